@@ -1,0 +1,175 @@
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from sdlrepro.data import datasets
+from sdlrepro.data.datasets import (
+    Dataset,
+    image_files,
+    load_image_folder,
+    load_npz,
+    load_sklearn_digits,
+)
+
+X = np.arange(30.0).repeat(6).reshape(30, 6)
+Y = np.repeat([10, 2], [20, 10])
+SPLIT = {"X_train": X, "y_train": Y, "X_test": X[:3], "y_test": Y[:3]}
+
+
+@pytest.fixture
+def load(tmp_path):
+    def load(test_fraction=0.2, seed=0, **arrays):
+        np.savez(tmp_path / "mine.npz", **arrays)
+        return load_npz(tmp_path / "mine.npz", test_fraction, seed)
+
+    return load
+
+
+def draw(root, levels, size=(3, 2)):
+    for name, level in levels.items():
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        Image.new("L", size, level).save(root / name, format="PNG")
+
+
+def test_split_is_a_seeded_stratified_partition(load):
+    data = load(X=X, y=Y)
+    assert data.class_names == ("2", "10")
+    assert np.bincount(data.y_test).tolist() == [2, 4]
+    rows = np.r_[data.X_train[:, 0], data.X_test[:, 0]].astype(int)
+    assert sorted(rows) == list(range(30))
+    assert np.array_equal(np.r_[data.y_train, data.y_test], Y[rows] == 10)
+    assert np.array_equal(load(X=X, y=Y).X_test, data.X_test)
+    assert not np.array_equal(load(X=X, y=Y, seed=1).X_test, data.X_test)
+
+
+def test_split_leaves_each_class_two_training_samples(load):
+    assert np.bincount(load(X=X, y=Y, test_fraction=0.99).y_train).tolist() == [2, 2]
+
+
+def test_keras_style_file_keeps_its_split(load):
+    images = X.reshape(30, 2, 3, 1).astype(np.uint8)
+    data = load(x_train=images, y_train=Y[:, None], x_test=images[:3], y_test=Y[:3, None])
+    assert data.image_shape == (2, 3)
+    np.testing.assert_array_equal(data.X_train, X.astype(np.float32), strict=True)
+    np.testing.assert_array_equal(data.y_test, np.ones(3, np.int64), strict=True)
+
+
+@pytest.mark.parametrize(
+    ("labels", "names"),
+    [
+        (["é", "a_%"], ("a_%", "é")),
+        ([b"b", b"a"], ("a", "b")),
+        ([1.0, -0.5], ("-0.5", "1")),
+        ([True, False], ("False", "True")),
+    ],
+)
+def test_any_labels(load, labels, names):
+    assert load(X=X, y=np.repeat(labels, 15)).class_names == names
+
+
+@pytest.mark.parametrize(
+    ("arrays", "cause"),
+    [
+        ({"data": X}, "expected the arrays X and y.*found data"),
+        ({"X": X, "y": Y, "X_test": X}, "found X, y, X_test"),
+        ({"X": X, "x": X, "y": Y}, "differ only in case"),
+        ({"X": np.where(X == 7, np.nan, X), "y": Y}, r"X\[7\] holds NaN"),
+        ({"X": X * 1e300, "y": Y}, "beyond float32"),
+        ({"X": X.astype(str), "y": Y}, "real numbers"),
+        ({"X": X.reshape(30, 1, 2, 3), "y": Y}, "shape"),
+        ({"X": X[:0], "y": Y[:0]}, "non-empty"),
+        ({"X": X, "y": Y[1:]}, "30 samples, but y has 29"),
+        ({"X": X, "y": np.eye(30)}, "one label per sample"),
+        ({"X": X, "y": Y * np.nan}, r"y\[0\] is NaN"),
+        ({"X": X, "y": Y * 0}, "only one class"),
+        ({"X": X[:21], "y": Y[:21]}, "class '2' has only 1 sample"),
+        ({"X": X[18:22], "y": Y[18:22]}, "none to test on"),
+        ({"X": X, "y": Y, "test_fraction": 1}, "test_fraction must"),
+        (SPLIT | {"y_test": [2, 5, 10]}, "test class '5' has no training samples"),
+        (SPLIT | {"y_test": ["2"] * 3}, "both be numbers"),
+        (SPLIT | {"X_test": X[:3, :5]}, r"shape \(6,\), but test samples \(5,\)"),
+    ],
+)
+def test_bad_npz(load, arrays, cause):
+    with pytest.raises(ValueError, match=rf"mine\.npz: .*{cause}"):
+        load(**arrays)
+
+
+@pytest.mark.parametrize("shape", [None, (2, 3)])
+def test_save_and_load(tmp_path, load, shape):
+    data = load(X=X.reshape(30, *shape or (6,)), y=Y)
+    data.save(tmp_path / "prepared")
+    again = Dataset.load(tmp_path / "prepared")
+    assert (again.class_names, again.image_shape) == (("2", "10"), shape)
+    for key in SPLIT:
+        np.testing.assert_array_equal(getattr(again, key), getattr(data, key), strict=True)
+    with pytest.raises(ValueError, match="not a prepared data set"):
+        Dataset.load(tmp_path / "mine.npz")
+
+
+def test_sklearn_digits():
+    data = load_sklearn_digits(0.25, seed=0)
+    assert len(data.y_train) + len(data.y_test) == 1797
+    assert (data.image_shape, data.class_names) == ((8, 8), tuple("0123456789"))
+    assert (data.X_train.min(), data.X_train.max()) == (0, 1)
+
+
+def test_folder_is_read_in_name_order_without_litter(tmp_path):
+    wanted = [
+        f"{label}/{name}" for label in ("test", "train") for name in ("1.PNG", "2.png", "3.png")
+    ]
+    litter = ["test/._1.png", "test/Thumbs.db", "desktop.ini", ".git/1.png", "__MACOSX/test/1.png"]
+    draw(tmp_path, dict.fromkeys(wanted[::-1], 51))
+    draw(tmp_path, dict.fromkeys(litter, 0), size=(9, 9))
+    assert image_files(tmp_path) == [tmp_path / name for name in wanted]
+    data = load_image_folder(tmp_path, 0.3, seed=0)
+    assert (data.class_names, data.image_shape) == (("test", "train"), (2, 3))
+    assert data.y_test.tolist() == [0, 1]
+    np.testing.assert_array_equal(data.X_train, np.full((4, 6), 0.2, np.float32))
+
+
+def test_folder_with_its_own_split(tmp_path):
+    names = ["Train/a/1.png", "Train/a/2.png", "Train/b/1.png", "Train/b/2.png", "test/b/1.png"]
+    draw(tmp_path, {name: level for level, name in enumerate(names)})
+    data = load_image_folder(tmp_path, 0.5, seed=0)
+    assert (data.y_train.tolist(), data.y_test.tolist()) == ([0, 0, 1, 1], [1])
+    np.testing.assert_allclose(255 * np.r_[data.X_train, data.X_test][:, 0], range(5), atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("names", "cause"),
+    [
+        ([], "mine: cannot list"),
+        (["1.png"], "mine: no classes found"),
+        (["a/1.png", "b/notes.txt"], "b: no images"),
+        (["train/a/1.png", "val/a/1.png"], "a: a folder inside a class"),
+    ],
+)
+def test_bad_folder_layout(tmp_path, names, cause):
+    draw(tmp_path / "mine", dict.fromkeys(names, 0))
+    with pytest.raises(ValueError, match=cause):
+        load_image_folder(tmp_path / "mine", 0.5, seed=0)
+
+
+def test_mixed_or_excessive_sizes(tmp_path, monkeypatch):
+    draw(tmp_path, {"a/1.png": 0})
+    draw(tmp_path, {"b/odd.png": 0}, size=(4, 2))
+    with pytest.raises(ValueError, match=r"odd\.png is 4×2 pixels, but .*1\.png is 3×2"):
+        load_image_folder(tmp_path, 0.5, seed=0)
+    monkeypatch.setattr(datasets, "MAX_DATASET_BYTES", 40)
+    with pytest.raises(ValueError, match="48 bytes as float32; the limit is 40"):
+        load_image_folder(tmp_path, 0.5, seed=0)
+
+
+def test_imports_stay_light():
+    script = """
+import sys
+from sdlrepro.data import folders, sources
+assert "numpy" not in sys.modules
+from sdlrepro.data import bundled, datasets, patches, shifts
+assert not {"numba", "pooch", "sklearn", "snakemake"} & sys.modules.keys()
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
