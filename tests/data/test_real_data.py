@@ -1,0 +1,58 @@
+import os
+
+import numpy as np
+import pytest
+
+from sdlrepro.data.datasets import load_mnist, load_usps
+from sdlrepro.data.download import fetch
+from sdlrepro.data.images import read_grey
+from sdlrepro.data.patches import texture_patches
+from sdlrepro.data.sources import SOURCES
+
+MIRROR = os.environ.get("SDLREPRO_MIRROR")
+pytestmark = pytest.mark.skipif(not MIRROR, reason="SDLREPRO_MIRROR is not set")
+
+
+def fetch_all(name, folder):
+    return [
+        fetch(f"{name}/{file}", folder / file, sha256, base_urls=(), mirror=MIRROR)
+        for file, sha256 in SOURCES[name].checksums.items()
+    ]
+
+
+@pytest.mark.parametrize(
+    ("name", "load", "n_train", "side", "test_counts"),
+    [
+        ("usps", load_usps, 7291, 16, [359, 264, 198, 166, 200, 160, 170, 147, 166, 177]),
+        ("mnist", load_mnist, 60000, 28, [980, 1135, 1032, 1010, 982, 892, 958, 1028, 974, 1009]),
+    ],
+)
+def test_digits(tmp_path, name, load, n_train, side, test_counts):
+    fetch_all(name, tmp_path)
+    data = load(tmp_path)
+    assert (data.X_train.shape, data.X_train.dtype) == ((n_train, side**2), np.float32)
+    assert (data.image_shape, data.class_names) == ((side, side), tuple("0123456789"))
+    assert np.bincount(data.y_test).tolist() == test_counts
+    assert (data.X_train.min(), data.X_train.max(), np.median(data.X_train[:, 0])) == (0, 1, 0)
+    # Labels that had slipped against their images would score about 10%.
+    means = np.array([data.X_train[data.y_train == digit].mean(axis=0) for digit in range(10)])
+    nearest = (data.X_test @ means.T - (means**2).sum(axis=1) / 2).argmax(axis=1)
+    assert np.mean(nearest == data.y_test) > 0.8
+
+
+def test_brodatz_has_room_for_the_largest_training_set(tmp_path):
+    images = {path.stem: read_grey(path) for path in fetch_all("brodatz", tmp_path)}
+    assert {image.shape for image in images.values()} == {(640, 640)}
+    data = texture_patches(
+        [images["D5"], images["D92"]],
+        ["D5", "D92"],
+        patch_size=12,
+        n_train=30000,
+        n_validation=5000,
+        n_test=10000,
+        validation_fraction=0.15,
+        train_seed=0,
+        test_seed=0,
+    )
+    assert [len(X) for X in (data.X_train, data.X_val, data.X_test)] == [30000, 5000, 10000]
+    assert data.X_train.std(axis=1).mean() > 0.05
