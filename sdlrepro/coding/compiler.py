@@ -1,0 +1,34 @@
+"""How every kernel is compiled and cached."""
+
+import hashlib
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numba
+
+# Sums may be reordered so that they vectorise; NaN and infinity keep their meaning.
+_OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"contract", "reassoc", "nsz"}}
+
+# numba notices an edit to a kernel's own file only, so the cache's name covers the callees too.
+_CALLEES = hashlib.sha256(
+    b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+).hexdigest()[:12]
+
+
+def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Compile a function that Python calls, and keep the machine code on disk."""
+    function.__qualname__ += f"_{_CALLEES}"
+    compiled = numba.njit(cache=True, **_OPTIONS)(function)
+    if os.environ.get("SDLREPRO_KERNEL_CACHE") == "read-only":
+        # The workflow has one job write the cache: concurrent writers corrupt it over NFS.
+        compiled._cache.save_overload = lambda *_: None
+    return compiled
+
+
+def inlined(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Compile a piece of a kernel. It cannot allocate, and so pays for no reference counts."""
+    return numba.njit(
+        _nrt=False, forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS
+    )(function)

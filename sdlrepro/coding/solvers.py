@@ -1,0 +1,86 @@
+"""Unchecked entry points to the exact coder, from the products G = DᵀD and q = Dᵀx."""
+
+import warnings
+from typing import NamedTuple
+
+import numpy as np
+
+from sdlrepro.coding.active_set import code_signals
+
+_STEPS_PER_ATOM = 100
+_NO_HEADS = (np.zeros((1, 0, 0)), np.zeros((1, 0)), np.zeros((1, 0), dtype=np.int64))
+
+
+class Codes(NamedTuple):
+    """The minimisers of Eq. (5), for each sample and each label tried on it."""
+
+    codes: np.ndarray  # (n_samples, n_labels, k) α_z
+    costs: np.ndarray  # (n_samples, n_labels) S*_z/λ₀ − ‖x‖²
+    pulls: np.ndarray  # (n_samples, n_labels, n_heads) −∂C_z/∂f at α_z
+
+
+def solve_supervised(
+    gram: np.ndarray,
+    correlations: np.ndarray,
+    kappa: float,
+    lambda0: float,
+    slopes: np.ndarray,
+    offsets: np.ndarray,
+    labels: np.ndarray,
+    init: np.ndarray | None = None,
+) -> Codes:
+    """Minimise C_z(slopes·α + offsets) + λ₀(‖x − Dα‖² + κ‖α‖₁) for each label z, Eq. (5).
+
+    `slopes` is (n, n_heads, k), `offsets` (n, n_heads) and `labels` (n, n_labels), where each n
+    is n_samples, or 1 to share the value. One head means the logistic loss with labels 0 and 1;
+    more mean the softmax loss.
+    """
+    n_samples, n_atoms = correlations.shape
+    n_labels = max(labels.shape[1], 1)
+    results = Codes(
+        np.zeros((n_samples, n_labels, n_atoms)),
+        np.zeros((n_samples, n_labels)),
+        np.zeros((n_samples, n_labels, slopes.shape[1])),
+    )
+    n_unsolved = code_signals(
+        _doubles(gram),
+        _doubles(correlations),
+        float(kappa),
+        float(lambda0),
+        _doubles(slopes),
+        _doubles(offsets),
+        np.ascontiguousarray(labels, dtype=np.int64),
+        np.zeros((0, n_atoms)) if init is None else _doubles(init),
+        _STEPS_PER_ATOM * (n_atoms + 1),
+        tuple(results),
+    )
+    if n_unsolved:
+        warn_unconverged(f"The active-set coder reached its step limit on {n_unsolved} signals.")
+    return results
+
+
+def solve_lasso(
+    gram: np.ndarray, correlations: np.ndarray, kappa: float, init: np.ndarray | None = None
+) -> Codes:
+    """Minimise ‖x − Dα‖² + κ‖α‖₁, Eq. (1). The result has one label and no heads."""
+    return solve_supervised(gram, correlations, kappa, 1.0, *_NO_HEADS, init)
+
+
+def lasso_codes(
+    X: np.ndarray, atoms: np.ndarray, kappa: float, init: np.ndarray | None = None
+) -> np.ndarray:
+    """The codes (n_samples, k) of Eq. (1), for signals X and atoms (k, n_features)."""
+    return solve_lasso(atoms @ atoms.T, X @ atoms.T, kappa, init).codes[:, 0]
+
+
+def warn_unconverged(message: str) -> None:
+    # Imported here because scikit-learn takes longer to load than the coder does.
+    from sklearn.exceptions import ConvergenceWarning
+
+    warnings.warn(message, ConvergenceWarning, stacklevel=3)
+
+
+def _doubles(array: np.ndarray) -> np.ndarray:
+    """The one array type that the kernel is compiled for."""
+    array = np.ascontiguousarray(array, dtype=np.float64)
+    return array if array.flags.writeable else array.copy()

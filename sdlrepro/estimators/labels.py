@@ -1,0 +1,45 @@
+"""Turning users' labels into class numbers, and holding some samples out."""
+
+import numpy as np
+from sklearn.utils.multiclass import check_classification_targets
+
+from sdlrepro.learning.recipe import Samples, Task
+
+
+def encode_labels(y: np.ndarray, semi_supervised: bool) -> tuple[np.ndarray, np.ndarray]:
+    """The sorted classes, and each sample's index into them; −1 for an unlabelled sample."""
+    known = np.ones(len(y), dtype=bool)
+    if semi_supervised:
+        # In a list of strings, NumPy turns −1 into "-1".
+        known = y != ("-1" if y.dtype.kind == "U" else -1)
+    if not known.any():
+        raise ValueError("Every sample is unlabelled; at least two classes are needed.")
+    check_classification_targets(y[known])
+    codes = np.full(len(y), -1)
+    classes, codes[known] = np.unique(y[known], return_inverse=True)
+    if len(classes) < 2:
+        raise ValueError(f"y has only one class, {classes.tolist()[0]!r}; at least two are needed.")
+    return classes, codes
+
+
+def encode_validation_labels(y: np.ndarray, classes: np.ndarray) -> np.ndarray:
+    numbers = {label: number for number, label in enumerate(classes.tolist())}
+    for label in y.tolist():
+        if label not in numbers:
+            raise ValueError(f"y_val has the label {label!r}, which y lacks.")
+    return np.array([numbers[label] for label in y.tolist()])
+
+
+def hold_out(task: Task, fraction: float, rng: np.random.Generator) -> Task:
+    """Move a share of each class, rounded down, to validation. If that is nothing, return `task`.
+
+    Unlike scikit-learn's stratified splits, this accepts classes of any size.
+    """
+    X, y = task.train
+    held = np.zeros(len(y), dtype=bool)
+    for label in range(task.n_classes):
+        members = rng.permutation(np.flatnonzero(y == label))
+        held[members[: int(fraction * len(members))]] = True
+    if not held.any():
+        return task
+    return task._replace(train=Samples(X[~held], y[~held]), validation=Samples(X[held], y[held]))

@@ -1,0 +1,1 @@
+"""The objective, its gradients, and the solvers that lower it."""

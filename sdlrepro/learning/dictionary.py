@@ -1,0 +1,154 @@
+"""Reconstructive dictionary learning, Eq. (2): REC's first half, and all of `SparseCoding`."""
+
+import math
+from collections.abc import Callable, Iterator
+
+import numpy as np
+from scipy import linalg, optimize
+
+from sdlrepro.coding.compiler import kernel
+from sdlrepro.coding.solvers import lasso_codes
+
+Encoder = Callable[[np.ndarray, np.ndarray], np.ndarray]  # (X, atoms) -> codes
+Update = Callable[[np.ndarray, np.ndarray, np.ndarray, float], None]
+
+BATCH_SIZE = 256
+_FORGETTING = 8  # the statistics of step t weigh t⁸, since early codes came from a poor dictionary
+_IDLE_STEPS = 5  # an atom that no signal used for this long is replaced
+
+
+@kernel
+def update_by_blocks(
+    atoms: np.ndarray, code_products: np.ndarray, signal_products: np.ndarray, radius: float
+) -> None:
+    """One sweep of block coordinate descent on Σ‖x − Dα‖² under ‖dⱼ‖ ≤ radius, in place.
+
+    `code_products` is Σααᵀ (k, k) and `signal_products` is Σαxᵀ (k, n_features).
+    """
+    n_atoms, n_features = atoms.shape
+    best = np.empty(n_features, dtype=atoms.dtype)
+    for j in range(n_atoms):
+        usage = code_products[j, j]
+        if usage < 1e-30:
+            continue
+        for i in range(n_features):
+            best[i] = signal_products[j, i]
+        for other in range(n_atoms):
+            weight = code_products[j, other]
+            if other != j and weight != 0:
+                for i in range(n_features):
+                    best[i] -= weight * atoms[other, i]
+        squared_norm = 0.0
+        for i in range(n_features):
+            squared_norm += float(best[i]) ** 2
+        scale = 1.0 / max(usage, np.sqrt(squared_norm) / radius)
+        for i in range(n_features):
+            atoms[j, i] = scale * best[i]
+
+
+def update_by_dual(
+    atoms: np.ndarray, code_products: np.ndarray, signal_products: np.ndarray, radius: float
+) -> None:
+    """Solve the problem of `update_by_blocks` exactly, through its Lagrange dual (Lee et al.).
+
+    For multipliers Λ ≥ 0 the best atoms are (Σααᵀ + Λ)⁻¹Σαxᵀ, so the dual has only k unknowns.
+    """
+    used = np.flatnonzero(np.diag(code_products) > 1e-30)
+    if not len(used):
+        return
+    # Each atom is measured in units of its own usage, which conditions the dual.
+    units = np.sqrt(np.diag(code_products)[used].astype(np.float64))
+    products = code_products[np.ix_(used, used)] / np.outer(units, units)
+    targets = signal_products[used] / units[:, None] / (radius * units.max())
+    bounds = (units / units.max()) ** 2
+
+    def best_atoms(multipliers: np.ndarray) -> np.ndarray:
+        return linalg.lu_solve(linalg.lu_factor(products + np.diag(multipliers)), targets)
+
+    def negative_dual(multipliers: np.ndarray) -> tuple[float, np.ndarray]:
+        best = best_atoms(multipliers)
+        return np.vdot(best, targets) + bounds @ multipliers, bounds - np.vecdot(best, best)
+
+    multipliers = optimize.minimize(
+        negative_dual,
+        np.full(len(used), 0.1),
+        jac=True,
+        method="L-BFGS-B",
+        bounds=optimize.Bounds(1e-9, np.inf),
+        options={"ftol": 1e-14, "gtol": 1e-10},
+    ).x
+    atoms[used] = best_atoms(multipliers) * (radius * units.max() / units[:, None])
+    project(atoms, radius)
+
+
+def project(atoms: np.ndarray, radius: float = 1.0) -> None:
+    """Shrink the atoms that are longer than the radius, in place."""
+    atoms /= np.maximum(np.linalg.norm(atoms, axis=1, keepdims=True) / radius, 1)
+
+
+def gaussian_atoms(n_atoms: int, n_features: int, rng: np.random.Generator) -> np.ndarray:
+    """Random unit atoms (n_atoms, n_features)."""
+    atoms = rng.standard_normal((n_atoms, n_features))
+    return atoms / np.linalg.norm(atoms, axis=1, keepdims=True)
+
+
+def sample_atoms(X: np.ndarray, n_atoms: int, rng: np.random.Generator) -> np.ndarray:
+    """Unit atoms drawn from the signals; random ones stand in for blank or missing signals."""
+    drawn = X[rng.choice(len(X), min(n_atoms, len(X)), replace=False)].astype(np.float64)
+    norms = np.linalg.norm(drawn, axis=1)
+    drawn = drawn[norms > 0] / norms[norms > 0, None]
+    return np.vstack([drawn, gaussian_atoms(n_atoms - len(drawn), X.shape[1], rng)]).astype(X.dtype)
+
+
+def batches(n_samples: int, size: int, rng: np.random.Generator) -> Iterator[np.ndarray]:
+    """Endless batches of at most `size` indices, reshuffled after each pass."""
+    while True:
+        yield from np.array_split(rng.permutation(n_samples), math.ceil(n_samples / size))
+
+
+def improve_dictionary(
+    atoms: np.ndarray,
+    X: np.ndarray,
+    encode: Encoder,
+    rng: np.random.Generator,
+    *,
+    update: Update = update_by_blocks,
+    batch_size: int = BATCH_SIZE,
+    radius: float = 1.0,
+) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Online dictionary learning (Mairal et al. 2009) on `atoms`, in place and without end.
+
+    Each step yields its batch and codes, and then updates the atoms from running statistics.
+    """
+    code_products = np.zeros((len(atoms), len(atoms)), dtype=X.dtype)
+    signal_products = np.zeros_like(atoms)
+    last_used = np.zeros(len(atoms), dtype=int)
+    for step, rows in enumerate(batches(len(X), batch_size, rng), start=1):
+        batch = X[rows]
+        codes = encode(batch, atoms).astype(X.dtype)
+        yield batch, codes
+        memory = (1 - 1 / step) ** _FORGETTING if len(rows) < len(X) else 0.0
+        fresh_products = codes.T @ codes
+        code_products *= memory
+        code_products += fresh_products
+        signal_products *= memory
+        signal_products += codes.T @ batch
+        update(atoms, code_products, signal_products, radius)
+
+        last_used[np.diag(fresh_products) > 0] = step
+        idle = np.flatnonzero(step - last_used >= _IDLE_STEPS)
+        if len(idle):
+            atoms[idle] = radius * sample_atoms(batch, len(idle), rng)
+            code_products[idle] = code_products[:, idle] = signal_products[idle] = 0
+            last_used[idle] = step
+
+
+def learn_dictionary(
+    X: np.ndarray, n_atoms: int, kappa: float, n_steps: int, rng: np.random.Generator
+) -> np.ndarray:
+    """REC's dictionary (n_atoms, n_features): `n_steps` updates from atoms drawn out of X."""
+    atoms = sample_atoms(X, n_atoms, rng)
+    steps = improve_dictionary(atoms, X, lambda batch, D: lasso_codes(batch, D, kappa), rng)
+    for _ in range(n_steps + 1):
+        next(steps)
+    return atoms

@@ -1,0 +1,148 @@
+"""Logistic regression on fixed codes, Eq. (3): REC's second half.
+
+scikit-learn's solvers need the features spelled out, and the bilinear model has k·n_features of
+them for each sample. These two work from the signals and their codes.
+"""
+
+import numpy as np
+from scipy import optimize
+
+from sdlrepro.coding.compiler import kernel
+from sdlrepro.coding.pull import logistic_change
+from sdlrepro.coding.solvers import warn_unconverged
+from sdlrepro.learning.model import Model, per_class, slopes, weights_gradient
+
+_MAX_ITERATIONS = 3000
+_RELATIVE_GAP = 1e-3
+
+
+def fit_logistic(
+    atoms: np.ndarray,
+    X: np.ndarray,
+    codes: np.ndarray,
+    y: np.ndarray,
+    n_classes: int,
+    bilinear: bool,
+    lambda2: float,
+    rng: np.random.Generator,
+) -> Model:
+    """Minimise Σ C_y(f) + λ₂‖θ‖² over θ, for codes (n_samples, k) and labels 0…n_classes − 1."""
+    model = blank_model(atoms, n_classes, bilinear)
+    if bilinear and n_classes == 2:
+        converged = _fit_by_dual_ascent(model, X, codes, y, lambda2, rng)
+    else:
+        converged = _fit_by_lbfgs(model, X, codes, y, lambda2)
+    if not converged:
+        warn_unconverged(
+            f"Logistic regression reached its limit of {_MAX_ITERATIONS} iterations. "
+            "Raise lambda2, or normalise the signals."
+        )
+    return model
+
+
+def blank_model(atoms: np.ndarray, n_classes: int, bilinear: bool) -> Model:
+    """The atoms with θ = 0."""
+    n_heads = 1 if n_classes == 2 else n_classes
+    shape = (n_heads, *atoms.shape) if bilinear else (n_heads, len(atoms))
+    return Model(atoms, np.zeros(shape, atoms.dtype), np.zeros(n_heads, atoms.dtype))
+
+
+def _fit_by_lbfgs(
+    model: Model, X: np.ndarray, codes: np.ndarray, y: np.ndarray, lambda2: float
+) -> bool:
+    n_heads, linear = len(model.bias), model.weights.ndim == 2
+    is_label = y == np.arange(model.n_classes)[:, None]
+    # In units of each atom's own curvature the problem is far better conditioned.
+    curvatures = np.vecdot(codes.T, codes.T) / (1 if linear else X.shape[1])
+    per_atom = np.repeat(curvatures, 1 if linear else X.shape[1])
+    units = np.r_[np.tile(per_atom, n_heads), np.full(n_heads, len(X))]
+    units = 1 / np.sqrt(0.02 * units + 2 * lambda2)
+
+    def objective(scaled: np.ndarray) -> tuple[float, np.ndarray]:
+        theta = scaled * units
+        weights, bias = theta[:-n_heads].reshape(model.weights.shape), theta[-n_heads:]
+        scores = weights @ codes.T if linear else np.vecdot(slopes(weights, X), codes[:, None]).T
+        scores = np.ascontiguousarray(per_class(scores.T + bias).T)
+        scores -= scores.max(axis=0)
+        shares = np.exp(scores)
+        normalisers = shares.sum(axis=0)
+        errors = (shares / normalisers - is_label)[-n_heads:]
+        if linear:
+            by_weights = errors @ codes
+        else:
+            by_weights = weights_gradient(weights, X, errors.T[:, :, None] * codes[:, None])
+        value = np.log(normalisers).sum() - np.vdot(scores, is_label) + lambda2 * theta @ theta
+        gradient = np.concatenate([by_weights.ravel(), errors.sum(axis=1)]) + 2 * lambda2 * theta
+        return value, gradient * units
+
+    options = {"maxiter": _MAX_ITERATIONS, "ftol": 1e-8, "maxcor": 20}
+    result = optimize.minimize(objective, 0 * units, jac=True, method="L-BFGS-B", options=options)
+    theta = result.x * units
+    model.weights[...] = theta[:-n_heads].reshape(model.weights.shape)
+    model.bias[...] = theta[-n_heads:]
+    return result.status != 1
+
+
+def _fit_by_dual_ascent(
+    model: Model,
+    X: np.ndarray,
+    codes: np.ndarray,
+    y: np.ndarray,
+    lambda2: float,
+    rng: np.random.Generator,
+) -> bool:
+    """Dual coordinate ascent: θ = Σ sᵢ·(αᵢxᵢᵀ, 1)/(2λ₂), and each step makes one pull sᵢ exact."""
+    leverage = 0.5 / lambda2
+    gains = leverage * (np.vecdot(X, X) * np.vecdot(codes, codes) + 1)
+    rows, atoms = np.nonzero(codes)
+    sparse_codes = (np.searchsorted(rows, np.arange(len(X) + 1)), atoms.copy(), codes[rows, atoms])
+    pulls, weights, bias = np.zeros(len(X)), model.weights[0], np.zeros(1)
+    for _ in range(_MAX_ITERATIONS):
+        order = rng.permutation(len(X))
+        gap, loss = _sweep(X, *sparse_codes, y, gains, leverage, order, pulls, weights, bias)
+        model.bias[...] = bias
+        if gap <= _RELATIVE_GAP * (loss + lambda2 * (np.vdot(weights, weights) + bias[0] ** 2)):
+            return True
+    return False
+
+
+@kernel
+def _sweep(
+    X: np.ndarray,
+    starts: np.ndarray,
+    atoms: np.ndarray,
+    values: np.ndarray,
+    y: np.ndarray,
+    gains: np.ndarray,
+    leverage: float,
+    order: np.ndarray,
+    pulls: np.ndarray,
+    weights: np.ndarray,
+    bias: np.ndarray,
+) -> tuple[float, float]:
+    """Update each sample's pull once. Return the duality gap and the loss met on the way."""
+    gap = loss = 0.0
+    rounded = np.zeros(2, dtype=X.dtype)  # holds the inner loops to X's precision
+    for i in order:
+        x, score = X[i], bias[0]
+        for entry in range(starts[i], starts[i + 1]):
+            row, product = weights[atoms[entry]], rounded[0]
+            for j in range(len(x)):
+                product += row[j] * x[j]
+            score += values[entry] * product
+        margin, share = (2 * y[i] - 1) * score, min(max(abs(pulls[i]), 1e-300), 1 - 1e-16)
+        cost = max(-margin, 0.0) + np.log1p(np.exp(-abs(margin)))
+        loss += cost
+        gap += cost + share * (margin + np.log(share)) + (1 - share) * np.log1p(-share)
+
+        change = logistic_change(score, gains[i], pulls[i], y[i])
+        if abs(change) < 1e-9:
+            continue
+        pulls[i] += change
+        bias[0] += leverage * change
+        for entry in range(starts[i], starts[i + 1]):
+            rounded[1] = leverage * change * values[entry]
+            row, scale = weights[atoms[entry]], rounded[1]
+            for j in range(len(x)):
+                row[j] += scale * x[j]
+    return gap, loss

@@ -1,0 +1,61 @@
+"""The continuation path in μ, and the γ rule that rescales λ₀ and λ₁ at its start."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import optimize
+from scipy.special import log_softmax
+
+from sdlrepro.coding.solvers import warn_unconverged
+from sdlrepro.learning.batch import descend_by_blocks
+from sdlrepro.learning.model import Model, Penalties, supervised_scores
+from sdlrepro.learning.recipe import Recipe, Samples, State, Task
+from sdlrepro.learning.stochastic import descend_stochastically
+
+_N_RESCALINGS = 10
+_MAX_GAMMA = 2.0
+_STEPS_PER_RESCALING = {"batch": 1, "stochastic": 10}
+_SOLVERS = {"batch": descend_by_blocks, "stochastic": descend_stochastically}
+
+
+class Waypoint(NamedTuple):
+    """The model at the end of one μ."""
+
+    model: Model
+    lambda0: float
+    objective: np.ndarray  # E per sample at each iteration so far
+
+
+def follow_path(
+    start: Model, task: Task, kappa: float, recipe: Recipe, rng: np.random.Generator
+) -> list[Waypoint]:
+    """Lower Eq. (8) for each μ in turn, each time from where the last one ended."""
+    state = State(start.copy(), Penalties(kappa, recipe.lambda0, recipe.lambda2))
+    descend, period = _SOLVERS[recipe.solver], _STEPS_PER_RESCALING[recipe.solver]
+    held_out = task.validation if task.validation and len(task.validation.y) else task.train
+    objective: list[float] = []
+    waypoints = []
+    for mu, n_steps in recipe.stages(len(task.train.X)):
+        for value in descend(state, task, recipe, mu, n_steps, rng):
+            objective.append(value)
+            count, remainder = divmod(len(objective), period)
+            if recipe.rescale and remainder == 0 and count <= _N_RESCALINGS:
+                # The paper starts small and grows. Overconfident costs must not undo that.
+                lambda0 = max(best_gamma(state, held_out) * state.penalties.lambda0, recipe.lambda0)
+                state.penalties = state.penalties._replace(lambda0=lambda0)
+        waypoints.append(Waypoint(state.model.copy(), state.penalties.lambda0, np.array(objective)))
+    if recipe.solver == "stochastic" and len(objective) * recipe.batch_size < len(task.train.X):
+        warn_unconverged("The stochastic solver reached max_iter before it had seen every sample.")
+    return waypoints
+
+
+def best_gamma(state: State, samples: Samples) -> float:
+    """argmin Σ C(γ·(S*₋y − S*y)) within [1/2, 2]: on separable samples it has no minimum."""
+    scores = supervised_scores(state.model, samples.X, state.penalties)
+    own = np.arange(len(scores)), samples.y
+    search = optimize.minimize_scalar(
+        lambda gamma: -log_softmax(gamma * scores, axis=1)[own].sum(),
+        bounds=(1 / _MAX_GAMMA, _MAX_GAMMA),
+        method="bounded",
+    )
+    return float(search.x)

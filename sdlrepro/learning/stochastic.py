@@ -1,0 +1,69 @@
+"""The default solver: mini-batch steps on Eq. (8), with the codes solved afresh at each step."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from sdlrepro.learning.adam import Adam
+from sdlrepro.learning.dictionary import batches
+from sdlrepro.learning.model import code_labels
+from sdlrepro.learning.objective import add_ridge, data_loss, labels_to_code, reconstruction_loss
+from sdlrepro.learning.recipe import Recipe, State, Task
+
+_THETA_RATE = 0.06  # the step of θ's entries, relative to the step of a whole atom
+_RESORT_EVERY = 8
+
+
+def descend_stochastically(
+    state: State, task: Task, recipe: Recipe, mu: float, n_steps: int, rng: np.random.Generator
+) -> Iterator[float]:
+    """Lower E at one μ. After each step, yield the batch's estimate of E per sample."""
+    (X, y), model = task.train, state.model
+    # Away from μ = 1, easy samples carry the generative gradient and cannot be passed over.
+    doubts = np.ones(len(X))
+    if recipe.hard_fraction > 0 and mu == 1:
+        draws = _favouring_doubts(doubts, recipe.batch_size, recipe.hard_fraction, rng)
+    else:
+        draws = _uniformly(len(X), recipe.batch_size, rng)
+    unlabelled = task.unlabelled if mu < 1 else None
+    if unlabelled is not None:
+        unlabelled_draws = batches(len(unlabelled), recipe.batch_size, rng)
+
+    adam = Adam(model)
+    for step, (rows, weights) in zip(range(n_steps), draws, strict=False):
+        batch, labels, (kappa, lambda0, lambda2) = X[rows], y[rows], state.penalties
+        solved = code_labels(model, batch, state.penalties, labels_to_code(labels, mu))
+        value, gradient, fresh = data_loss(model, batch, labels, solved, lambda0, mu, weights)
+        # A sample that was hard stays in view for a few more visits.
+        doubts[rows] = np.maximum(fresh, np.where(doubts[rows] < 1, doubts[rows] / 2, 0))
+        value += add_ridge(model, gradient, lambda2)
+        if unlabelled is not None:
+            batch = unlabelled[next(unlabelled_draws)]
+            cost, by_atoms = reconstruction_loss(model.atoms, batch, kappa)
+            weight = (1 - mu) * lambda0 * len(unlabelled) / len(batch)
+            value += weight * cost
+            gradient.atoms[...] += weight * by_atoms
+
+        rate = recipe.learning_rate * min(1.0, 2 * (1 - step / n_steps))
+        adam.step(gradient, (rate / X.shape[1] ** 0.5, rate * _THETA_RATE, rate * _THETA_RATE))
+        yield value / len(X)
+
+
+def _uniformly(
+    n_samples: int, size: int, rng: np.random.Generator
+) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    for rows in batches(n_samples, size, rng):
+        yield rows, np.full(len(rows), n_samples / len(rows))
+
+
+def _favouring_doubts(
+    doubts: np.ndarray, size: int, fraction: float, rng: np.random.Generator
+) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Importance sampling: draw doubtful samples more often, and weigh them less to match."""
+    while True:
+        floored = doubts + 1e-9
+        chances = fraction * floored / floored.sum() + (1 - fraction) / len(doubts)
+        edges = np.cumsum(chances)[:-1]
+        for offsets in rng.random((_RESORT_EVERY, size)):
+            rows = np.searchsorted(edges, (np.arange(size) + offsets) / size)
+            yield rows, 1 / (size * chances[rows])
