@@ -14,6 +14,7 @@ from sdlrepro.coding.compiler import inlined, kernel
 from sdlrepro.coding.pull import logistic_change, softmax_change
 from sdlrepro.coding.simd import (
     LANES,
+    any_opposite,
     load,
     multiply_add,
     peak_index,
@@ -22,9 +23,20 @@ from sdlrepro.coding.simd import (
     track_peaks,
     zero,
 )
-from sdlrepro.coding.support import Support, add_atom, add_scaled, clear, drop_atom, solve
+from sdlrepro.coding.support import (
+    Support,
+    add_atom,
+    add_scaled,
+    attach_slopes,
+    clear,
+    dot,
+    drop_atom,
+    solve,
+)
 
 _TOLERANCE = 1e-10  # on r, relative to the largest term in it
+_WARM_PIVOT = 1e-3
+_LONG_MOVE = 1e3  # of a score; beyond it, cancellation leaves the pull inexact
 
 
 class _Signal(NamedTuple):
@@ -44,49 +56,48 @@ class _Signal(NamedTuple):
 
 
 @inlined
-def _on_support(support: Support, size: int, by_atom: np.ndarray, by_slot: np.ndarray) -> float:
-    product = 0.0
-    for i in range(size):
-        product += by_atom[support.atoms[i]] * by_slot[i]
-    return product
-
-
-@inlined
-def _follow_pull(signal: _Signal, support: Support, size: int, label: int) -> None:
-    """Move the target to where the label's pull and the scores agree."""
+def _follow_pull(signal: _Signal, support: Support, size: int, label: int) -> bool:
+    """Move the target to where the label's pull and the scores agree; say if that was exact."""
     n_heads, change = len(signal.pulls), signal.newton[0]
     for i in range(n_heads):
-        slope = signal.slopes[i]
-        signal.scores[i] = signal.offsets[i] + _on_support(support, size, slope, support.target)
+        slope = support.slopes[i]
+        signal.scores[i] = signal.offsets[i] + dot(slope, support.target, size)
         for j in range(i + 1):
-            gain = signal.leverage * _on_support(support, size, slope, support.drifts[j])
+            gain = signal.leverage * dot(slope, support.drifts[j], size)
             signal.gains[i, j] = signal.gains[j, i] = gain
     if n_heads == 1:
         gain = max(signal.gains[0, 0], 0.0)
         change[0] = logistic_change(signal.scores[0], gain, signal.pulls[0], label)
     else:
         softmax_change(signal.scores, signal.gains, signal.pulls, label, signal.newton)
+    exact = True
     for i in range(n_heads):
         signal.pulls[i] += change[i]
         add_scaled(support.target, signal.leverage * change[i], support.drifts[i], size)
+        exact &= abs(signal.gains[i, i] * change[i]) < _LONG_MOVE
+    return exact
 
 
 @inlined
 def _advance(support: Support, size: int) -> int:
     """Move towards the target until a coefficient reaches zero; return its slot, or −1."""
     point, target = support.point, support.target
-    blocking, reach = -1, 2.0
+    crosses = False
+    for start in range(0, size, LANES):
+        crosses |= any_opposite(load(target, start), load(support.signs, start))
+    if not crosses:
+        for start in range(0, size, LANES):
+            store(point, start, load(target, start))
+        return -1
+    blocking, reach = 0, 2.0
     for i in range(size):
         if target[i] * support.signs[i] < 0.0:
             fraction = point[i] / (point[i] - target[i]) if point[i] * target[i] < 0 else 0.0
             if fraction < reach:
                 blocking, reach = i, fraction
     for start in range(0, size, LANES):
-        moved = load(target, start)
-        if blocking >= 0:
-            kept = multiply_add(splat(1.0 - reach), load(point, start), zero())
-            moved = multiply_add(splat(reach), moved, kept)
-        store(point, start, moved)
+        kept = multiply_add(splat(1.0 - reach), load(point, start), zero())
+        store(point, start, multiply_add(splat(reach), load(target, start), kept))
     return blocking
 
 
@@ -108,13 +119,26 @@ def _most_correlated(signal: _Signal, support: Support, size: int, n_heads: int)
 
 
 @inlined
-def _activate(
-    signal: _Signal, support: Support, size: int, atom: int, sign: float, n_heads: int
-) -> None:
+def _activate(signal: _Signal, support: Support, size: int, atom: int, n_heads: int) -> None:
+    sign = np.copysign(1.0, signal.residual[atom])
     entry = signal.correlation[atom] - sign * signal.threshold
     for head in range(n_heads):
         entry += signal.leverage * signal.pulls[head] * signal.slopes[head, atom]
-    add_atom(support, size, signal.gram, atom, sign, entry, signal.slopes[:n_heads])
+    add_atom(support, size, signal.gram, atom, sign, entry, signal.slopes[:n_heads], 0.0)
+
+
+@inlined
+def _start_from(signal: _Signal, support: Support, code: np.ndarray) -> int:
+    """Activate the atoms of a code, except those nearly spanned by others; return how many."""
+    size, no_slopes = 0, signal.slopes[:0]
+    for atom, value in enumerate(code):
+        if value != 0.0:
+            sign = np.copysign(1.0, value)
+            entry = signal.correlation[atom] - sign * signal.threshold
+            if add_atom(support, size, signal.gram, atom, sign, entry, no_slopes, _WARM_PIVOT):
+                support.point[size] = value
+                size += 1
+    return size
 
 
 @inlined
@@ -125,8 +149,7 @@ def _minimise(
     n_heads = 0 if label < 0 else len(signal.pulls)
     residual = signal.residual
     for _ in range(max_steps):
-        if n_heads:
-            _follow_pull(signal, support, size, label)
+        exact = n_heads == 0 or _follow_pull(signal, support, size, label)
         blocking = _advance(support, size)
         if blocking >= 0:
             drop_atom(support, size, blocking, n_heads)
@@ -134,20 +157,20 @@ def _minimise(
             continue
 
         atom = _most_correlated(signal, support, size, n_heads)
+        if abs(residual[atom]) - signal.threshold > tolerance and not support.is_active[atom]:
+            _activate(signal, support, size, atom, n_heads)
+            size += 1
+            continue
+
         rounding = 0.0
         for i in range(size):
-            error = residual[np.uintp(support.atoms[i])] - support.signs[i] * signal.threshold
-            rounding = max(rounding, abs(error))
-        if rounding > tolerance:  # an ill-conditioned support: one step of iterative refinement
-            for i in range(size):
-                residual[support.atoms[i]] -= support.signs[i] * signal.threshold
-            solve(support, size, residual)
-            add_scaled(support.target, 1.0, support.solved, size)
-        elif abs(residual[atom]) - signal.threshold > 2.0 * tolerance and size < len(signal.gram):
-            _activate(signal, support, size, atom, np.copysign(1.0, residual[atom]), n_heads)
-            size += 1
-        else:
+            residual[support.atoms[i]] -= support.signs[i] * signal.threshold
+            rounding = max(rounding, abs(residual[support.atoms[i]]))
+        if exact and rounding <= tolerance:
             return size, True
+        # An ill-conditioned support: take a step of iterative refinement.
+        solve(support, size, residual)
+        add_scaled(support.target, 1.0, support.solved, size)
     return size, False
 
 
@@ -176,7 +199,7 @@ def _cost(signal: _Signal, support: Support, size: int, label: int) -> float:
     if label < 0:
         return cost
     for head in range(len(signal.pulls)):
-        lift = _on_support(support, size, signal.slopes[head], support.point)
+        lift = dot(support.slopes[head], support.point, size)
         signal.scores[head] = signal.offsets[head] + lift
         cost += signal.leverage * signal.pulls[head] * lift
     return cost + 2.0 * signal.leverage * _classification_cost(signal, label)
@@ -203,10 +226,10 @@ def _code_each(
     labels: np.ndarray,
     init: np.ndarray,
     max_steps: int,
-    results: tuple[np.ndarray, np.ndarray, np.ndarray],
-) -> int:
-    codes, costs, pulls = results
-    n_heads, n_unsolved, steepest = len(signal.pulls), 0, 0.0
+    results: tuple[np.ndarray, ...],
+) -> None:
+    codes, costs, pulls, unsolved = results
+    n_heads, steepest = len(signal.pulls), 0.0
     for sample in range(len(correlations)):
         if sample < len(slopes):
             steepest = 0.0
@@ -218,36 +241,25 @@ def _code_each(
         largest = _copy_in(signal.correlation, correlations[sample])
         tolerance = _TOLERANCE * (largest + signal.threshold + signal.leverage * steepest)
 
-        size = 0
-        if len(init):
-            for atom, value in enumerate(init[sample]):
-                if value != 0.0:
-                    _activate(signal, support, size, atom, np.copysign(1.0, value), 0)
-                    support.point[size] = value
-                    size += 1
-
-        solved, backwards, n_labels = True, False, labels.shape[1]
+        size = _start_from(signal, support, init[sample]) if len(init) else 0
+        backwards, n_labels = False, labels.shape[1]
         for turn in range(-1, n_labels):  # turn −1 is the lasso
             if turn == 0:
-                for head in range(n_heads):
-                    solve(support, size, signal.slopes[head])
-                    add_scaled(support.drifts[head], 1.0, support.solved, size)
+                attach_slopes(support, size, signal.slopes)
                 # The label that the lasso code favours lies next to it, so it goes first.
-                lift = _on_support(support, size, signal.slopes[0], support.point)
+                lift = dot(support.slopes[0], support.point, size)
                 backwards = n_heads == 1 and lift + signal.offsets[0] > 0
             column = n_labels - 1 - turn if backwards else max(turn, 0)
             label = labels[sample % len(labels), column] if turn >= 0 else -1
-            size, solved_here = _minimise(signal, support, size, label, tolerance, max_steps)
+            size, solved = _minimise(signal, support, size, label, tolerance, max_steps)
             if turn >= 0 or n_heads == 0:
-                solved &= solved_here
+                unsolved[sample] |= not solved
                 costs[sample, column] = _cost(signal, support, size, label)
                 for i in range(size):
                     codes[sample, column, support.atoms[i]] = support.point[i]
                 for head in range(n_heads):
                     pulls[sample, column, head] = signal.pulls[head]
-        n_unsolved += not solved
         clear(support, size)
-    return n_unsolved
 
 
 @kernel
@@ -261,9 +273,9 @@ def code_signals(
     labels: np.ndarray,
     init: np.ndarray,
     max_steps: int,
-    results: tuple[np.ndarray, np.ndarray, np.ndarray],
-) -> int:
-    """Fill the zeroed `results`, as `solvers.Codes` describes them; count unsolved signals."""
+    results: tuple[np.ndarray, ...],
+) -> None:
+    """Fill the zeroed `results`: the arrays of `solvers.Codes`, and a flag for unsolved signals."""
     n_atoms, n_heads = len(gram), slopes.shape[1]
     width = -(-n_atoms // LANES) * LANES
     # Rows a power of two apart would compete for the same cache sets.
@@ -289,15 +301,15 @@ def code_signals(
     )
     support = Support(
         atoms=np.zeros(stride, dtype=np.int64),
+        is_active=np.zeros(stride, dtype=np.bool_),
         signs=rows[2],
         point=rows[3],
         target=rows[4],
+        slopes=np.zeros((n_heads, stride)),
         drifts=np.zeros((n_heads, stride)),
         factor=np.zeros((n_atoms, stride)),
         given=rows[5],
         halfway=rows[6],
         solved=rows[7],
     )
-    return _code_each(
-        signal, support, correlations, slopes, offsets, labels, init, max_steps, results
-    )
+    _code_each(signal, support, correlations, slopes, offsets, labels, init, max_steps, results)

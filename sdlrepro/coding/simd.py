@@ -137,3 +137,15 @@ def peak_index(_: Any, peaks: Any) -> Any:
         return builder.and_(builder.bitcast(_fold(builder, args[0], _larger), word), word(MAX_TAG))
 
     return types.int64(_VECTOR), emit
+
+
+@intrinsic
+def any_opposite(_: Any, left: Any, right: Any) -> Any:
+    """Whether left · right is negative in some lane."""
+
+    def emit(_: Any, builder: Any, __: Any, args: Any) -> Any:
+        negative = builder.fcmp_ordered("<", builder.fmul(*args), ir.Constant(_DOUBLES, None))
+        mask = ir.IntType(LANES)
+        return builder.icmp_unsigned("!=", builder.bitcast(negative, mask), mask(0))
+
+    return types.boolean(_VECTOR, _VECTOR), emit

@@ -8,6 +8,7 @@ import numpy as np
 from sdlrepro.coding.active_set import code_signals
 
 _STEPS_PER_ATOM = 100
+_RIDGE = 1e-8
 _NO_HEADS = (np.zeros((1, 0, 0)), np.zeros((1, 0)), np.zeros((1, 0), dtype=np.int64))
 
 
@@ -35,6 +36,29 @@ def solve_supervised(
     is n_samples, or 1 to share the value. One head means the logistic loss with labels 0 and 1;
     more mean the softmax loss.
     """
+    results, unsolved = _run(gram, correlations, kappa, lambda0, slopes, offsets, labels, init)
+    if unsolved.any():
+        # Rounding has swamped the factor of a nearly singular support. A trace of ridge cures it.
+        ridged = gram + np.diag(_RIDGE * np.diag(gram).astype(np.float64))
+        a, c, z = (part[unsolved] if len(part) > 1 else part for part in (slopes, offsets, labels))
+        retried, still = _run(ridged, correlations[unsolved], kappa, lambda0, a, c, z)
+        for whole, part in zip(results, retried, strict=True):
+            whole[unsolved] = part
+        if still.any():
+            warn_unconverged(f"The coder reached its step limit on {still.sum()} signals.")
+    return results
+
+
+def _run(
+    gram: np.ndarray,
+    correlations: np.ndarray,
+    kappa: float,
+    lambda0: float,
+    slopes: np.ndarray,
+    offsets: np.ndarray,
+    labels: np.ndarray,
+    init: np.ndarray | None = None,
+) -> tuple[Codes, np.ndarray]:
     n_samples, n_atoms = correlations.shape
     n_labels = max(labels.shape[1], 1)
     results = Codes(
@@ -42,7 +66,8 @@ def solve_supervised(
         np.zeros((n_samples, n_labels)),
         np.zeros((n_samples, n_labels, slopes.shape[1])),
     )
-    n_unsolved = code_signals(
+    unsolved = np.zeros(n_samples, dtype=bool)
+    code_signals(
         _doubles(gram),
         _doubles(correlations),
         float(kappa),
@@ -52,11 +77,9 @@ def solve_supervised(
         np.ascontiguousarray(labels, dtype=np.int64),
         np.zeros((0, n_atoms)) if init is None else _doubles(init),
         _STEPS_PER_ATOM * (n_atoms + 1),
-        tuple(results),
+        (*results, unsolved),
     )
-    if n_unsolved:
-        warn_unconverged(f"The active-set coder reached its step limit on {n_unsolved} signals.")
-    return results
+    return results, unsolved
 
 
 def solve_lasso(

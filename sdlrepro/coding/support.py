@@ -2,7 +2,7 @@
 
 G_A⁻¹ is kept as RᵀR with a square R. Unlike a Cholesky factor, R needs no triangular solve: adding
 an atom, dropping one and solving a system are each two matrix-vector products, which vectorise.
-Arrays indexed by slot are zero from the support's size onwards, so vectors may overrun it.
+The point, the target, the drifts and R are zero past the support's size, so vectors may overrun it.
 """
 
 from typing import NamedTuple
@@ -14,16 +14,18 @@ from sdlrepro.coding.simd import LANES, load, multiply_add, splat, store, total,
 
 # An atom in the span of the support gets this pivot, relative to its squared norm. The target
 # then lies far along the null direction, and the next step trades the atom for an old one.
-_PIVOT_FLOOR = 1e-12
+_PIVOT_FLOOR = 1e-10
 
 
 class Support(NamedTuple):
     """Work space for one signal. Slot i holds the i-th active atom."""
 
     atoms: np.ndarray  # (slots,) index of each active atom
+    is_active: np.ndarray  # (k,) by atom
     signs: np.ndarray  # (slots,) the sign that its coefficient must keep
     point: np.ndarray  # (slots,) current coefficients
     target: np.ndarray  # (slots,) minimiser on this support, signs unchecked
+    slopes: np.ndarray  # (n_heads, slots) a_A
     drifts: np.ndarray  # (n_heads, slots) G_A⁻¹a_A: how the target moves with each head's force
     factor: np.ndarray  # (slots, slots) R
     given: np.ndarray  # (slots,) input of `solve`
@@ -91,19 +93,39 @@ def add_atom(
     sign: float,
     entry: float,
     slopes: np.ndarray,
-) -> None:
-    """Put an atom in slot `size`. `entry` is its right-hand side in the system for the target."""
+    least_pivot: float,
+) -> bool:
+    """Put an atom in slot `size`, unless its relative pivot is `least_pivot` or less.
+
+    `entry` is its right-hand side in the system for the target.
+    """
     squared_norm = gram[atom, atom]
-    floor = _PIVOT_FLOOR * (squared_norm if squared_norm > 0 else 1.0)
-    weight = 1.0 / max(squared_norm - solve(support, size, gram[atom]), floor)
+    scale = squared_norm if squared_norm > 0 else 1.0
+    pivot = max(squared_norm - solve(support, size, gram[atom]), _PIVOT_FLOOR * scale)
+    if pivot <= least_pivot * scale:
+        return False
+    weight = 1.0 / pivot
     _extend(support, size, support.target, entry, weight)
     for head in range(len(slopes)):
         _extend(support, size, support.drifts[head], slopes[head, atom], weight)
+        support.slopes[head, size] = slopes[head, atom]
     root = np.sqrt(weight)
     add_scaled(support.factor[size], -root, support.solved, size)
     support.factor[size, size] = root
     support.atoms[size] = atom
+    support.is_active[atom] = True
     support.signs[size] = sign
+    return True
+
+
+@inlined
+def attach_slopes(support: Support, size: int, slopes: np.ndarray) -> None:
+    """Start tracking the heads' slopes (n_heads, k) on a support that was built without them."""
+    for head in range(len(slopes)):
+        solve(support, size, slopes[head])
+        for start in range(0, size, LANES):
+            store(support.slopes[head], start, load(support.given, start))
+            store(support.drifts[head], start, load(support.solved, start))
 
 
 @inlined
@@ -125,6 +147,7 @@ def drop_atom(support: Support, size: int, slot: int, n_heads: int) -> None:
         drift = support.drifts[head]
         add_scaled(drift, -drift[slot] / diagonal, support.solved, size)
         _vacate(drift, slot, last)
+        support.slopes[head, slot] = support.slopes[head, last]
 
     # A Householder reflection gathers the slot's column of R in the last row, which then goes.
     length = np.copysign(np.sqrt(diagonal), support.halfway[last])
@@ -136,6 +159,7 @@ def drop_atom(support: Support, size: int, slot: int, n_heads: int) -> None:
     _erase(factor[last], size)
     _vacate(support.target, slot, last)
     _vacate(support.point, slot, last)
+    support.is_active[support.atoms[slot]] = False
     support.atoms[slot] = support.atoms[last]
     support.signs[slot] = support.signs[last]
 
@@ -144,6 +168,7 @@ def drop_atom(support: Support, size: int, slot: int, n_heads: int) -> None:
 def clear(support: Support, size: int) -> None:
     for i in range(size):
         _erase(support.factor[i], size)
+        support.is_active[support.atoms[i]] = False
     for head in range(len(support.drifts)):
         _erase(support.drifts[head], size)
     _erase(support.point, size)

@@ -1,0 +1,62 @@
+"""Data, timing and printing for the benchmarks."""
+
+import os
+import time
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from sdlrepro.data.datasets import Dataset, load_mnist, load_usps
+from sdlrepro.data.download import fetch
+from sdlrepro.data.images import read_grey
+from sdlrepro.data.patches import random_patches
+from sdlrepro.data.sources import SOURCES
+from sdlrepro.preprocessing import preprocess
+
+KAPPA = 0.15
+
+
+def downloaded(name: str) -> Path:
+    """The folder of a public data set, in the workflow's download cache."""
+    folder, source = Path("downloads", name), SOURCES[name]
+    for file, checksum in source.checksums.items():
+        mirror = os.environ.get("SDLREPRO_MIRROR")
+        fetch(f"{name}/{file}", folder / file, checksum, source.base_urls, mirror=mirror)
+    return folder
+
+
+@cache
+def dataset(name: str) -> Dataset:
+    return {"mnist": load_mnist, "usps": load_usps}[name](downloaded(name))
+
+
+def signals(name: str, n_samples: int) -> np.ndarray:
+    """Centred unit-norm float64 signals: training digits, or 12×12 patches of two textures."""
+    if name == "patches":
+        textures = [read_grey(downloaded("brodatz") / file) for file in ("D5.gif", "D92.gif")]
+        raw = random_patches(textures, 12, n_samples, seed=0)
+    else:
+        raw = dataset(name).X_train[:n_samples]
+    return preprocess(raw, "center-normalize", np.float64)
+
+
+def energy(X: np.ndarray, atoms: np.ndarray, codes: np.ndarray) -> float:
+    return float((np.sum((X - codes @ atoms) ** 2) + KAPPA * np.abs(codes).sum()) / len(X))
+
+
+def seconds(*calls: Callable[[], object], repeats: int = 7) -> list[float]:
+    """The best time of each call. They take turns, so that drift in the machine hits all alike."""
+    times = np.empty((repeats, len(calls)))
+    for index in np.ndindex(times.shape):
+        start = time.perf_counter()
+        calls[index[1]]()
+        times[index] = time.perf_counter() - start
+    return times.min(axis=0).tolist()
+
+
+def require(condition: bool, message: str) -> None:
+    """A ratio means nothing unless both sides solved the same problem."""
+    if not condition:
+        raise SystemExit(f"Benchmark invalid: {message}")

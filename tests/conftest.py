@@ -1,0 +1,17 @@
+import numpy as np
+import pytest
+from hypothesis import settings
+from sklearn.datasets import load_digits
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def digits():
+    """Raw pixels and labels of four digits, as X_train, y_train, X_test, y_test."""
+    X, y = load_digits(return_X_y=True)
+    keep = np.isin(y, [3, 5, 8, 9])
+    X, y = X[keep], y[keep]
+    test = np.arange(len(y)) % 3 == 0
+    return X[~test], y[~test], X[test], y[test]
