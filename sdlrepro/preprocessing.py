@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import DTypeLike
 
-PREPROCESSORS = ("normalize", "center-normalize", None)
+_LARGEST_RAW = 1e6  # training squares its gradients in float32
 _BLOCK_ROWS = 4096
 
 
@@ -13,6 +13,8 @@ def preprocess(X: np.ndarray, how: str | None, dtype: DTypeLike = np.float32) ->
     A blank row stays zero. The arithmetic is float64, in blocks, whatever the two dtypes are.
     """
     if how is None:
+        if (peak := max(float(X.max()), -float(X.min()))) > _LARGEST_RAW:
+            raise ValueError(f"A value of size {peak:g} is too large to use without preprocessing.")
         return np.ascontiguousarray(X, dtype=dtype)
     signals = np.empty(X.shape, dtype=dtype)
     for start in range(0, len(X), _BLOCK_ROWS):

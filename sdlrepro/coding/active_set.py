@@ -62,9 +62,8 @@ def _follow_pull(signal: _Signal, support: Support, size: int, label: int) -> bo
     for i in range(n_heads):
         slope = support.slopes[i]
         signal.scores[i] = signal.offsets[i] + dot(slope, support.target, size)
-        for j in range(i + 1):
-            gain = signal.leverage * dot(slope, support.drifts[j], size)
-            signal.gains[i, j] = signal.gains[j, i] = gain
+        for j in range(n_heads):
+            signal.gains[i, j] = signal.leverage * dot(slope, support.drifts[j], size)
     if n_heads == 1:
         gain = max(signal.gains[0, 0], 0.0)
         change[0] = logistic_change(signal.scores[0], gain, signal.pulls[0], label)

@@ -39,7 +39,8 @@ def solve_supervised(
     results, unsolved = _run(gram, correlations, kappa, lambda0, slopes, offsets, labels, init)
     if unsolved.any():
         # Rounding has swamped the factor of a nearly singular support. A trace of ridge cures it.
-        ridged = gram + np.diag(_RIDGE * np.diag(gram).astype(np.float64))
+        ridge = max(_RIDGE, 100 * float(np.finfo(gram.dtype).eps))
+        ridged = gram + np.diag(ridge * np.diag(gram).astype(np.float64))
         a, c, z = (part[unsolved] if len(part) > 1 else part for part in (slopes, offsets, labels))
         retried, still = _run(ridged, correlations[unsolved], kappa, lambda0, a, c, z)
         for whole, part in zip(results, retried, strict=True):

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from sdlrepro._files import MAX_NPZ_BYTES, atomic_path, read_npz
+from sdlrepro._files import MAX_NPZ_BYTES, read_npz, write_npz
 from sdlrepro.data.folders import find_images, image_files
 from sdlrepro.data.idx import read_idx
 from sdlrepro.data.images import read_grey
@@ -46,13 +46,8 @@ class Dataset:
 
     def save(self, path: str | Path) -> None:
         """Write an uncompressed .npz, atomically."""
-        with atomic_path(path) as temporary, temporary.open("wb") as file:
-            np.savez(
-                file,
-                class_names=np.array(self.class_names, dtype=str),
-                image_shape=np.array(self.image_shape or (), dtype=np.int64),
-                **{key: getattr(self, key) for key in _SPLIT_KEYS},
-            )
+        shape = np.array(self.image_shape or (), dtype=np.int64)
+        write_npz(path, vars(self) | {"image_shape": shape})
 
     @classmethod
     def load(cls, path: str | Path) -> "Dataset":

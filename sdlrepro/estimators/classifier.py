@@ -54,7 +54,7 @@ class SDLClassifier(ClassifierMixin, BaseEstimator):
     mu : float or sequence of float
         SDL-D's path: values in [0, 1] that do not decrease.
     max_iter : int or None
-        Iterations of the solver for each model; the path's last μ gets half of them. None means
+        Iterations of the solver for each model; the last μ gets three quarters. None means
         50 passes but 300 to 3,000 steps (stochastic), or 100 iterations (batch).
     validation_fraction : float or None
         The share of each class held out to pick μ, unless `fit` is given `X_val`. The model is

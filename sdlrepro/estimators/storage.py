@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from sdlrepro._files import MAX_NPZ_BYTES, atomic_path, read_npz
+from sdlrepro._files import MAX_NPZ_BYTES, read_npz, write_npz
 from sdlrepro.estimators.classifier import SDLClassifier
 from sdlrepro.estimators.transformer import SparseCoding
 
@@ -32,8 +32,7 @@ def save(model: Estimator, path: str | Path) -> None:
     arrays["header"] = np.array(json.dumps(header, default=lambda x: np.asarray(x).tolist()))
     if (size := sum(array.nbytes for array in arrays.values())) > MAX_NPZ_BYTES - 2**20:
         raise ValueError(f"The model takes {size:,} bytes; a file may hold {MAX_NPZ_BYTES:,}.")
-    with atomic_path(path) as temporary, temporary.open("wb") as file:
-        np.savez(file, format_version=FORMAT_VERSION, allow_pickle=False, **arrays)
+    write_npz(path, {"format_version": FORMAT_VERSION, **arrays})
 
 
 def load(path: str | Path) -> Estimator:
@@ -75,6 +74,8 @@ def _rebuild(arrays: dict[str, np.ndarray]) -> Estimator:
         learned = name in ("components_", "coef_", "intercept_")
         if learned and not (array.size and array.dtype.kind == "f" and np.isfinite(array).all()):
             raise ValueError(f"{name} must hold finite numbers.")
+        if name == "lambda0_" and (array <= 0).any():
+            raise ValueError("lambda0_ must be positive.")
         setattr(model, name, array if array.ndim else array.item())
     return model
 

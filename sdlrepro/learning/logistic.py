@@ -97,9 +97,17 @@ def _fit_by_dual_ascent(
     rows, atoms = np.nonzero(codes)
     sparse_codes = (np.searchsorted(rows, np.arange(len(X) + 1)), atoms.copy(), codes[rows, atoms])
     pulls, weights, bias = np.zeros(len(X)), model.weights[0], np.zeros(1)
+
+    def sweep(rows: np.ndarray) -> tuple[float, float]:
+        order = rng.permutation(rows)
+        return _sweep(X, *sparse_codes, y, gains, leverage, order, pulls, weights, bias)
+
     for _ in range(_MAX_ITERATIONS):
-        order = rng.permutation(len(X))
-        gap, loss = _sweep(X, *sparse_codes, y, gains, leverage, order, pulls, weights, bias)
+        # On nearly separable data, the few samples that pull at all need most of the visits.
+        pulling = np.flatnonzero(np.abs(pulls) * gains > 0.3)
+        for _ in range(min(2 * len(X) // len(pulling) - 1, 10) if len(pulling) else 0):
+            sweep(pulling)
+        gap, loss = sweep(np.arange(len(X)))
         model.bias[...] = bias
         if gap <= _RELATIVE_GAP * (loss + lambda2 * (np.vdot(weights, weights) + bias[0] ** 2)):
             return True

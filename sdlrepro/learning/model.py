@@ -52,7 +52,7 @@ def code_labels(
     model: Model, X: np.ndarray, penalties: Penalties, labels: np.ndarray | None = None
 ) -> Codes:
     """Solve Eq. (5) for `labels` (n_samples, n_labels), or for every class."""
-    atoms = model.atoms
+    atoms = model.atoms.astype(X.dtype, copy=False)
     return solve_supervised(
         atoms @ atoms.T,
         X @ atoms.T,
@@ -71,7 +71,7 @@ def supervised_scores(model: Model, X: np.ndarray, penalties: Penalties) -> np.n
 
 def reconstructive_scores(model: Model, X: np.ndarray, kappa: float) -> np.ndarray:
     """REC's class scores (n_samples, n_classes): f at the lasso code."""
-    codes = lasso_codes(X, model.atoms, kappa)
+    codes = lasso_codes(X, model.atoms.astype(X.dtype, copy=False), kappa)
     return per_class(head_scores(model, X, codes[:, None])[:, 0])
 
 

@@ -1,0 +1,5 @@
+import sys
+
+from sdlrepro.cli import main
+
+sys.exit(main())

@@ -1,0 +1,1 @@
+"""The paper's experiments: arrays and settings in, records out. Errors are in percent."""

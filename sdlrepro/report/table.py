@@ -1,0 +1,76 @@
+"""One table of plain text, written as LaTeX, Markdown and HTML, with its CSV beside them."""
+
+import html
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+from pylatexenc.latexencode import UnicodeToLatexEncoder
+from tabulate import tabulate
+
+from sdlrepro.records import Record, write_text
+
+_ENCODER = UnicodeToLatexEncoder(unknown_char_warning=False)
+
+
+@dataclass(frozen=True)
+class Table:
+    caption: str
+    header: list[str]
+    groups: list[list[list[str]]]  # runs of rows, with a rule between two runs
+    data: list[Record]  # the rows of the CSV
+    columns: str = ""  # LaTeX's column types; by default one of text, then numbers
+    size: str = "small"
+
+    def write(self, stem: str | Path) -> None:
+        rows = [row for group in self.groups for row in group]
+        marked = [[markdown_text(cell) for cell in row] for row in [self.header, *rows]]
+        markdown = tabulate(marked[1:], marked[0], "pipe", disable_numparse=True)
+        page = tabulate(rows, self.header, "html", disable_numparse=True)
+        write_csv(f"{stem}.csv", self.data)
+        write_text(f"{stem}.tex", self._latex(Path(stem).name))
+        write_text(f"{stem}.md", f"{markdown_text(self.caption)}\n\n{markdown}\n")
+        write_text(f"{stem}.html", f"{_HEAD}<p>{html.escape(self.caption)}</p>\n{page}\n")
+
+    def _latex(self, label: str) -> str:
+        def line(row: list[str]) -> str:
+            # The braces keep a leading [ or * from being read as an option of the line above.
+            return "{}" + " & ".join(map(latex_text, row)) + " \\\\\n"
+
+        columns = self.columns or "l" + "r" * (len(self.header) - 1)
+        body = "\\midrule\n".join("".join(map(line, g)) for g in [[self.header], *self.groups])
+        return (
+            "% Needs \\usepackage{booktabs}.\n\\begin{table}[tbp]\n"
+            f"\\centering\\{self.size}\\setlength{{\\tabcolsep}}{{4pt}}\n"
+            f"\\caption{{{latex_text(self.caption)}}}\\label{{tab:{label}}}\\smallskip\n"
+            f"\\begin{{tabular}}{{{columns}}}\n\\toprule\n{body}\\bottomrule\n"
+            "\\end{tabular}\n\\end{table}\n"
+        )
+
+
+_HEAD = (
+    '<!doctype html>\n<meta charset="utf-8">\n<style>body{font-family:sans-serif;max-width:70em}'
+    "table{border-collapse:collapse}td,th{padding:.2em .7em;border-bottom:1px solid #ccc}</style>\n"
+)
+
+
+def latex_text(text: str) -> str:
+    # In LaTeX's default font encoding, a bare | prints as a dash and -- as one longer dash.
+    encoded = _ENCODER.unicode_to_latex(text).replace("|", "\\textbar{}")
+    return re.sub("-(?=-)", "-{}", encoded)
+
+
+def markdown_text(text: str) -> str:
+    return re.sub(r"([\\`*_\[\]|~$]|<(?! )|&(?=#?\w+;))", r"\\\1", text)
+
+
+def write_csv(path: str | Path, rows: list[Record]) -> None:
+    """Rounding to four places keeps the last bits of a sum out of the file."""
+    frame = pd.DataFrame(rows).round(4).convert_dtypes(convert_string=False)
+    write_text(path, frame.to_csv(index=False, lineterminator="\n"))
+
+
+def signed(value: float, places: int = 2) -> str:
+    """A number with a true minus sign, and never "−0.0"."""
+    return f"{value:z.{places}f}".replace("-", "−")

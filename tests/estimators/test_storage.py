@@ -1,0 +1,91 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.exceptions import NotFittedError
+
+from sdlrepro import SDLClassifier, SparseCoding, load, save
+
+# Written by format version 1. These files must load in every later version: never regenerate them.
+FIXTURES = Path(__file__).parent / "fixtures"
+CLASSIFIER = FIXTURES / "classifier-v1.npz"
+
+
+def test_version_1_files_load_and_give_their_stored_answers():
+    expected = json.loads((FIXTURES / "expected-v1.json").read_text())
+    model = load(CLASSIFIER)
+    assert model.predict(expected["X"]).tolist() == expected["labels"]
+    np.testing.assert_allclose(model.predict_proba(expected["X"]), expected["proba"], atol=1e-6)
+    codes = load(FIXTURES / "coder-v1.npz").transform(expected["X"])
+    np.testing.assert_allclose(codes, expected["codes"], atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        SDLClassifier(np.int64(4), max_iter=8, mu=np.array([0.9, 1]), random_state=0),
+        SDLClassifier(4, method="rec", model="bilinear", multiclass="softmax"),
+        SDLClassifier(4, max_iter=8, multiclass="ovr", random_state=np.random.RandomState(0)),
+        SparseCoding(4, 50.0, "log", tol=0.5),
+    ],
+)
+@pytest.mark.parametrize("as_frame", [False, True])
+def test_round_trip_keeps_everything(model, as_frame, digits, tmp_path):
+    X, y = digits[0], np.char.add("é", digits[1].astype(str))
+    if as_frame:
+        X, y = pd.DataFrame(X).add_prefix("p"), pd.Series(y, dtype=object)
+    save(model.fit(X, y), tmp_path / "model")
+    copy = load(tmp_path / "model")
+    assert vars(copy).keys() == vars(model).keys()
+    for name, value in vars(model).items():
+        if not isinstance(value, np.random.RandomState):
+            np.testing.assert_array_equal(getattr(copy, name), value)
+    assert copy.score(X, y) == model.score(X, y)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"format_version": 2}, "version 2 is newer"),
+        ({"format_version": None}, "not an sdlrepro model"),
+        ({"coef_": None}, "'coef_' is missing"),
+        ({"coef_": np.zeros((3, 1, 99))}, "coef_ has shape"),
+        ({"intercept_": np.full((3, 1), np.nan)}, "finite"),
+        ({"lambda0_": np.zeros(3)}, "lambda0_"),
+        ({"header": "[]"}, "damaged"),
+        ({"classes_": np.array([{}, {}, {}])}, "pickle"),
+    ],
+)
+def test_a_wrong_file_is_named(change, message, tmp_path):
+    arrays = dict(np.load(CLASSIFIER)) | change
+    np.savez(tmp_path / "m.npz", **{k: v for k, v in arrays.items() if v is not None})
+    with pytest.raises(ValueError, match=message):
+        load(tmp_path / "m.npz")
+
+
+@given(data=st.data())
+def test_damage_is_refused_or_harmless(data, tmp_path_factory):
+    content, path = bytearray(CLASSIFIER.read_bytes()), tmp_path_factory.mktemp("m") / "m.npz"
+    position = data.draw(st.integers(0, len(content) - 1))
+    path.write_bytes(content[:position])
+    with pytest.raises(ValueError, match="truncated"):
+        load(path)
+    content[position] ^= data.draw(st.integers(1, 255))
+    path.write_bytes(content)
+    try:
+        damaged = load(path)
+    except ValueError as error:
+        assert str(path) in str(error)
+    else:
+        np.testing.assert_equal(vars(damaged), vars(load(CLASSIFIER)))
+
+
+def test_an_unfitted_model_does_not_overwrite_a_file(tmp_path):
+    (tmp_path / "m.npz").write_text("precious")
+    with pytest.raises(NotFittedError):
+        save(SDLClassifier(), tmp_path / "m.npz")
+    assert (tmp_path / "m.npz").read_text() == "precious"

@@ -1,0 +1,23 @@
+"""Fetch one source's files."""
+
+import logging
+import os
+import shutil
+from pathlib import Path
+
+from sdlrepro._files import atomic_path
+from sdlrepro.data.download import fetch
+from sdlrepro.data.sources import SOURCES
+from sdlrepro.pipeline.jobs import current_job
+
+with current_job() as job:
+    # Not parameters: where the files come from must not make anything rerun.
+    mirror = os.environ.get("SDLREPRO_MIRROR") or job.config["mirror"]
+    cache = Path(job.config["downloads"]).expanduser()
+    for name in job.params.files:
+        logging.getLogger("sdlrepro").info("fetching %s", name)
+        group, file = name.split("/")
+        source = SOURCES[group]
+        cached = fetch(name, cache / name, source.checksums[file], source.base_urls, mirror=mirror)
+        with atomic_path(Path(job.output[0], file)) as copy:
+            shutil.copyfile(cached, copy)
