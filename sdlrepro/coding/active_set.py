@@ -35,7 +35,7 @@ from sdlrepro.coding.support import (
 )
 
 _TOLERANCE = 1e-10  # on r, relative to the largest term in it
-_WARM_PIVOT = 1e-3
+_SAFE_PIVOT = 1e-3  # the least for an atom that is added without need
 _LONG_MOVE = 1e3  # of a score; beyond it, cancellation leaves the pull inexact
 
 
@@ -118,12 +118,16 @@ def _most_correlated(signal: _Signal, support: Support, size: int, n_heads: int)
 
 
 @inlined
-def _activate(signal: _Signal, support: Support, size: int, atom: int, n_heads: int) -> None:
+def _activate(
+    signal: _Signal, support: Support, size: int, atom: int, n_heads: int, least_pivot: float
+) -> bool:
     sign = np.copysign(1.0, signal.residual[atom])
     entry = signal.correlation[atom] - sign * signal.threshold
     for head in range(n_heads):
         entry += signal.leverage * signal.pulls[head] * signal.slopes[head, atom]
-    add_atom(support, size, signal.gram, atom, sign, entry, signal.slopes[:n_heads], 0.0)
+    return add_atom(
+        support, size, signal.gram, atom, sign, entry, signal.slopes[:n_heads], least_pivot
+    )
 
 
 @inlined
@@ -134,7 +138,7 @@ def _start_from(signal: _Signal, support: Support, code: np.ndarray) -> int:
         if value != 0.0:
             sign = np.copysign(1.0, value)
             entry = signal.correlation[atom] - sign * signal.threshold
-            if add_atom(support, size, signal.gram, atom, sign, entry, no_slopes, _WARM_PIVOT):
+            if add_atom(support, size, signal.gram, atom, sign, entry, no_slopes, _SAFE_PIVOT):
                 support.point[size] = value
                 size += 1
     return size
@@ -146,7 +150,7 @@ def _minimise(
 ) -> tuple[int, bool]:
     """Solve for one label, or the lasso if it is negative. Return the size, and if it converged."""
     n_heads = 0 if label < 0 else len(signal.pulls)
-    residual = signal.residual
+    residual, limit = signal.residual, signal.threshold + tolerance
     for _ in range(max_steps):
         exact = n_heads == 0 or _follow_pull(signal, support, size, label)
         blocking = _advance(support, size)
@@ -156,9 +160,12 @@ def _minimise(
             continue
 
         atom = _most_correlated(signal, support, size, n_heads)
-        if abs(residual[atom]) - signal.threshold > tolerance and not support.is_active[atom]:
-            _activate(signal, support, size, atom, n_heads)
-            size += 1
+        if abs(residual[atom]) > limit and not support.is_active[atom]:
+            size += _activate(signal, support, size, atom, n_heads, 0.0)
+            # A label starts near its optimum, where the few violated atoms are nearly all needed.
+            for other in range(len(signal.gram) if n_heads else 0):
+                if abs(residual[other]) > limit and not support.is_active[other]:
+                    size += _activate(signal, support, size, other, n_heads, _SAFE_PIVOT)
             continue
 
         rounding = 0.0
