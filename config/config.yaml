@@ -101,9 +101,79 @@ figure3:
 
 extensions:
   variants:
-    - {experiment: shifts, variant: "k = 96", dataset: mnist, method: SDL-D L, shifts: 1, options: {n_components: 96, max_iter: 3600, hard_fraction: 0.8, mu: [1]}}
-    - {experiment: shifts, variant: "k = 64, 3 sets", dataset: usps, method: SDL-D L, shifts: 1, sets: 3, options: {n_components: 64, max_iter: 1500, mu: [1]}}
+    - experiment: shifts
+      variant: k = 96
+      dataset: mnist
+      method: SDL-D L
+      shifts: 1
+      options: {n_components: 96, max_iter: 3000, hard_fraction: 0.8, mu: [1]}
+    - experiment: shifts
+      variant: k = 64, 3 sets
+      dataset: usps
+      method: SDL-D L
+      shifts: 1
+      sets: 3
+      options: {n_components: 64, max_iter: 1200, learning_rate: 0.45, lambda0: 300, mu: [1]}
     - {experiment: shifts, variant: same shifts, dataset: usps, method: SVM-Gauss, shifts: 1}
+
+    - {experiment: solver, variant: stochastic, dataset: usps, method: SDL-D L}
+    - experiment: solver
+      variant: Figure 2
+      dataset: usps
+      method: SDL-D L
+      options:
+        solver: batch
+        init: random
+        rescale: true
+        lambda0: 1
+        mu: [0, 0.5, 0.9, 0.99, 0.999, 1]
+        max_iter: 60
+        validation_fraction: 0.15
+
+    - &bilinear {experiment: bilinear, variant: one set, dataset: usps, method: REC BL, tuned_as: REC BL}
+    - <<: *bilinear
+      method: SDL-G BL
+      search: {lambda0: [30, 300, 3000]}
+      options: {max_iter: 100, learning_rate: 0.03}
+    - <<: *bilinear
+      method: SDL-D BL
+      search: {lambda0: [300, 3000]}
+      options: {max_iter: 300, learning_rate: 0.15, mu: [1]}
+
+    - &multiclass
+      experiment: multiclass
+      variant: one-vs-one
+      dataset: usps
+      method: SDL-D L
+      search: {n_components: [24, 48]}
+    - <<: *multiclass
+      variant: one-vs-all
+      options: {multiclass: ovr, max_iter: 1200, learning_rate: 0.3, lambda0: 300}
+      search: {n_components: [32, 64]}
+    - <<: *multiclass
+      variant: softmax
+      options: {multiclass: softmax, max_iter: 1000, learning_rate: 0.2, lambda0: 300}
+      search: {n_components: [64, 96]}
+
+    # The penalties are stated here, so that nothing tuned on all the labels is used.
+    - &few
+      experiment: few labels
+      variant: softmax, labelled only
+      dataset: usps
+      method: SDL-D L
+      n_labelled: 300
+      search_folds: 5
+      search: {mu: [[0.99], [0.999], [1]]}
+      options: &few_options
+        multiclass: softmax
+        n_components: 64
+        lambda0: 100
+        lambda2: 0.01
+        max_iter: 100
+        learning_rate: 0.2
+    - <<: *few
+      variant: softmax, with unlabelled
+      options: {<<: *few_options, semi_supervised: true}
   kernels:
     dataset: usps
     n_components: 64
@@ -117,8 +187,8 @@ extensions:
   basis:
     images: [astronaut, camera, chelsea, coffee, rocket]
     patch_size: 10
-    n_patches: 20000
-    n_components: 196
+    n_patches: 16000
+    n_components: 144
     contrast: 3
-    kappa: {l1: 8, log: 12}
-    tol: 0.001
+    kappa: {l1: 6, log: 4}
+    tol: 0.003

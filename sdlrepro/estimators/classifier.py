@@ -54,8 +54,9 @@ class SDLClassifier(ClassifierMixin, BaseEstimator):
     mu : float or sequence of float
         SDL-D's path: values in [0, 1] that do not decrease.
     max_iter : int or None
-        Iterations of the solver for each model; the last μ gets three quarters. None means
-        50 passes but 300 to 3,000 steps (stochastic), or 100 iterations (batch).
+        Iterations for each model, over the whole path. The stochastic solver spends three quarters
+        at the last μ, and None means 50 passes but 300 to 3,000 steps. The batch solver shares
+        them equally, and None means 100.
     validation_fraction : float or None
         The share of each class held out to pick μ, unless `fit` is given `X_val`. The model is
         then trained again on all samples. With None, the last μ is kept.

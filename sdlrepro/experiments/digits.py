@@ -88,5 +88,5 @@ def fit_classifier(
 ) -> SDLClassifier:
     """Train on all samples, to the end of the path that validation chose."""
     log.info("training %s on %d samples with %s", method, len(X), options)
-    fixed = {"validation_fraction": None, "random_state": seed, "n_jobs": n_jobs, "verbose": 1}
-    return SDLClassifier(**METHODS[method] | options | fixed).fit(X, y)
+    defaults = {"validation_fraction": None, "random_state": seed, "n_jobs": n_jobs, "verbose": 1}
+    return SDLClassifier(**METHODS[method] | defaults | options).fit(X, y)

@@ -49,7 +49,10 @@ class Recipe:
         return self.mu if self.method == "sdl-d" else (0.0,)
 
     def stages(self, n_samples: int) -> list[tuple[float, int]]:
-        """Each μ with its number of iterations. All but the last share a quarter of them."""
+        """Each μ with its number of iterations.
+
+        The batch solver shares them equally. The stochastic one gives the last μ three quarters.
+        """
         if self.max_iter is not None:
             total = self.max_iter
         elif self.solver == "batch":
@@ -57,7 +60,8 @@ class Recipe:
         else:
             total = int(np.clip(_AUTO_PASSES * n_samples // self.batch_size, *_AUTO_STEPS))
         *early, last = self.path
-        share = max(total // 4 // max(len(early), 1), 1)
+        n_shares = len(self.path) if self.solver == "batch" else 4 * max(len(early), 1)
+        share = max(total // n_shares, 1)
         return [(mu, share) for mu in early] + [(last, max(total - share * len(early), 1))]
 
 

@@ -11,7 +11,7 @@ from typing import Any
 import yaml
 from jsonschema import Draft202012Validator, ValidationError
 
-from sdlrepro.records import Record
+from sdlrepro.records import METHODS, Record
 
 _MAX_PROBLEMS = 6
 _TEXTURE_KINDS = {"brodatz", "bundled", "images"}
@@ -108,6 +108,16 @@ def _conflicts(config: Record) -> Iterator[str]:
         allowed = [name for name, source in config["sources"].items() if source.keys() & kinds]
         for name in sorted(set(names) - {None, *allowed}):
             yield f"{key}: {name!r} is not among the sources for it: {', '.join(allowed)}."
+
+    for index, variant in enumerate(extensions["variants"]):
+        key, options = f"extensions.variants[{index}]", variant.get("options", {})
+        if "shifts" in variant and "validation_fraction" in options:
+            yield f"{key}: validation_fraction would hold out copies of shifted images; use search."
+        ours = sorted(variant.keys() & {"options", "search", "sets", "tuned_as"})
+        if ours and variant["method"] not in METHODS:
+            yield f"{key}.{ours[0]}: applies to the dictionary methods, not to {variant['method']}."
+        if variant.get("sets", 1) > 1 and options.get("multiclass", "ovo") != "ovo":
+            yield f"{key}.sets: only one-vs-one sets can vote."
 
     for key, path in _mu_paths(config, ""):
         if key != "figure3.mu" and path != sorted(path):

@@ -6,7 +6,7 @@ from sdlrepro.report.table import Table, signed
 
 
 def table1(scores: dict[str, dict[str, Record]], about: dict[str, Record], solver: str) -> Table:
-    """`scores[dataset][method]` are test scores; `about[dataset]` has its title and published row."""
+    """From test `scores[dataset][method]`, and each title and published row in `about`."""
     groups, data = [], []
     for name, by_method in scores.items():
         errors = {method: binomial(score) for method, score in by_method.items()}

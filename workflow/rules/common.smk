@@ -1,7 +1,9 @@
 """Paths, names and helpers that every stage uses."""
 
 import os
+from importlib.metadata import version
 
+import sdlrepro
 from sdlrepro.pipeline.identity import derive_seed, fingerprint, slug
 from sdlrepro.records import METHODS, rec_of
 
@@ -75,11 +77,15 @@ def options_of(wildcards):
 
 rule compile_kernels:
     output:
-        temp(f"{RESULTS}/kernels.compiled"),
+        f"{RESULTS}/kernels.compiled",
     log:
         f"{LOGS}/compile_kernels.log",
     resources:
         mem_mb=growing(1000),
         runtime=growing(5),
+    params:
+        # The cache lies beside the installed package, and suits one version of numba.
+        installation=lambda _: (sdlrepro.__file__, version("numba")),
+        code=code_of("compile_kernels"),
     script:
         "../scripts/compile_kernels.py"

@@ -14,10 +14,15 @@ def variant_options(wildcards):
     return training_options(name, method) | pick(config["tuning"], "n_components", "kappa")
 
 
+def variant_tuning(wildcards):
+    variant = VARIANTS[wildcards.variant]
+    return tuned(slug(variant["dataset"]), variant.get("tuned_as", variant["method"]))
+
+
 rule run_variant:
     input:
         data=lambda w: DATASET.format(source=slug(VARIANTS[w.variant]["dataset"])),
-        tuned=lambda w: tuned(slug(VARIANTS[w.variant]["dataset"]), VARIANTS[w.variant]["method"]),
+        tuned=variant_tuning,
         kernels=KERNELS,
     output:
         f"{RESULTS}/extensions/variants/{{variant}}.json",

@@ -162,6 +162,7 @@ properties:
             variant: *name
             dataset: *name
             method: {enum: [REC L, SDL-G L, SDL-D L, REC BL, SDL-G BL, SDL-D BL, k-NN, SVM-Gauss]}
+            tuned_as: {enum: [REC L, REC BL]}
             shifts: *count
             sets: *repeats
             n_labelled: *size
@@ -178,6 +179,7 @@ properties:
                 rec_iter: *count
                 multiclass: {enum: [ovo, ovr, softmax]}
                 semi_supervised: *flag
+                validation_fraction: *fraction
             search:
               <<: *section
               properties:

@@ -11,7 +11,8 @@ from sdlrepro.pipeline.jobs import current_job
 with current_job() as job, tempfile.TemporaryDirectory() as folder:
     if not shutil.which("latexmk"):
         raise ValueError(
-            "latexmk is not installed. On Debian: apt-get install latexmk texlive-latex-recommended lmodern"
+            "latexmk is not installed. On Debian: "
+            "apt-get install latexmk texlive-latex-recommended lmodern"
         )
     # TeX works on copies, because it cannot take every path that the system can.
     paper = Path(job.output[0]).parent

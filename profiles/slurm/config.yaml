@@ -1,0 +1,21 @@
+# snakemake --workflow-profile slurm
+# Add --default-resources slurm_partition=NAME slurm_account=NAME where the site needs them.
+executor: slurm
+jobs: 100
+cores: 1000
+local-cores: 2
+latency-wait: 60
+keep-going: true
+rerun-incomplete: true
+scheduler: greedy
+retries: 2  # each retry doubles a job's memory and time
+
+# Jobs of a few seconds share a submission, and run side by side in it.
+groups:
+  cross_validate: search
+  probe: probe
+  extract_patches: patches
+group-components:
+  search: 5
+  probe: 3
+  patches: 3

@@ -1,0 +1,45 @@
+"""The method on real USPS and Brodatz, on validation data. Needs SDLREPRO_MIRROR."""
+
+import os
+
+import pytest
+
+from sdlrepro import SDLClassifier
+from sdlrepro.data.datasets import load_usps
+from sdlrepro.data.download import fetch
+from sdlrepro.data.images import read_grey
+from sdlrepro.data.patches import texture_patches
+from sdlrepro.data.sources import SOURCES
+
+MIRROR = os.environ.get("SDLREPRO_MIRROR")
+pytestmark = pytest.mark.skipif(not MIRROR, reason="SDLREPRO_MIRROR is not set")
+
+
+def fetched(name, folder):
+    for file, checksum in SOURCES[name].checksums.items():
+        fetch(f"{name}/{file}", folder / file, checksum, [], mirror=MIRROR)
+    return folder
+
+
+def test_sdl_d_beats_rec_on_usps(tmp_path):
+    data = load_usps(fetched("usps", tmp_path))
+    X, y = data.X_train, data.y_train
+    options = {"mu": 1, "max_iter": 150, "random_state": 0, "n_jobs": 2}
+    models = (SDLClassifier(24, method=method, **options) for method in ("rec", "sdl-d"))
+    rec, sdl = (1 - m.fit(X[1::2], y[1::2]).score(X[::2], y[::2]) for m in models)
+    assert sdl < 0.035 and sdl < 0.75 * rec
+
+
+def test_bilinear_is_far_ahead_on_brodatz(tmp_path):
+    names = ["D5.gif", "D92.gif"]
+    images = [read_grey(fetched("brodatz", tmp_path) / name) for name in names]
+    sizes = {"n_train": 6000, "n_validation": 4000, "n_test": 2, "validation_fraction": 0.2}
+    patches = texture_patches(images, names, patch_size=12, train_seed=0, test_seed=0, **sizes)
+    options = {"method": "rec", "preprocess": "center-normalize", "random_state": 0}
+    linear, bilinear = (
+        SDLClassifier(64, model=model, **options)
+        .fit(patches.X_train, patches.y_train)
+        .score(patches.X_val, patches.y_val)
+        for model in ("linear", "bilinear")
+    )
+    assert linear < 0.6 and bilinear > 0.7

@@ -1,0 +1,118 @@
+"""Intervals, verdicts, tables and plots."""
+
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from matplotlib.figure import Figure
+from scipy import stats
+
+from sdlrepro import SDLClassifier, plot_dictionary, plot_mu_path
+from sdlrepro.records import METHODS
+from sdlrepro.report.claims import Claim, digit_claims, texture_claims
+from sdlrepro.report.paper_tables import table1, table2
+from sdlrepro.report.statistics import Estimate, TextureErrors, binomial, paired
+
+
+def score(wrong, n=1000):
+    return {"wrong": list(wrong), "n_test": n, "error": 100 * len(wrong) / n, "m": 5}
+
+
+def texture_run(m, sdl_by_block, rec_by_block=(20,) * 8):
+    def entry(wrong):
+        return {"wrong_by_block": list(wrong), "error": np.mean(wrong)}
+
+    methods = dict.fromkeys(METHODS, entry(rec_by_block)) | {"SDL-D BL": entry(sdl_by_block)}
+    return {"m": m, "block_sizes": [100] * 8, "methods": methods}
+
+
+def test_the_binomial_interval_is_clopper_pearson():
+    expected = 100 * stats.beta.ppf([0.025, 0.975], [30, 31], [971, 970])
+    np.testing.assert_allclose(binomial(score(range(30)))[1:], expected)
+
+
+def test_the_paired_interval_agrees_with_the_t_test():
+    first, second = 100.0 * (np.random.default_rng(0).random((2, 4000)) < [[0.06], [0.04]])
+    expected = stats.ttest_rel(first, second).confidence_interval()
+    np.testing.assert_allclose(paired(first, second)[1:], expected, atol=0.08)
+
+
+def test_texture_intervals_resample_blocks():
+    even, uneven = (
+        TextureErrors([texture_run(9, wrong)]).errors(9)["SDL-D BL"]
+        for wrong in ([10] * 8, [80] + [0] * 7)
+    )
+    assert even == (10, 10, 10)
+    assert uneven == (10, 0, 30)
+
+
+@pytest.mark.parametrize(
+    ("interval", "relation", "verdict"),
+    [
+        ((1.1, 3), ">", "reproduced"),
+        ((0.9, 3), ">", "inconclusive"),
+        ((-1, 0.9), ">", "not reproduced"),
+        ((0.9, 3), "≤", "reproduced"),
+        ((1.1, 3), "≤", "not reproduced"),
+        ((-1, 1.1), "≥", "reproduced"),
+        ((-1, 0.9), "≥", "not reproduced"),
+    ],
+)
+def test_verdicts(interval, relation, verdict):
+    assert Claim("", "", None, Estimate(0, *interval), relation, 1.0).verdict == verdict
+
+
+def test_claims_point_the_right_way():
+    scores = {"SDL-D L": score(range(10)), "SDL-G L": score(range(60)), "REC L": score(range(30))}
+    verdicts = {claim.text: claim.verdict for claim in digit_claims("d", scores, {})}
+    assert verdicts == {
+        "SDL-D L beats SDL-G L": "reproduced",
+        "SDL-G L beats REC L": "not reproduced",
+    }
+    runs = [texture_run(1, [20] * 8), texture_run(2, [15] * 8)]
+    growth = next(claim for claim in texture_claims("t", runs, {}) if "grows" in claim.text)
+    assert (growth.ours.value, growth.verdict) == (25, "reproduced")
+
+
+def test_table_2_has_means_deviations_and_the_gain(tmp_path):
+    runs = [texture_run(9, [14] * 8), texture_run(9, [16] * 8)]
+    published = {9: dict.fromkeys(METHODS, 77.7) | {"gain": 3}}
+    table2("t", runs, published, "batch").write(tmp_path / "t")
+    row = pd.read_csv(tmp_path / "t.csv").iloc[-1]
+    assert row[["error", "std", "gain", "published"]].tolist() == [15, 1.4142, 25, 77.7]
+    text = (tmp_path / "t.md").read_text(encoding="utf-8")
+    assert "batch solver" in text
+    assert ["published" in line for line in text.splitlines() if "77.7" in line] == [True]
+
+
+def test_names_stay_text_in_every_format(tmp_path):
+    name = '[a]_50% & <b>, "c" | \\d'
+    about = {name: {"title": name, "published": {}}}
+    table1({name: {"k-NN": score([1])}}, about, "stochastic").write(tmp_path / "t")
+    assert pd.read_csv(tmp_path / "t.csv")["dataset"].tolist() == [name]
+    assert r"{}[a]\_50\% \& " in (tmp_path / "t.tex").read_text(encoding="utf-8")
+    assert "&amp; &lt;b&gt;" in (tmp_path / "t.html").read_text(encoding="utf-8")
+    assert r'\[a\]\_50% & \<b>, "c" \| \\d' in (tmp_path / "t.md").read_text(encoding="utf-8")
+
+
+def test_plot_dictionary_tiles_the_atoms():
+    atoms = np.arange(1.0, 19).reshape(3, 6)
+    sheet = plot_dictionary(atoms, (2, 3), ax=Figure().subplots()).images[0].get_array()
+    np.testing.assert_allclose(sheet[:2, 4:7], atoms[1].reshape(2, 3) / 12)
+    with pytest.raises(ValueError, match=r"components_\[0\]"):
+        plot_dictionary(atoms[None])
+
+
+def test_plot_mu_path_shows_the_validation_errors(digits):
+    model = SDLClassifier(4, max_iter=12, random_state=0).fit(*digits[:2])
+    path, kept = plot_mu_path(model, ax=Figure().subplots()).lines
+    np.testing.assert_allclose(path.get_ydata(), 100 * model.validation_errors_)
+    assert model.mu_path_[kept.get_xdata()[0]] == model.mu_
+
+
+def test_plotting_loads_no_training_code():
+    code = "import sdlrepro.report.figures, sdlrepro.report.claims, sys; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert "matplotlib" in loaded and not {"numba", "sklearn"} & set(loaded)

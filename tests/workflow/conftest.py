@@ -1,0 +1,79 @@
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+import yaml
+from sklearn.datasets import load_digits
+
+ROOT = Path(__file__).parents[2]
+
+
+class Run:
+    """A folder in which the tiny config runs."""
+
+    def __init__(self, folder, root=ROOT):
+        self.folder, self.root = folder, root
+        self.env = {k: v for k, v in os.environ.items() if k != "SDLREPRO_MIRROR"}
+        self.env["PYTHONPATH"] = str(root)
+
+    def configure(self, **changes):
+        (self.folder / "changes.yaml").write_text(yaml.safe_dump(changes))
+
+    def command(self, *arguments):
+        configs = ["--configfile", ROOT / "tests/workflow/tiny.yaml", "changes.yaml"]
+        return [sys.executable, "-m", "sdlrepro", "run", *arguments, *configs]
+
+    def __call__(self, *arguments, succeeds=True, **options):
+        done = subprocess.run(
+            self.command(*arguments),
+            cwd=self.folder,
+            env=self.env,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            **options,
+        )
+        assert (done.returncode == 0) == succeeds, done.stdout[-4000:]
+        return done.stdout
+
+    def planned(self, *arguments):
+        """The number of jobs of each rule that a run would start."""
+        table = self(*arguments, "--dry-run", "--quiet", "rules").partition("Job stats:")[2]
+        rows = [line.split() for line in table.partition("total")[0].splitlines()]
+        return {row[0]: int(row[1]) for row in rows if len(row) == 2 and row[1].isdigit()}
+
+    def csvs(self):
+        return {path.name: path.read_bytes() for path in self.folder.glob("paper/*.csv")}
+
+
+def fresh_run(folder):
+    folder.mkdir()
+    digits = load_digits(n_class=10)
+    keep = np.flatnonzero(np.isin(digits.target, [3, 8, 9]))[:150]
+    X, y = digits.images[keep], digits.target[keep]
+    np.savez(folder / "tiny.npz", X_train=X[:90], y_train=y[:90], X_test=X[90:], y_test=y[90:])
+    run = Run(folder)
+    run.configure(seed=1)
+    return run
+
+
+@pytest.fixture
+def fresh(tmp_path):
+    return fresh_run(tmp_path / "a folder")
+
+
+@pytest.fixture(scope="session")
+def finished(tmp_path_factory):
+    """One whole run on two cores. Tests that change anything use `rerun`."""
+    run = fresh_run(tmp_path_factory.mktemp("finished") / "a folder")
+    run("--cores", "2")
+    return run
+
+
+@pytest.fixture
+def rerun(finished, tmp_path):
+    return Run(shutil.copytree(finished.folder, tmp_path / "a folder"))

@@ -1,0 +1,145 @@
+"""The DAG from end to end, and what it reruns."""
+
+import json
+import shutil
+import subprocess
+
+import numpy as np
+import pandas as pd
+import pytest
+from PIL import Image
+
+from sdlrepro import load
+
+TRAINING = {"tune", "cross_validate", "train_set", "train_textures", "probe", "train_one_vs_all"}
+
+
+def test_the_artifacts_are_written_from_the_stored_models(finished):
+    paper = finished.folder / "paper"
+    for name in ("figure3", "figure4", "cross_validation"):
+        assert (paper / f"{name}.pdf").read_bytes().startswith(b"%PDF")
+        assert (paper / f"{name}.png").read_bytes().startswith(b"\x89PNG")
+    table1, table2 = (pd.read_csv(paper / f"table{n}.csv") for n in (1, 2))
+    assert ",".join(table1).startswith("dataset,method,error,ci_low,ci_high,published")
+    assert ",".join(table2).startswith("dataset,m,method,error,std,gain,published")
+    assert table1["published"].isna().all() and table2["published"].isna().all()
+
+    data = np.load(finished.folder / "results/data/tiny.npz")
+    model = load(finished.folder / "results/models/tiny/sdl-d-l-rank1.npz")
+    error = 100 * (1 - model.score(data["X_test"], data["y_test"]))
+    assert table1.set_index("method")["error"]["SDL-D L"] == pytest.approx(error, abs=1e-4)
+    assert error < 25
+    assert f"{error:.2f}" in (paper / "table1.tex").read_text()
+
+    provenance = json.loads((paper / "provenance.json").read_text())
+    assert provenance["rules"]["cross_validate"]["jobs"] == 4
+    assert "3/3" in (finished.folder / "results/logs/train_set/tiny-sdl-d-l-rank1.log").read_text()
+
+
+def test_the_default_config_plans_the_full_protocol(fresh):
+    fresh.command = lambda *arguments, full=fresh.command: full(*arguments)[:-3]
+    plan = fresh.planned()
+    assert (plan["cross_validate"], plan["train_set"]) == (2 * 25 * 5, 2 * 4 * 3)
+    assert (plan["train_textures"], plan["probe"]) == (6 * 3, 9)
+    assert "typeset_article" not in plan
+    plan = fresh.planned("paper/table2.tex")
+    assert plan.keys() & TRAINING == {"train_textures"}
+    assert plan["download"] == 1
+    assert fresh.planned("fetch").keys() == {"download", "fetch"}
+
+
+def test_a_new_grid_point_trains_only_itself_and_what_follows(rerun):
+    assert rerun.planned() == {}
+    rerun.configure(seed=1, grid={"n_components": [4, 5, 6]})
+    plan = rerun.planned()
+    assert {rule: plan[rule] for rule in plan.keys() & TRAINING} == {
+        "cross_validate": 2,
+        "train_set": 1,
+    }
+
+
+def test_editing_a_plot_retrains_nothing_and_editing_the_solver_does(rerun, tmp_path):
+    for name in ("sdlrepro", "workflow", "config", "profiles"):
+        shutil.copytree(rerun.root / name, tmp_path / "copy" / name)
+    shutil.copy2(rerun.root / "Snakefile", tmp_path / "copy")
+    rerun.env["PYTHONPATH"] = str(tmp_path / "copy")
+
+    def plan_after_editing(module):
+        with (tmp_path / "copy/sdlrepro" / module).open("a") as file:
+            file.write("EDITED = True\n")
+        return rerun.planned().keys()
+
+    plan = plan_after_editing("report/figures.py")
+    assert "render_figure3" in plan and not plan & TRAINING
+    plan = plan_after_editing("coding/support.py")
+    assert plan >= TRAINING and "score_baseline" not in plan
+
+
+def test_test_labels_change_no_choice(rerun, finished):
+    data = dict(np.load(rerun.folder / "tiny.npz"))
+    np.savez(rerun.folder / "tiny.npz", **data | {"y_test": np.roll(data["y_test"], 1)})
+    rerun("paper/table1.csv", "paper/tuning.csv")
+    before, after = (run.folder / "results" for run in (finished, rerun))
+    chosen = [p for d in ("tuning", "ranking", "models") for p in (after / d / "tiny").iterdir()]
+    assert len(chosen) == 5
+    for path in chosen:
+        original = before / path.relative_to(after)
+        assert path.stat().st_mtime > original.stat().st_mtime
+        assert path.read_bytes() == original.read_bytes()
+    assert rerun.csvs()["table1.csv"] != finished.csvs()["table1.csv"]
+
+
+def test_verify_passes_on_the_same_run_and_names_a_difference(rerun, finished):
+    reference = shutil.copytree(finished.folder / "paper", rerun.folder / "reference")
+    rerun.configure(seed=1, reference="reference")
+    assert "table2.csv: the same errors" in rerun("verify")
+    table = pd.read_csv(reference / "table2.csv")
+    table.loc[0, "error"] += 5
+    table.to_csv(reference / "table2.csv", index=False)
+    output = rerun("verify", succeeds=False)
+    assert "m = 200, REC L" in output and "OUTSIDE" in output
+
+
+def test_extensions_have_their_own_table_and_verdicts(rerun, finished):
+    rerun("extensions")
+    rerun("--report", "report.html")
+    assert (rerun.folder / "report.html").stat().st_size > 10_000
+    table = pd.read_csv(rerun.folder / "paper/extensions.csv")
+    assert ",".join(table).startswith("dataset,method,error,ci_low,ci_high,published,experiment,")
+    assert set(table["experiment"]) == {"shifts", "multiclass", "kernels", "sets", "textures"}
+    assert table.set_index("variant")["m"]["softmax"] == 30
+    claims = set(pd.read_csv(rerun.folder / "paper/claims.csv")["claim"])
+    assert {"Pairwise beats softmax", "K matches Fisher, noisy"} <= claims
+    assert rerun.csvs()["table1.csv"] == finished.csvs()["table1.csv"]
+
+
+def test_own_images_with_an_awkward_name(fresh):
+    data, name = np.load(fresh.folder / "tiny.npz"), "my_set 100% & $more {1}"
+    for index, (image, label) in enumerate(zip(data["X_train"], data["y_train"], strict=True)):
+        path = fresh.folder / f"my images/class {label}/{{{index}}}.PNG"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        Image.fromarray((image * 4000).astype(np.uint16)).save(path)
+    (fresh.folder / "my images/.DS_Store").write_text("litter")
+    for index, texture in enumerate(np.random.default_rng(0).integers(0, 255, (2, 60, 70, 3))):
+        Image.fromarray(texture.astype(np.uint8)).save(fresh.folder / f"t {index}.png")
+    fresh.configure(
+        sources={name: {"path": "my images"}, "a&b": {"images": ["t 0.png", "t 1.png"]}},
+        datasets=[name],
+        methods=["REC L"],
+        baselines={"methods": ["k-NN"]},
+        grid={"n_components": [6]},
+        textures={"pair": "a&b"},
+    )
+    fresh("paper/table1.tex", "paper/table2.tex", "paper/figure4.pdf")
+    table = pd.read_csv(fresh.folder / "paper/table1.csv")
+    assert set(table["dataset"]) == {name}
+    assert (table["error"] < 35).all() and set(table["n_train"] + table["n_test"]) == {90}
+    assert r"my\_set 100\% \& \$more \{1\}" in (fresh.folder / "paper/table1.tex").read_text()
+    if shutil.which("pdflatex"):
+        body = r"\input{paper/table1}\input{paper/table2}"
+        tex = rf"\documentclass{{article}}\usepackage{{booktabs}}\begin{{document}}{body}\end{{document}}"
+        (fresh.folder / "t.tex").write_text(tex)
+        subprocess.run(["pdflatex", "-halt-on-error", "t"], cwd=fresh.folder, check=True)
+
+    Image.new("L", (9, 9)).save(fresh.folder / "t 1.png")
+    assert "t 1.png: 9×9 pixels is too small" in fresh("paper/table2.tex", succeeds=False)
