@@ -1,12 +1,12 @@
 """How every kernel is compiled and cached."""
 
 import hashlib
-import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import numba
+from filelock import FileLock
 
 # Sums may be reordered so that they vectorise; NaN and infinity keep their meaning.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"contract", "reassoc", "nsz"}}
@@ -21,9 +21,15 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile a function that Python calls, and keep the machine code on disk."""
     function.__qualname__ += f"_{_CALLEES}"
     compiled = numba.njit(cache=True, **_OPTIONS)(function)
-    if os.environ.get("SDLREPRO_KERNEL_CACHE") == "read-only":
-        # The workflow has one job write the cache: concurrent writers corrupt it over NFS.
-        compiled._cache.save_overload = lambda *_: None
+    load_or_compile = compiled.compile
+
+    def take_turns(signature: Any) -> Any:
+        # Of many jobs that start together, one compiles and the others then load its work. This
+        # also keeps them from writing the cache at once, which corrupts it over NFS.
+        with FileLock(Path(compiled.stats.cache_path, "kernels.lock")):
+            return load_or_compile(signature)
+
+    compiled.compile = take_turns
     return compiled
 
 

@@ -67,7 +67,7 @@ def markdown_text(text: str) -> str:
 
 def write_csv(path: str | Path, rows: list[Record]) -> None:
     """Rounding to four places keeps the last bits of a sum out of the file."""
-    frame = pd.DataFrame(rows).round(4).convert_dtypes(convert_string=False)
+    frame = pd.DataFrame(rows).round(4).convert_dtypes()
     write_text(path, frame.to_csv(index=False, lineterminator="\n"))
 
 

@@ -62,7 +62,8 @@ def test_a_config_as_people_type_and_save_it(read):
     clean = read(
         "grid:\n  kappa: [0.001]\n  n_best: 1\nsources: {'2024': {path: x}}\ndatasets: ['2024']"
     )
-    typed = "\ufeffgrid:\r\n  kappa: [1e-3]\r\n  n_best: 1.0\r\nsources: {2024: {path: x}}\r\ndatasets: [2024]\r\n"
+    typed = "grid:\n  kappa: [1e-3]\n  n_best: 1.0\nsources: {2024: {path: x}}\ndatasets: [2024]\n"
+    typed = "\ufeff" + typed.replace("\n", "\r\n")
     assert repr(read(typed)) == repr(clean)
 
 

@@ -136,9 +136,9 @@ def test_own_images_with_an_awkward_name(fresh):
     assert (table["error"] < 35).all() and set(table["n_train"] + table["n_test"]) == {90}
     assert r"my\_set 100\% \& \$more \{1\}" in (fresh.folder / "paper/table1.tex").read_text()
     if shutil.which("pdflatex"):
-        body = r"\input{paper/table1}\input{paper/table2}"
-        tex = rf"\documentclass{{article}}\usepackage{{booktabs}}\begin{{document}}{body}\end{{document}}"
-        (fresh.folder / "t.tex").write_text(tex)
+        preamble = r"\documentclass{article}\usepackage{booktabs}\begin{document}"
+        body = r"\input{paper/table1}\input{paper/table2}\end{document}"
+        (fresh.folder / "t.tex").write_text(preamble + body)
         subprocess.run(["pdflatex", "-halt-on-error", "t"], cwd=fresh.folder, check=True)
 
     Image.new("L", (9, 9)).save(fresh.folder / "t 1.png")

@@ -103,14 +103,3 @@ def test_a_failed_download_is_explained_on_the_console(fresh):
     assert output.count("Could not fetch usps/zip.test.gz") == 1
     assert "HTTP 403" in output and "by hand" in output and "make demo" in output
     assert not list(fresh.folder.glob("downloads/*/*"))
-
-
-def test_jobs_do_not_write_the_kernel_cache(fresh, tmp_path):
-    code = (
-        "import numpy as np; from sdlrepro.learning.dictionary import update_by_blocks as f;"
-        "f(np.eye(2), np.eye(2), np.eye(2), 1.0)"
-    )
-    for mode, writes in [("read-only", False), ("read-write", True)]:
-        env = fresh.env | {"SDLREPRO_KERNEL_CACHE": mode, "NUMBA_CACHE_DIR": str(tmp_path / mode)}
-        subprocess.run([fresh.command()[0], "-c", code], env=env, check=True)
-        assert any((tmp_path / mode).rglob("*.nbc")) == writes

@@ -1,9 +1,7 @@
 """Paths, names and helpers that every stage uses."""
 
 import os
-from importlib.metadata import version
 
-import sdlrepro
 from sdlrepro.pipeline.identity import derive_seed, fingerprint, slug
 from sdlrepro.records import METHODS, rec_of
 
@@ -15,10 +13,6 @@ LOGS = f"{RESULTS}/logs"
 SOURCE_NAMES = {slug(name): name for name in config["sources"]}
 METHOD_SLUGS = {name: name.lower().replace(" ", "-") for name in [*METHODS, "k-NN", "SVM-Gauss"]}
 METHOD_NAMES = {short: name for name, short in METHOD_SLUGS.items()}
-
-# Only `compile_kernels` writes numba's cache. Jobs wait for it, but do not rerun when it does.
-os.environ["SDLREPRO_KERNEL_CACHE"] = "read-only"
-KERNELS = ancient(f"{RESULTS}/kernels.compiled")
 
 if " " in sys.executable:
     # Snakemake puts the interpreter's path into shell commands unquoted.
@@ -73,19 +67,3 @@ def training_options(name, method):
 
 def options_of(wildcards):
     return training_options(SOURCE_NAMES[wildcards.source], METHOD_NAMES[wildcards.method])
-
-
-rule compile_kernels:
-    output:
-        f"{RESULTS}/kernels.compiled",
-    log:
-        f"{LOGS}/compile_kernels.log",
-    resources:
-        mem_mb=growing(1000),
-        runtime=growing(5),
-    params:
-        # The cache lies beside the installed package, and suits one version of numba.
-        installation=lambda _: (sdlrepro.__file__, version("numba")),
-        code=code_of("compile_kernels"),
-    script:
-        "../scripts/compile_kernels.py"

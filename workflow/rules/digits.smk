@@ -29,7 +29,6 @@ rule tune:
     input:
         data=DATASET,
         rec=rec_tuning,
-        kernels=KERNELS,
     output:
         TUNED,
     log:
@@ -55,7 +54,6 @@ rule cross_validate:
     input:
         data=DATASET,
         tuned=lambda w: [tuned(w.source, method) for method in sorted(config["methods"])],
-        kernels=KERNELS,
     output:
         FOLD_SCORES,
     log:
@@ -98,7 +96,6 @@ rule train_set:
         data=DATASET,
         tuned=TUNED,
         ranking=rules.rank_pairs.output[0],
-        kernels=KERNELS,
     output:
         f"{RESULTS}/models/{{source}}/{{method}}-rank{{rank}}.npz",
     log:
@@ -126,7 +123,6 @@ rule vote:
             rank=range(1, config["grid"]["n_best"] + 1),
             allow_missing=True,
         ),
-        kernels=KERNELS,
     output:
         TEST_SCORE,
     log:

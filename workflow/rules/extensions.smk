@@ -23,7 +23,6 @@ rule run_variant:
     input:
         data=lambda w: DATASET.format(source=slug(VARIANTS[w.variant]["dataset"])),
         tuned=variant_tuning,
-        kernels=KERNELS,
     output:
         f"{RESULTS}/extensions/variants/{{variant}}.json",
     log:
@@ -45,7 +44,6 @@ rule run_variant:
 rule compare_kernels:
     input:
         data=DATASET,
-        kernels=KERNELS,
     output:
         f"{RESULTS}/extensions/kernels/{{source}}/{{condition}}.json",
     log:
@@ -65,8 +63,6 @@ rule compare_kernels:
 
 
 rule learn_basis:
-    input:
-        kernels=KERNELS,
     output:
         f"{RESULTS}/extensions/basis/{{penalty}}.npz",
     log:

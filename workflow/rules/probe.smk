@@ -13,7 +13,6 @@ rule probe:
     input:
         data=DATASET,
         tuned=lambda w: tuned(w.source, "SDL-D L"),
-        kernels=KERNELS,
     output:
         f"{RESULTS}/probe/{{source}}/mu{{mu}}.json",
     log:
@@ -35,7 +34,6 @@ rule train_one_vs_all:
     input:
         data=DATASET,
         tuned=lambda w: tuned(w.source, "SDL-D L"),
-        kernels=KERNELS,
     output:
         f"{RESULTS}/probe/{{source}}/dictionaries.npz",
     log:

@@ -12,7 +12,6 @@ rule train_textures:
     """Choose, train and score all six methods at one training size."""
     input:
         patches=rules.extract_patches.output[0],
-        kernels=KERNELS,
     output:
         scores=TEXTURE_SCORES,
         atoms=TEXTURE_ATOMS,
