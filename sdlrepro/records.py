@@ -9,7 +9,7 @@ from sdlrepro._files import atomic_path
 Record = dict[str, Any]
 
 # The paper's name for each method, and the estimator's arguments for it.
-METHODS = {
+METHODS: dict[str, Record] = {
     f"{method.upper()} {letters}": {"method": method, "model": model}
     for letters, model in [("L", "linear"), ("BL", "bilinear")]
     for method in ("rec", "sdl-g", "sdl-d")

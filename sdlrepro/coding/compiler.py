@@ -9,7 +9,11 @@ import numba
 from filelock import FileLock
 
 # Sums may be reordered so that they vectorise; NaN and infinity keep their meaning.
-_OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"contract", "reassoc", "nsz"}}
+_OPTIONS: dict[str, Any] = {
+    "nogil": True,
+    "error_model": "numpy",
+    "fastmath": {"contract", "reassoc", "nsz"},
+}
 
 # numba notices an edit to a kernel's own file only, so the cache's name covers the callees too.
 _CALLEES = hashlib.sha256(
@@ -20,7 +24,7 @@ _CALLEES = hashlib.sha256(
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile a function that Python calls, and keep the machine code on disk."""
     function.__qualname__ += f"_{_CALLEES}"
-    compiled = numba.njit(cache=True, **_OPTIONS)(function)
+    compiled: Any = numba.njit(cache=True, **_OPTIONS)(function)
     load_or_compile = compiled.compile
 
     def take_turns(signature: Any) -> Any:
@@ -35,6 +39,5 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
 
 def inlined(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile a piece of a kernel. It cannot allocate, and so pays for no reference counts."""
-    return numba.njit(
-        _nrt=False, forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS
-    )(function)
+    options = _OPTIONS | {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return numba.njit(forceinline=True, **options)(function)

@@ -8,9 +8,9 @@ Rows that they read or write are float64, contiguous and padded to a multiple of
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, register_model
+from numba.extending import models, register_model
 
 LANES = 16
 MAX_TAG = 2**16 - 1
@@ -32,6 +32,9 @@ class _VectorModel(models.PrimitiveModel):
 
 
 _VECTOR = _VectorType()
+
+# numba supplies each intrinsic's first argument, which its type hints do not say.
+intrinsic: Any = extending.intrinsic
 
 
 def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:

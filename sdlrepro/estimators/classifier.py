@@ -236,7 +236,7 @@ class SDLClassifier(ClassifierMixin, BaseEstimator):
         if not (numeric and np.all(np.diff(path, prepend=0, append=1) >= 0)):
             raise ValueError(f"mu must be values in [0, 1] that do not decrease, not {self.mu!r}.")
         settings = {field.name: getattr(self, field.name) for field in fields(Recipe)}
-        return Recipe(**settings | {"mu": tuple(map(float, path))})
+        return replace(Recipe(**settings), mu=tuple(map(float, path)))
 
     def _task(self, X: Any, y: Any, X_val: Any, y_val: Any) -> Task:
         if (X_val is None) != (y_val is None):

@@ -1,6 +1,7 @@
 """`SparseCoding`: unsupervised dictionary learning as a scikit-learn transformer."""
 
 import math
+from collections.abc import Iterator
 from itertools import islice
 from numbers import Integral, Real
 from typing import Any, ClassVar, Self
@@ -153,7 +154,10 @@ class SparseCoding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
 
     def score(self, X: ArrayLike, y: object = None) -> float:
         """The negative energy of X at its codes, as a mean over the samples."""
-        blocks = [(self._energy(*b, self.components_), len(b[0])) for b in self._coded_blocks(X)]
+        blocks = [
+            (self._energy(block, codes, self.components_), len(block))
+            for block, codes in self._coded_blocks(X)
+        ]
         energy, n_samples = np.sum(blocks, axis=0)
         return float(-energy / n_samples)
 
@@ -161,7 +165,7 @@ class SparseCoding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
     def _n_features_out(self) -> int:
         return len(self.components_)
 
-    def _coded_blocks(self, X: Any) -> Any:
+    def _coded_blocks(self, X: Any) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         check_is_fitted(self, "components_")
         X = validate_data(self, X, reset=False)
         for rows in gen_batches(len(X), BLOCK_ROWS):

@@ -88,5 +88,10 @@ def fit_classifier(
 ) -> SDLClassifier:
     """Train on all samples, to the end of the path that validation chose."""
     log.info("training %s on %d samples with %s", method, len(X), options)
-    defaults = {"validation_fraction": None, "random_state": seed, "n_jobs": n_jobs, "verbose": 1}
+    defaults: Record = {
+        "validation_fraction": None,
+        "random_state": seed,
+        "n_jobs": n_jobs,
+        "verbose": 1,
+    }
     return SDLClassifier(**METHODS[method] | defaults | options).fit(X, y)

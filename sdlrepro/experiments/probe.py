@@ -27,7 +27,8 @@ def probe(data: Dataset, mu: float, options: Record, svm_costs: list[float], see
     model = fit_classifier(data.X_train, data.y_train, "SDL-D L", options, seed)
     X_train, X_test = (preprocess(X, model.preprocess) for X in (data.X_train, data.X_test))
     splits = folds(data.y_train, _SVM_FOLDS, seed)
-    wrong, costs = np.zeros(len(X_test), dtype=int), []
+    wrong = np.zeros(len(X_test), dtype=int)
+    costs: list[float] = []
     # Two classes have one dictionary, which is the last class's.
     for label, atoms in zip(model.classes_[::-1], model.components_[::-1], strict=False):
         search = GridSearchCV(LinearSVC(dual=False), {"C": svm_costs}, cv=splits)

@@ -24,8 +24,8 @@ class Trial(NamedTuple):
 
 
 def make_recipe(method: str, options: Record) -> Recipe:
-    options = METHODS[method] | options
-    return Recipe(**options | {"mu": tuple(options.get("mu", [1.0]))})
+    path: Record = {"mu": tuple(options.get("mu", [1.0]))}
+    return Recipe(**METHODS[method] | options | path)
 
 
 def try_candidates(
