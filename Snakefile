@@ -1,4 +1,4 @@
-"""Supervised Dictionary Learning (Mairal et al., NIPS 2008), from raw data to tables and figures."""
+# Supervised Dictionary Learning (Mairal et al., NIPS 2008), from raw data to tables and figures.
 
 import sys
 from pathlib import Path

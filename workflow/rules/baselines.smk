@@ -1,4 +1,4 @@
-"""Table 1's rivals: k-NN and the Gaussian SVM."""
+# Table 1's rivals: k-NN and the Gaussian SVM.
 
 
 rule tune_baseline:

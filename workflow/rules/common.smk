@@ -1,4 +1,4 @@
-"""Paths, names and helpers that every stage uses."""
+# Paths, names and helpers that every stage uses.
 
 import os
 

@@ -1,4 +1,4 @@
-"""Raw files to prepared arrays."""
+# Raw files to prepared arrays.
 
 from sdlrepro.data.folders import image_files
 from sdlrepro.data.sources import SOURCES
@@ -30,8 +30,12 @@ def own_files_state(wildcards):
     """
     try:
         paths = own_paths(wildcards)
-        files = [file for path in paths for file in (image_files(path) if path.is_dir() else [path])]
-        return derive_seed(0, *((file, file.stat().st_size, file.stat().st_mtime) for file in files))
+        files = [
+            file for path in paths for file in (image_files(path) if path.is_dir() else [path])
+        ]
+        return derive_seed(
+            0, *((file, file.stat().st_size, file.stat().st_mtime) for file in files)
+        )
     except (OSError, ValueError) as error:
         sys.exit(f"sources.{SOURCE_NAMES[wildcards.source]}: {error}")
 
@@ -102,7 +106,9 @@ rule extract_patches:
         mem_mb=growing(500),
         runtime=growing(5),
     params:
-        layout=pick(config["textures"], "patch_size", "n_validation", "validation_fraction", "n_test"),
+        layout=pick(
+            config["textures"], "patch_size", "n_validation", "validation_fraction", "n_test"
+        ),
         n_train=max(config["textures"]["sizes"]),
         train_seed=seed_for("training patches", "repeat"),
         test_seed=seed_for("test patches"),

@@ -1,4 +1,4 @@
-"""Table 1's dictionaries: tune, cross-validate, rank, train the best sets, and vote."""
+# Table 1's dictionaries: tune, cross-validate, rank, train the best sets, and vote.
 
 TUNED = f"{RESULTS}/tuning/{{source}}/{{method}}.json"
 FOLD_SCORES = f"{RESULTS}/cross_validation/{{source}}/k{{k}}-kappa{{kappa}}-fold{{fold}}.json"

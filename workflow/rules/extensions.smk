@@ -1,4 +1,4 @@
-"""Experiments beyond the paper's tables."""
+# Experiments beyond the paper's tables.
 
 from sdlrepro.pipeline.config import variant_name
 

@@ -1,4 +1,4 @@
-"""Records to the paper's tables and figures."""
+# Records to the paper's tables and figures.
 
 import yaml
 
@@ -21,7 +21,9 @@ def published_table2():
 
 
 def solver_names(sections):
-    solvers = {section[f].get("solver", "stochastic") for section in sections for f in ("sdl-g", "sdl-d")}
+    solvers = {
+        section[f].get("solver", "stochastic") for section in sections for f in ("sdl-g", "sdl-d")
+    }
     return " and the ".join(sorted(solvers))
 
 
@@ -110,7 +112,9 @@ rule render_figure4:
     """With the textures, and without them for those that may not be redistributed."""
     input:
         images=rules.read_textures.output[0].format(source=slug(TEXTURES["pair"])),
-        atoms=TEXTURE_ATOMS.format(source=slug(TEXTURES["pair"]), m=max(TEXTURES["sizes"]), repeat=0),
+        atoms=TEXTURE_ATOMS.format(
+            source=slug(TEXTURES["pair"]), m=max(TEXTURES["sizes"]), repeat=0
+        ),
     output:
         figure_files("figure4", "The paper"),
         multiext(f"{PAPER}/figure4_dictionaries", ".pdf", ".png"),
@@ -147,7 +151,12 @@ rule list_tuning:
     input:
         [tuned(slug(name), method) for name in config["datasets"] for method in COLUMNS],
     output:
-        report(f"{PAPER}/tuning.csv", "../report/tuning.rst", category="Model selection", labels={"name": "tuning"}),
+        report(
+            f"{PAPER}/tuning.csv",
+            "../report/tuning.rst",
+            category="Model selection",
+            labels={"name": "tuning"},
+        ),
     log:
         f"{LOGS}/list_tuning.log",
     localrule: True
@@ -160,7 +169,11 @@ rule list_tuning:
 
 ARTIFACTS = [
     *expand(f"{PAPER}/table{{n}}.{{suffix}}", n=[1, 2], suffix=["tex", "csv", "md"]),
-    *expand(f"{PAPER}/{{name}}.{{suffix}}", name=["figure3", "figure4", "cross_validation"], suffix=["pdf", "png"]),
+    *expand(
+        f"{PAPER}/{{name}}.{{suffix}}",
+        name=["figure3", "figure4", "cross_validation"],
+        suffix=["pdf", "png"],
+    ),
     *expand(f"{PAPER}/{{name}}.csv", name=["figure3", "cross_validation", "tuning"]),
 ]
 

@@ -1,4 +1,4 @@
-"""Figure 3's models: the SVM probe, and the two dictionaries on show."""
+# Figure 3's models: the SVM probe, and the two dictionaries on show.
 
 PROBE_DATASET = config["figure3"]["probe_dataset"] or config["datasets"][-1]
 DICTIONARY_DATASET = config["figure3"]["dictionary_dataset"] or config["datasets"][0]

@@ -1,4 +1,4 @@
-"""The extensions' table, the verdicts, the article, and the check against the reference run."""
+# The extensions' table, the verdicts, the article, and the check against the reference run.
 
 REFERENCE = Path(config["reference"] or ROOT / "paper/reference")
 EXTRA_TEXTURES = {

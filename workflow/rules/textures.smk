@@ -1,4 +1,4 @@
-"""Table 2's models."""
+# Table 2's models.
 
 TEXTURE_SCORES = f"{RESULTS}/textures/{{source}}/m{{m}}-{{repeat}}.json"
 TEXTURE_ATOMS = f"{RESULTS}/textures/{{source}}/m{{m}}-{{repeat}}-atoms.npz"
@@ -22,7 +22,9 @@ rule train_textures:
         mem_mb=growing(1000),
         runtime=growing(10),
     params:
-        settings=pick(config["textures"], "n_components", "kappa", "max_passes", "training", "search"),
+        settings=pick(
+            config["textures"], "n_components", "kappa", "max_passes", "training", "search"
+        ),
         preprocess=preprocessing_of,
         seed=seed_for("textures", "m", "repeat"),
         code=code_of("train_textures"),
