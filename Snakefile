@@ -19,7 +19,8 @@ report: "workflow/report/workflow.rst"
 
 
 try:
-    config.update(check_config(config, ROOT / "workflow/schemas/config.schema.yaml"))
+    SCHEMA = ROOT / "workflow/schemas/config.schema.yaml"
+    config.update(check_config(config, SCHEMA, workflow.config_settings.configfiles))
 except ConfigError as error:
     sys.exit(str(error))
 

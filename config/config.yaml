@@ -34,6 +34,7 @@ training:
   sdl-d: {max_iter: 700, learning_rate: 0.6, batch_size: 128, mu: [0, 0.99, 0.999, 1]}
   by_dataset:
     mnist:
+      rec_iter: 400
       sdl-d: {max_iter: 2400, learning_rate: 0.45, hard_fraction: 0.5}
 
 tuning:
@@ -43,6 +44,7 @@ tuning:
   min_validation: 4000
   max_train: null
   max_iter: 700
+  rec_iter: 100
   search:
     rec: {lambda2: [0.0003, 0.001, 0.003, 0.01, 0.1, 1]}
     sdl-g: {lambda0: [0.3, 1, 3, 10, 100]}
@@ -78,11 +80,11 @@ textures:
   max_passes: 40
   training:
     rec_iter: 200
-    sdl-g: {max_iter: 300, learning_rate: 0.03, batch_size: 128}
-    sdl-d: {max_iter: 2000, learning_rate: 0.1, batch_size: 128, mu: [0, 0.9, 0.99, 0.999, 1]}
+    sdl-g: {max_iter: 300, batch_size: 128}
+    sdl-d: {max_iter: 2000, batch_size: 128, mu: [0, 0.9, 0.99, 0.999, 1]}
   search:
     rec: {lambda2: [0.003, 0.01, 0.03, 0.1, 0.3, 1]}
-    sdl-g: {lambda0: [30, 300, 3000]}
+    sdl-g: {lambda0: [30, 300, 3000], learning_rate: [0.03]}
     sdl-d: {lambda0: [300, 3000], learning_rate: [0.03, 0.15]}
 
 # Figure 3
@@ -128,7 +130,7 @@ extensions:
         lambda0: 1
         mu: [0, 0.5, 0.9, 0.99, 0.999, 1]
         max_iter: 60
-        validation_fraction: 0.15
+        validation_fraction: 0.1
 
     - &bilinear {experiment: bilinear, variant: one set, dataset: usps, method: REC BL, tuned_as: REC BL}
     - <<: *bilinear
@@ -152,8 +154,8 @@ extensions:
       search: {n_components: [32, 64]}
     - <<: *multiclass
       variant: softmax
-      options: {multiclass: softmax, max_iter: 1000, learning_rate: 0.2, lambda0: 300}
-      search: {n_components: [64, 96]}
+      options: {multiclass: softmax, max_iter: 800, learning_rate: 0.2}
+      search: {n_components: [64, 160], lambda0: [300, 1000]}
 
     # The penalties are stated here, so that nothing tuned on all the labels is used.
     - &few

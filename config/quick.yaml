@@ -8,6 +8,7 @@ training:
   sdl-d: {max_iter: 400}
   by_dataset:
     mnist:
+      rec_iter: 60
       sdl-d: {max_iter: 700}
 tuning:
   min_validation: 1000

@@ -1,6 +1,8 @@
 """The `sdlrepro` command: a thin front for Snakemake, on the workflow that the package carries."""
 
 import argparse
+import os
+import signal
 import subprocess
 import sys
 from importlib import metadata
@@ -25,16 +27,18 @@ def main() -> int:
         help="run: the workflow, by default the whole paper; demo: a small run with no download",
     )
     command = parser.parse_args(sys.argv[1:2]).command
-    arguments = sys.argv[2:]
-    if command == "demo":
-        arguments += ["--configfile", str(ROOT / "config/demo.yaml")]
+    arguments = list(map(_packaged, sys.argv[2:]))
     snakemake = [sys.executable, "-m", "snakemake", "--snakefile", str(ROOT / "Snakefile")]
-    with subprocess.Popen([*snakemake, *map(_packaged, arguments)]) as process:
-        try:
-            status = process.wait()
-        except KeyboardInterrupt:  # Snakemake got it too, and needs time to clean up
-            status = process.wait()
-    if command == "demo" and status == 0:
+    if command == "run":
+        os.execv(sys.executable, snakemake + arguments)
+
+    # Snakemake heeds only the last --configfile, so the demo's joins the user's, ahead of it.
+    if "--configfile" not in arguments:
+        arguments.append("--configfile")
+    arguments.insert(arguments.index("--configfile") + 1, str(ROOT / "config/demo.yaml"))
+    signal.signal(signal.SIGINT, lambda *_: None)  # Snakemake gets it too, and cleans up
+    status = subprocess.call(snakemake + arguments)
+    if status == 0:
         _show_demo()
     return status
 

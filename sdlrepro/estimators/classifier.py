@@ -59,7 +59,8 @@ class SDLClassifier(ClassifierMixin, BaseEstimator):
         them equally, and None means 100.
     validation_fraction : float or None
         The share of each class held out to pick μ, unless `fit` is given `X_val`. The model is
-        then trained again on all samples. With None, the last μ is kept.
+        then trained again on all samples, except with `rescale`, whose γ needs the held-out ones.
+        With None, the last μ is kept.
     rescale : bool
         Apply the paper's γ rule to λ₀ and λ₁, ten times at the start of the path.
     init : {"rec", "random"}
@@ -207,7 +208,7 @@ class SDLClassifier(ClassifierMixin, BaseEstimator):
             errors = [error_rate(point.committee, trial.validation) for point in path]
             best = last_lowest(errors)
         kept = path[best]
-        if trial is not task:
+        if trial is not task and not self.rescale:
             kept = run(task, replace(recipe, mu=recipe.path[: best + 1]))[-1]
         self._keep(kept)
         self.mu_path_, self.validation_errors_ = np.array(recipe.path), np.array(errors)

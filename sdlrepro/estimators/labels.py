@@ -10,8 +10,8 @@ def encode_labels(y: np.ndarray, semi_supervised: bool) -> tuple[np.ndarray, np.
     """The sorted classes, and each sample's index into them; −1 for an unlabelled sample."""
     known = np.ones(len(y), dtype=bool)
     if semi_supervised:
-        # In a list of strings, NumPy turns −1 into "-1".
-        known = y != ("-1" if y.dtype.kind == "U" else -1)
+        # Among strings, NumPy and CSV readers turn −1 into "-1".
+        known = (y != -1) & (y != "-1")
     if not known.any():
         raise ValueError("Every sample is unlabelled; at least two classes are needed.")
     check_classification_targets(y[known])

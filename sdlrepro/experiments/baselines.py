@@ -9,7 +9,7 @@ from sklearn.model_selection import ParameterGrid
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
 
-from sdlrepro.experiments.splits import folds, stratified_order
+from sdlrepro.experiments.splits import folds, subsample
 from sdlrepro.preprocessing import preprocess
 from sdlrepro.records import Record
 
@@ -30,7 +30,7 @@ def tune_baseline(
     seed: int,
 ) -> Record:
     """Cross-validate `grid` on a subsample, whose distances are computed once."""
-    rows = stratified_order(y, seed)[: budget["max_samples"]]
+    rows = subsample(y, budget["max_samples"], seed)
     distances, y = euclidean_distances(preprocess(X[rows], how), squared=True), y[rows]
     splits = folds(y, budget["folds"], seed)
     fewest = min(len(train) for train, _ in splits)

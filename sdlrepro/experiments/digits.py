@@ -42,7 +42,7 @@ def tune_method(
         options["max_iter"] = min(options["max_iter"], tuning["max_iter"])
     all_folds = folds(y, tuning["folds"], seed, tuning["max_train"])
     tasks = (fold_task(X, y, f, how) for f in enough_folds(all_folds, tuning["min_validation"]))
-    start = Start(tuning["n_components"], tuning["kappa"], rec_iter)
+    start = Start(tuning["n_components"], tuning["kappa"], min(rec_iter, tuning["rec_iter"]))
     record = tune(tasks, start, method, options, grid, seed)
     record["best"] = {"lambda2": options.get("lambda2")} | record["best"]
     return record

@@ -10,7 +10,7 @@ from sdlrepro.data.datasets import Dataset
 from sdlrepro.estimators.kernels import fisher_kernel, product_kernel
 from sdlrepro.estimators.transformer import SparseCoding
 from sdlrepro.experiments.scoring import score
-from sdlrepro.experiments.splits import folds, stratified_order
+from sdlrepro.experiments.splits import folds, subsample
 from sdlrepro.preprocessing import preprocess
 from sdlrepro.records import Record
 
@@ -31,7 +31,7 @@ def compare_kernels(
         spread = condition["noise"] * np.sqrt(np.mean(X**2, axis=1, keepdims=True))
         return preprocess(X + spread * rng.standard_normal(X.shape), how, np.float64)
 
-    rows = stratified_order(data.y_train, seed)[: condition["m"]]
+    rows = subsample(data.y_train, condition["m"], seed)
     X, y, X_test = corrupted(data.X_train[rows]), data.y_train[rows], corrupted(data.X_test)
     coder = SparseCoding(settings["n_components"], settings["kappa"], random_state=seed).fit(X)
     dictionary = {"components": coder.components_, "kappa": coder.kappa}

@@ -17,6 +17,15 @@ def stratified_order(y: np.ndarray, seed: int) -> np.ndarray:
     return shuffled[np.argsort(position, kind="stable")]
 
 
+def subsample(y: np.ndarray, size: int | None, seed: int) -> np.ndarray:
+    """A stratified subsample, extended where needed to keep two samples of each class."""
+    order = stratified_order(y, seed)
+    kept = np.arange(len(y)) < (size or len(y))
+    for label in np.unique(y):
+        kept[np.flatnonzero(y[order] == label)[:2]] = True
+    return order[kept]
+
+
 def folds(
     y: np.ndarray,
     n_folds: int,

@@ -12,7 +12,7 @@ from sdlrepro.estimators.classifier import SDLClassifier
 from sdlrepro.experiments.baselines import predict_baseline
 from sdlrepro.experiments.digits import fit_classifier
 from sdlrepro.experiments.scoring import calibration, score, vote
-from sdlrepro.experiments.splits import folds, stratified_order
+from sdlrepro.experiments.splits import folds, subsample
 from sdlrepro.records import METHODS, Record
 
 log = logging.getLogger(__name__)
@@ -23,8 +23,8 @@ _SEARCH_FOLDS = 5
 def run_variant(data: Dataset, variant: Record, options: Record, seed: int, n_jobs: int) -> Record:
     """Train one entry of `extensions.variants` on top of the tuned `options`, and score it."""
     options = options | variant.get("options", {})
-    order = stratified_order(data.y_train, seed)
-    labelled, unlabelled = np.split(order, [variant.get("n_labelled", len(order))])
+    labelled = subsample(data.y_train, variant.get("n_labelled"), seed)
+    unlabelled = np.setdiff1d(np.arange(len(data.y_train)), labelled)
 
     def samples(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         # Shifts follow the split, so that no copy of a validation image is trained on.

@@ -14,7 +14,7 @@ Update = Callable[[np.ndarray, np.ndarray, np.ndarray, float], None]
 
 BATCH_SIZE = 256
 _FORGETTING = 8  # the statistics of step t weigh t⁸, since early codes came from a poor dictionary
-_IDLE_STEPS = 5  # an atom that no signal used for this long is replaced
+_IDLE_STEPS = 5  # an atom that no signal used for this many default batches is replaced
 
 
 @kernel
@@ -122,6 +122,7 @@ def improve_dictionary(
     """
     code_products = np.zeros((len(atoms), len(atoms)), dtype=X.dtype)
     signal_products = np.zeros_like(atoms)
+    patience = _IDLE_STEPS * math.ceil(BATCH_SIZE / batch_size)
     last_used = np.zeros(len(atoms), dtype=int)
     for step, rows in enumerate(batches(len(X), batch_size, rng), start=1):
         batch = X[rows]
@@ -136,7 +137,7 @@ def improve_dictionary(
         update(atoms, code_products, signal_products, radius)
 
         last_used[np.diag(fresh_products) > 0] = step
-        idle = np.flatnonzero(step - last_used >= _IDLE_STEPS)
+        idle = np.flatnonzero(step - last_used >= patience)
         if len(idle):
             atoms[idle] = radius * sample_atoms(batch, len(idle), rng)
             code_products[idle] = code_products[:, idle] = signal_products[idle] = 0

@@ -4,7 +4,7 @@ import difflib
 import json
 import math
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -22,16 +22,36 @@ class ConfigError(ValueError):
     """The config cannot be run. The message is written for the console."""
 
 
-def check_config(config: Record, schema_path: Path) -> Record:
-    """Return the config with its values in the schema's types, or raise ConfigError."""
+def check_config(config: Record, schema_path: Path, files: Iterable[Path] = ()) -> Record:
+    """Return the config with its values in the schema's types, or raise ConfigError.
+
+    `files` are the user's files that were merged into it.
+    """
     schema = yaml.safe_load(schema_path.read_text(encoding="utf-8"))
     config = _typed(config, schema)
     errors = Draft202012Validator(schema).iter_errors(config)
     problems = sorted(set(map(_explain, errors))) or list(_conflicts(config))
+    for file in files:
+        repeats = _repeated_keys(yaml.compose(Path(file).read_bytes(), yaml.SafeLoader))
+        problems += [f"{file}, {repeat}" for repeat in repeats]
     if problems:
         lines = "".join(f"\n  {problem}" for problem in problems[:_MAX_PROBLEMS])
         raise ConfigError(f"The config is not valid (config/README.md lists the keys):{lines}")
     return config
+
+
+def _repeated_keys(node: yaml.Node | None) -> Iterator[str]:
+    """YAML readers keep the last of two equal keys, and silently lose the first."""
+    if isinstance(node, yaml.SequenceNode):
+        for item in node.value:
+            yield from _repeated_keys(item)
+    elif isinstance(node, yaml.MappingNode):
+        seen = set()
+        for key, item in node.value:
+            if key.value in seen:
+                yield f"line {key.start_mark.line + 1}: {key.value} is given twice; merge the two."
+            seen.add(key.value)
+            yield from _repeated_keys(item)
 
 
 def _typed(value: Any, schema: Record) -> Any:
@@ -108,6 +128,11 @@ def _conflicts(config: Record) -> Iterator[str]:
         allowed = [name for name, source in config["sources"].items() if source.keys() & kinds]
         for name in sorted(set(names) - {None, *allowed}):
             yield f"{key}: {name!r} is not among the sources for it: {', '.join(allowed)}."
+
+    for family in ("sdl-g", "sdl-d"):
+        fixed, searched = (config["textures"][part][family] for part in ("training", "search"))
+        for key in sorted(fixed.keys() & searched.keys()):
+            yield f"textures.training.{family}.{key}: is searched; list it under textures.search."
 
     for index, variant in enumerate(extensions["variants"]):
         key, options = f"extensions.variants[{index}]", variant.get("options", {})

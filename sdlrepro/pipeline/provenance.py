@@ -20,7 +20,7 @@ def provenance(targets: list[str], logs: Path, config: Record) -> Record:
     outputs = [Path(path) for job in by_rule.get("download", []) for path in job["outputs"]]
     data = [file for folder in outputs for file in sorted(folder.glob("[!.]*"))]
     for rule in ("prepare_dataset", "read_textures"):
-        data += [Path(job["outputs"][0]) for job in by_rule[rule] if not job["inputs"]]
+        data += [Path(job["outputs"][0]) for job in by_rule.get(rule, []) if not job["inputs"]]
     return {
         "commit": current_commit(),
         "cpu": " and ".join(sorted({job["cpu"] for job in jobs})),

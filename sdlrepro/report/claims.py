@@ -62,7 +62,8 @@ def digit_claims(name: str, scores: dict[str, Record], published: Record) -> Ite
             "SDL-D L reaches its error", name, error, binomial(scores["SDL-D L"]), "≤", error
         )
     for winner, loser in _DIGIT_ORDERS:
-        if winner in scores and loser in scores:
+        # A rival that was trained on fewer samples proves nothing.
+        if winner in scores and loser in scores and scores[winner]["m"] == scores[loser]["m"]:
             theirs = _published_lead(published, winner, loser)
             ours = _lead(scores[winner], scores[loser])
             yield Claim(f"{winner} beats {loser}", name, theirs, ours, ">")
@@ -159,7 +160,7 @@ def claims_table(groups: list[list[Claim]], solver: str) -> Table:
     caption = (
         f"The paper's claims, with SDL trained by the {solver} solver. A comparison shows the lead "
         "of the method that the paper favours, in points of test error, with a paired bootstrap "
-        "interval; textures are at the largest m. It is reproduced if the whole interval passes "
+        "interval. Textures are at the largest m, and resample spatial blocks and seeds. It is reproduced if the whole interval passes "
         "the rule, not reproduced if none of it does, and inconclusive otherwise. A published "
         "value (≤, ≥) is reproduced if the interval reaches it. A dash marks a claim that the "
         "paper makes without a number."

@@ -60,12 +60,15 @@ def figure3(
 
 
 def figure4(
-    stem: str, atoms: dict[str, np.ndarray], textures: dict[str, np.ndarray] | None = None
+    stem: str,
+    atoms: dict[str, np.ndarray],
+    solver: str,
+    textures: dict[str, np.ndarray] | None = None,
 ) -> None:
     """The REC and SDL-D BL dictionaries, after the two textures if those are given."""
     n_panels = 4 if textures else 2
     with _figure(stem, 1.85 if textures else 2.5, _WIDTH if textures else 4.6) as figure:
-        axes, titles = figure.subplots(1, n_panels), ["REC", "SDL-D BL"]
+        axes, titles = figure.subplots(1, n_panels), ["REC", f"SDL-D BL, {solver}"]
         if textures:
             titles = [Path(name).stem for name in textures["names"]] + titles
             for ax, key in zip(axes, ("first", "second"), strict=False):
@@ -77,11 +80,16 @@ def figure4(
             ax.set_title(f"({letter}) {title}")
 
 
-def heat_maps(stem: str, scores: pd.DataFrame, titles: dict[str, str], n_best: int) -> None:
+def heat_maps(
+    stem: str, scores: pd.DataFrame, titles: dict[str, str], n_best: int, solver: str
+) -> None:
     """Mean cross-validation error over (k, κ) for each data set and method; the best are bold."""
     methods = list(dict.fromkeys(scores["method"]))
-    with _figure(stem, 1.75 * len(titles), max(_WIDTH, 1.6 * len(methods))) as figure:
+    with _figure(stem, 0.2 + 1.75 * len(titles), max(_WIDTH, 1.6 * len(methods))) as figure:
         axes = figure.subplots(len(titles), len(methods), squeeze=False, sharex=True, sharey=True)
+        figure.suptitle(
+            f"Validation error (%) on the search's budget; SDL by the {solver} solver", size=8
+        )
         for (row, column), ax in np.ndenumerate(axes):
             name, method = list(titles)[row], methods[column]
             chosen = scores[(scores["dataset"] == name.lower()) & (scores["method"] == method)]

@@ -7,7 +7,7 @@ from sdlrepro.report.table import Table, signed
 
 def table1(scores: dict[str, dict[str, Record]], about: dict[str, Record], solver: str) -> Table:
     """From test `scores[dataset][method]`, and each title and published row in `about`."""
-    groups, data = [], []
+    groups, data, notes = [], [], ""
     for name, by_method in scores.items():
         errors = {method: binomial(score) for method, score in by_method.items()}
         published = about[name]["published"]
@@ -18,6 +18,10 @@ def table1(scores: dict[str, dict[str, Record]], about: dict[str, Record], solve
         if published:
             rows.append(["published", *(str(published.get(method, "–")) for method in errors)])
         groups.append(rows)
+        most = max(score["m"] for score in by_method.values())
+        for method, score in by_method.items():
+            if score["m"] < most:
+                notes += f" {method} saw only {score['m']:,} samples of {about[name]['title']}."
         data += [
             {
                 "dataset": name.lower(),
@@ -37,7 +41,7 @@ def table1(scores: dict[str, dict[str, Record]], about: dict[str, Record], solve
         f"vote of {n_sets} {'sets' if n_sets > 1 else 'set'} of pairwise classifiers. "
         f"SDL is trained by the {solver} solver."
     )
-    return Table(caption, ["", *errors], groups, data)
+    return Table(caption + notes, ["", *errors], groups, data)
 
 
 def table2(name: str, records: list[Record], published: dict[int, Record], solver: str) -> Table:

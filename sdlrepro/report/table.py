@@ -2,6 +2,7 @@
 
 import html
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -65,9 +66,10 @@ def markdown_text(text: str) -> str:
     return re.sub(r"([\\`*_\[\]|~$]|<(?! )|&(?=#?\w+;))", r"\\\1", text)
 
 
-def write_csv(path: str | Path, rows: list[Record]) -> None:
-    """Rounding to four places keeps the last bits of a sum out of the file."""
-    frame = pd.DataFrame(rows).round(4).convert_dtypes()
+def write_csv(path: str | Path, rows: list[Record], exact: Collection[str] = ()) -> None:
+    """Columns that are not `exact` are rounded, which keeps the last bits of a sum out."""
+    frame = pd.DataFrame(rows)
+    frame = frame.round({column: 4 for column in frame if column not in exact})
     write_text(path, frame.to_csv(index=False, lineterminator="\n"))
 
 

@@ -12,6 +12,8 @@ from sklearn.preprocessing import MinMaxScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from sdlrepro import SDLClassifier, SparseCoding, supervised_code
+from sdlrepro.estimators.labels import hold_out
+from sdlrepro.learning.recipe import Samples, Task
 
 
 def small(**options):
@@ -102,6 +104,18 @@ def test_a_random_hold_out_is_followed_by_a_refit_on_everything(digits):
     np.testing.assert_array_equal(model.components_, again.fit(X, y).components_)
 
 
+def test_the_gamma_rule_keeps_the_model_that_was_validated(digits):
+    X, y = digits[0], (digits[1] == 3).astype(int)
+    held = hold_out(
+        Task(Samples(X, y), 2),
+        0.1,
+        np.random.default_rng(np.random.RandomState(0).randint(2**31 - 1)),
+    )
+    options = {"rescale": True, "lambda0": 1, "max_iter": 120}
+    explicit = small(**options).fit(*held.train, X_val=held.validation.X, y_val=held.validation.y)
+    np.testing.assert_array_equal(small(**options).fit(X, y).lambda0_, explicit.lambda0_)
+
+
 def test_minus_one_is_unlabelled_only_when_asked(digits):
     X, y, X_test, y_test = digits
     few = np.where(np.arange(len(y)) % 7 == 0, y, -1)
@@ -110,8 +124,8 @@ def test_minus_one_is_unlabelled_only_when_asked(digits):
     assert semi.classes_.tolist() == [3, 5, 8, 9]
     assert semi.score(X_test, y_test) > 0.8
     assert not np.allclose(semi.components_, small().fit(X[few > 0], y[few > 0]).components_)
-    for dtype in (object, str):
-        names = np.array([-1 if label < 0 else f"d{label}" for label in few], dtype=dtype)
+    for dtype, unknown in [(object, -1), (object, "-1"), (str, -1)]:
+        names = np.array([unknown if label < 0 else f"d{label}" for label in few], dtype=dtype)
         named = small(semi_supervised=True).fit(X, names)
         np.testing.assert_array_equal(named.components_, semi.components_)
 

@@ -32,6 +32,16 @@ def test_fit_and_transform_lower_the_same_energy(penalty, update):
     assert (coder.components_**2).sum(axis=1).max() == pytest.approx(4)
 
 
+def test_small_batches_learn_as_well(digits):
+    signals = preprocess(digits[0], "normalize", float)
+    small, large = (
+        SparseCoding(24, batch_size=size, tol=3e-3, random_state=0) for size in (4, 256)
+    )
+    assert small.fit(signals).score(signals) == pytest.approx(
+        large.fit(signals).score(signals), 0.04
+    )
+
+
 def test_log_penalty_codes_are_stationary_and_independent_of_their_batch():
     coder = SparseCoding(10, 1, "log", 0, tol=0.1).fit(X)
     codes, D = coder.transform(X), coder.components_

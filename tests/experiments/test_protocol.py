@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 from sdlrepro.data.bundled import bundled_image
 from sdlrepro.data.patches import texture_patches
+from sdlrepro.experiments.baselines import tune_baseline
 from sdlrepro.experiments.ranking import rank_pairs
 from sdlrepro.experiments.scoring import calibration, vote
 from sdlrepro.experiments.splits import folds
@@ -32,6 +33,13 @@ def test_folds_partition_the_samples_and_train_on_every_class(counts, n_folds, c
         assert np.abs(shares - np.divide(counts, n_folds)).max() < 1
         assert set(few) <= set(train) and set(few_validation) <= set(validation)
         assert len(few) <= max(cap, len(counts)) and len(set(y[few])) == len(counts)
+
+
+def test_a_rare_class_survives_the_baselines_subsample():
+    X, y = np.random.default_rng(0).normal(size=(300, 4)), (np.arange(300) < 3).astype(int)
+    grid, budget = {"C": [1], "gamma": [1]}, {"folds": 5, "max_samples": 50}
+    [trial] = tune_baseline(X, y, "SVM-Gauss", grid, budget, None, 0)["trials"]
+    assert trial["error"] == pytest.approx(100 * 2 / 51)
 
 
 def test_votes_outrank_margins_and_margins_break_ties():

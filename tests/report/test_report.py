@@ -14,6 +14,7 @@ from sdlrepro.records import METHODS
 from sdlrepro.report.claims import Claim, digit_claims, texture_claims
 from sdlrepro.report.paper_tables import table1, table2
 from sdlrepro.report.statistics import Estimate, TextureErrors, binomial, paired
+from sdlrepro.report.table import write_csv
 
 
 def score(wrong, n=1000):
@@ -95,6 +96,18 @@ def test_names_stay_text_in_every_format(tmp_path):
     assert r"{}[a]\_50\% \& " in (tmp_path / "t.tex").read_text(encoding="utf-8")
     assert "&amp; &lt;b&gt;" in (tmp_path / "t.html").read_text(encoding="utf-8")
     assert r'\[a\]\_50% & \<b>, "c" \| \\d' in (tmp_path / "t.md").read_text(encoding="utf-8")
+
+
+def test_a_rival_with_fewer_samples_is_flagged_and_not_judged():
+    scores = {"SDL-D L": score([1]), "SVM-Gauss": score(range(90)) | {"m": 3}}
+    table = table1({"d": scores}, {"d": {"title": "D", "published": {}}}, "stochastic")
+    assert "SVM-Gauss saw only 3 samples of D." in table.caption
+    assert not list(digit_claims("d", scores, {}))
+
+
+def test_exact_columns_are_not_rounded(tmp_path):
+    write_csv(tmp_path / "t.csv", [{"kappa": 3e-5, "error": 1 / 3}], exact=["kappa"])
+    assert (tmp_path / "t.csv").read_text() == "kappa,error\n3e-05,0.3333\n"
 
 
 def test_plot_dictionary_tiles_the_atoms():

@@ -19,7 +19,8 @@ def read(tmp_path):
         (tmp_path / "c.yaml").write_bytes(content.encode())
         config = load_configfile(ROOT / "config/config.yaml")
         update_config(config, load_configfile(tmp_path / "c.yaml"))
-        return check_config(config, ROOT / "workflow/schemas/config.schema.yaml")
+        schema = ROOT / "workflow/schemas/config.schema.yaml"
+        return check_config(config, schema, [tmp_path / "c.yaml"])
 
     return read
 
@@ -38,6 +39,8 @@ def read(tmp_path):
         ("grid: {kappa: [0.1, 1e-1]}", "distinct values"),
         ("grid: {n_components: []}", "grid.n_components: must be a list of 1 to 100"),
         ("grid: {n_components: [2.5]}", "must be a whole number from 1 to 8192"),
+        ("grid: {n_best: 1}\ngrid: {kappa: [1]}", "line 2: grid is given twice"),
+        ("textures: {training: {sdl-d: {learning_rate: 1}}}", "list it under textures.search"),
         ("grid: 3", "grid: must be a mapping"),
         ("grid:", "grid: must be a mapping"),
         ("training: {sdl-d: {mu: [0, 1.5]}}", "training.sdl-d.mu[1]: must be a number in [0, 1]"),

@@ -10,6 +10,7 @@ import pytest
 from PIL import Image
 
 from sdlrepro import load
+from sdlrepro.pipeline.provenance import provenance
 
 TRAINING = {"tune", "cross_validate", "train_set", "train_textures", "probe", "train_one_vs_all"}
 
@@ -143,3 +144,14 @@ def test_own_images_with_an_awkward_name(fresh):
 
     Image.new("L", (9, 9)).save(fresh.folder / "t 1.png")
     assert "t 1.png: 9×9 pixels is too small" in fresh("paper/table2.tex", succeeds=False)
+
+
+def test_few_features_are_not_centred_unasked(fresh):
+    np.savez(fresh.folder / "tiny.npz", X=np.arange(40).reshape(20, 2), y=np.arange(20) % 2)
+    assert "only 2 features" in fresh("results/data/tiny.npz", succeeds=False)
+    fresh.configure(sources={"tiny": {"preprocess": None}})
+    fresh("results/data/tiny.npz")
+
+
+def test_provenance_survives_deleted_logs(tmp_path):
+    assert provenance(["paper/table1.csv"], tmp_path, {})["rules"] == {}

@@ -72,6 +72,8 @@ rule prepare_dataset:
         source=source_params,
         files=own_files_state,
         test_fraction=lambda wildcards: source_of(wildcards).get("test_fraction", 0.25),
+        centred_by_default=lambda w: "preprocess" not in source_of(w)
+        and preprocessing_of(w) == "center-normalize",
         seed=seed_for("split"),
         code=code_of("prepare_dataset"),
     script:

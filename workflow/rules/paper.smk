@@ -27,11 +27,15 @@ def solver_names(sections):
     return " and the ".join(sorted(solvers))
 
 
-def digit_solvers(names):
-    return solver_names(
-        {family: training_options(name, f"{family.upper()} L") for family in ("sdl-g", "sdl-d")}
-        for name in names
-    )
+def digit_training(names):
+    return [
+        {f: training_options(name, f"{f.upper()} L") for f in ("sdl-g", "sdl-d")} for name in names
+    ]
+
+
+DIGIT_SOLVER = solver_names(digit_training(config["datasets"]))
+TEXTURE_SOLVER = solver_names([TEXTURES["training"]])
+EVERY_SOLVER = solver_names([*digit_training(config["datasets"]), TEXTURES["training"]])
 
 
 def shown(name, suffix, category):
@@ -64,7 +68,7 @@ rule render_table1:
     params:
         scores=lambda _: TABLE1_SCORES,
         about=lambda _: {name: about(name) for name in config["datasets"]},
-        solver=digit_solvers(config["datasets"]),
+        solver=DIGIT_SOLVER,
         code=code_of("render_table1"),
     script:
         "../scripts/render_table1.py"
@@ -81,7 +85,7 @@ rule render_table2:
     params:
         name=lambda _: TEXTURES["pair"],
         published=published_table2(),
-        solver=solver_names([TEXTURES["training"]]),
+        solver=TEXTURE_SOLVER,
         code=code_of("render_table2"),
     script:
         "../scripts/render_table2.py"
@@ -102,7 +106,7 @@ rule render_figure3:
             "dictionaries": about(DICTIONARY_DATASET)["title"],
             "probe": about(PROBE_DATASET)["title"],
         },
-        solver=digit_solvers([PROBE_DATASET]),
+        solver=solver_names(digit_training([PROBE_DATASET])),
         code=code_of("render_figure3"),
     script:
         "../scripts/render_figure3.py"
@@ -122,6 +126,7 @@ rule render_figure4:
         f"{LOGS}/render_figure4.log",
     localrule: True
     params:
+        solver=TEXTURE_SOLVER,
         code=code_of("render_figure4"),
     script:
         "../scripts/render_figure4.py"
@@ -141,6 +146,7 @@ rule render_cross_validation:
         titles=lambda _: {name: about(name)["title"] for name in config["datasets"]},
         methods=config["methods"],
         n_best=config["grid"]["n_best"],
+        solver=DIGIT_SOLVER,
         code=code_of("render_cross_validation"),
     script:
         "../scripts/render_cross_validation.py"

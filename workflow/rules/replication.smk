@@ -34,7 +34,7 @@ rule render_extensions:
         files=extension_files,
         sets=lambda _: SET_SCORES,
         textures=lambda _: EXTRA_TEXTURES,
-        solver=digit_solvers(config["datasets"]),
+        solver=EVERY_SOLVER,
         code=code_of("render_extensions"),
     script:
         "../scripts/render_extensions.py"
@@ -73,7 +73,7 @@ rule judge_claims:
         published_textures=published_table2(),
         names=lambda _: {"textures": TEXTURES["pair"], "probe": PROBE_DATASET},
         files=extension_files,
-        solver=digit_solvers(config["datasets"]),
+        solver=EVERY_SOLVER,
         code=code_of("judge_claims"),
     script:
         "../scripts/judge_claims.py"

@@ -96,6 +96,7 @@ properties:
       min_validation: *count
       max_train: *limit
       max_iter: *count
+      rec_iter: *count
       search: *search
   cross_validation:
     <<: *section

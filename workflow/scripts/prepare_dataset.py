@@ -20,5 +20,10 @@ with current_job() as job:
         data = load_sklearn_digits(*split)
     else:
         data = {"mnist": load_mnist, "usps": load_usps}[source["builtin"]](job.input.raw)
+    if job.params.centred_by_default and not data.image_shape and data.X_train.shape[1] < 16:
+        raise ValueError(
+            f"{source['path']} has only {data.X_train.shape[1]} features, and centring each sample "
+            "would lose much of them. Give the source a preprocess: normalize, or null."
+        )
     print(f"{len(data.y_train)} training and {len(data.y_test)} test samples of {data.class_names}")
     data.save(job.output[0])

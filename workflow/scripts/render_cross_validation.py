@@ -19,5 +19,11 @@ with current_job() as job:
         for method in job.params.methods
         for score in scores
     ]
-    write_csv(job.output.csv, rows)
-    heat_maps(stem(job.output[0]), pd.DataFrame(rows), job.params.titles, job.params.n_best)
+    write_csv(job.output.csv, rows, exact=["kappa"])
+    heat_maps(
+        stem(job.output[0]),
+        pd.DataFrame(rows),
+        job.params.titles,
+        job.params.n_best,
+        job.params.solver,
+    )

@@ -9,4 +9,4 @@ from sdlrepro.report.table import write_csv
 with current_job() as job:
     probe, dictionaries = read_records(job.input.probe), read_npz(job.input.dictionaries)
     figure3(stem(job.output[0]), dictionaries, probe, job.params.titles, job.params.solver)
-    write_csv(job.output.csv, [{"mu": str(r["mu"]), "error": r["error"]} for r in probe])
+    write_csv(job.output.csv, [{"mu": r["mu"], "error": r["error"]} for r in probe], exact=["mu"])

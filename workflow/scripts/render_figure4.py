@@ -6,5 +6,5 @@ from sdlrepro.report.figures import figure4
 
 with current_job() as job:
     atoms = read_npz(job.input.atoms)
-    figure4(stem(job.output[0]), atoms, read_npz(job.input.images))
-    figure4(stem(job.output[-1]), atoms)
+    figure4(stem(job.output[0]), atoms, job.params.solver, read_npz(job.input.images))
+    figure4(stem(job.output[-1]), atoms, job.params.solver)

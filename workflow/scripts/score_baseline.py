@@ -3,14 +3,14 @@
 from sdlrepro.data.datasets import Dataset
 from sdlrepro.experiments.baselines import predict_baseline
 from sdlrepro.experiments.scoring import score
-from sdlrepro.experiments.splits import stratified_order
+from sdlrepro.experiments.splits import subsample
 from sdlrepro.pipeline.jobs import current_job
 from sdlrepro.records import read_record, write_record
 
 with current_job() as job:
     data, params = Dataset.load(job.input.data), job.params
     choice = read_record(job.input.tuned)["best"]
-    rows = stratified_order(data.y_train, params.seed)[: params.max_train]
+    rows = subsample(data.y_train, params.max_train, params.seed)
     predicted = predict_baseline(
         data.X_train[rows],
         data.y_train[rows],
