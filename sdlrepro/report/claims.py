@@ -160,10 +160,10 @@ def claims_table(groups: list[list[Claim]], solver: str) -> Table:
     caption = (
         f"The paper's claims, with SDL trained by the {solver} solver. A comparison shows the lead "
         "of the method that the paper favours, in points of test error, with a paired bootstrap "
-        "interval. Textures are at the largest m, and resample spatial blocks and seeds. It is reproduced if the whole interval passes "
-        "the rule, not reproduced if none of it does, and inconclusive otherwise. A published "
-        "value (≤, ≥) is reproduced if the interval reaches it. A dash marks a claim that the "
-        "paper makes without a number."
+        "interval. Textures are at the largest m, and resample spatial blocks and seeds. A claim "
+        "is reproduced if the whole interval passes the rule, not reproduced if none of it does, "
+        "and inconclusive otherwise. A published value (≤, ≥) is reproduced if the interval "
+        "reaches it. A dash marks a claim that the paper makes without a number."
     )
     header = ["Claim", "Data", "Published", "Ours", "95% interval", "Rule", "Verdict"]
     return Table(caption, header, rows, data, "llrrrrl", "footnotesize")
