@@ -2,7 +2,7 @@
 output: demo
 
 datasets: [digits]
-grid: {n_components: [8, 16], kappa: [0.1, 0.15], n_best: 3}
+grid: {n_components: [8, 16], kappa: [0.1, 0.15], n_best: 2}
 training:
   rec_iter: 20
   sdl-g: {max_iter: 30}
