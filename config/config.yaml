@@ -34,7 +34,7 @@ training:
   sdl-d: {max_iter: 700, learning_rate: 0.6, batch_size: 128, mu: [0, 0.99, 0.999, 1]}
   by_dataset:
     mnist:
-      rec_iter: 400
+      rec_iter: 250
       sdl-d: {max_iter: 2400, learning_rate: 0.45, hard_fraction: 0.5}
 
 tuning:
@@ -104,18 +104,18 @@ figure3:
 extensions:
   variants:
     - experiment: shifts
-      variant: k = 96
+      variant: k = 64
       dataset: mnist
       method: SDL-D L
       shifts: 1
-      options: {n_components: 96, max_iter: 3000, hard_fraction: 0.8, mu: [1]}
+      options: {n_components: 64, rec_iter: 100, lambda2: 0.1, max_iter: 2400, hard_fraction: 0.8, mu: [1]}
     - experiment: shifts
       variant: k = 64, 3 sets
       dataset: usps
       method: SDL-D L
       shifts: 1
       sets: 3
-      options: {n_components: 64, max_iter: 1200, learning_rate: 0.45, lambda0: 300, mu: [1]}
+      options: {n_components: 64, max_iter: 900, learning_rate: 0.45, lambda0: 300, mu: [1]}
     - {experiment: shifts, variant: same shifts, dataset: usps, method: SVM-Gauss, shifts: 1}
 
     - {experiment: solver, variant: stochastic, dataset: usps, method: SDL-D L}
@@ -150,12 +150,12 @@ extensions:
       search: {n_components: [24, 48]}
     - <<: *multiclass
       variant: one-vs-all
-      options: {multiclass: ovr, max_iter: 1200, learning_rate: 0.3, lambda0: 300}
+      options: {multiclass: ovr, max_iter: 900, learning_rate: 0.3, lambda0: 300}
       search: {n_components: [32, 64]}
     - <<: *multiclass
       variant: softmax
-      options: {multiclass: softmax, max_iter: 800, learning_rate: 0.2}
-      search: {n_components: [64, 160], lambda0: [300, 1000]}
+      options: {multiclass: softmax, max_iter: 600, learning_rate: 0.2}
+      search: {n_components: [64, 128], lambda0: [300, 1000]}
 
     # The penalties are stated here, so that nothing tuned on all the labels is used.
     - &few

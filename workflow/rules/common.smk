@@ -20,6 +20,13 @@ if " " in sys.executable:
     sys.executable = os.path.basename(sys.executable)
 
 
+onstart:
+    # Snakemake's limit on submissions leaves a timer polling for each job that has finished. After
+    # a few hundred jobs that takes half a core, and a local run has no scheduler to protect.
+    if workflow.local_exec:
+        workflow.scheduler.job_rate_limiter = None
+
+
 wildcard_constraints:
     source="[a-z0-9-]+",
     method="[a-z-]+-b?l",
