@@ -1,7 +1,7 @@
 # The real data, with a small grid and a small budget.
 output: quick
 
-grid: {n_components: [32, 48], kappa: [0.15], n_best: 2}
+grid: {n_components: [32, 48], kappa: [0.15], n_best: 1}
 training:
   rec_iter: 40
   sdl-g: {max_iter: 80}
@@ -9,7 +9,7 @@ training:
   by_dataset:
     mnist:
       rec_iter: 60
-      sdl-d: {max_iter: 700}
+      sdl-d: {max_iter: 900}
 tuning:
   min_validation: 1000
   max_train: 6000
