@@ -43,17 +43,18 @@ def figure3(
     """Two dictionaries, and the probe's error against μ. `titles` names the two data sets."""
     shape: Any = tuple(dictionaries["shape"].astype(int)) or None
     mu, errors = (np.array([record[key] for record in probe]) for key in ("mu", "error"))
-    with _figure(stem, 2.25) as figure:
-        left, middle, right = figure.subplots(1, 3, width_ratios=[1, 1, 1.25])
-        plot_dictionary(dictionaries["REC L"], shape, ax=left)
-        left.set_title(f"(a) REC, {titles['dictionaries']}")
-        plot_dictionary(dictionaries["SDL-D L"], shape, ax=middle)
-        middle.set_title(f"(b) SDL-D, “{dictionaries['class']} vs all”")
+    with _figure(stem, 3.0) as figure:
+        shown, plotted = np.ravel(figure.subfigures(1, 2, width_ratios=[1, 1.3]))
+        (upper, lower), right = shown.subplots(2), plotted.subplots()
+        plot_dictionary(dictionaries["REC L"], shape, ax=upper)
+        upper.set_title(f"(a) REC, {titles['dictionaries']}")
+        plot_dictionary(dictionaries["SDL-D L"], shape, ax=lower)
+        lower.set_title(f"(b) SDL-D, “{dictionaries['class']} vs all”")
 
         # The path crowds towards 1, so its points are spaced evenly.
         steps = np.arange(len(mu))
         right.plot(steps, errors, "o-", color=_BLUE, markersize=3.5, clip_on=False)
-        right.set_xticks(steps, [f"{value:g}" for value in mu], rotation=45)
+        right.set_xticks(steps, [f"{value:g}" for value in mu])
         right.set(xlabel=f"μ ({solver} solver)", ylabel="mean binary test error (%)")
         right.set(ylim=(0, max(2.5, 1.1 * errors.max())), title=f"(c) SVM probe, {titles['probe']}")
         right.grid(axis="y", linewidth=0.3)

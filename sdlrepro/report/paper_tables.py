@@ -73,7 +73,7 @@ def table2(name: str, records: list[Record], published: dict[int, Record], solve
     ]
     spread = f", as mean ± standard deviation over {textures.n_repeats} seeds"
     caption = (
-        f"Test error in percent on the textures {name} for m training patches"
+        f"Test error in percent on the texture pair “{name}” for m training patches"
         f"{spread if textures.n_repeats > 1 else ''}. The gain is (REC BL − SDL-D BL)/REC BL. "
         f"SDL is trained by the {solver} solver."
     )

@@ -28,7 +28,7 @@ def plot_dictionary(
     if height * width != n_features:
         raise ValueError(f"image_shape {image_shape} does not hold {n_features} features.")
 
-    n_rows = k if height == 1 else math.ceil(k / math.ceil(math.sqrt(k * height / width)))
+    n_rows = k if height == 1 else _n_rows(k, math.sqrt(k * width / height))
     n_columns = math.ceil(k / n_rows)
     peaks = np.abs(atoms).max(axis=1, keepdims=True)
     tiles = np.full((n_rows * n_columns, height + 1, width + 1), np.nan)
@@ -60,6 +60,12 @@ def plot_mu_path(model: Any, *, ax: Axes | None = None) -> Axes:
     ax.set(xlabel="μ", ylabel="validation error (%)")
     ax.legend(frameon=False)
     return ax
+
+
+def _n_rows(n_tiles: int, ideal: float) -> int:
+    """A number near the ideal that leaves no gaps in the grid, if there is one."""
+    near = range(max(round(ideal), 1), math.ceil(0.7 * ideal) - 1, -1)
+    return next((rows for rows in near if n_tiles % rows == 0), max(round(ideal), 1))
 
 
 def _new_axes() -> Axes:
