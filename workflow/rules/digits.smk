@@ -101,7 +101,7 @@ rule train_set:
     log:
         f"{LOGS}/train_set/{{source}}-{{method}}-rank{{rank}}.log",
     priority: 1
-    threads: 2
+    threads: 1
     resources:
         mem_mb=growing(1500),
         runtime=growing(15),
