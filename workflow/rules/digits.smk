@@ -130,7 +130,7 @@ rule vote:
     threads: 1
     resources:
         mem_mb=growing(1000),
-        runtime=growing(5),
+        runtime=growing(10),
     params:
         code=code_of("vote"),
     script:
