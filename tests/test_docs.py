@@ -56,4 +56,4 @@ def test_the_readme_quotes_the_reference_run():
     assert f"a gain of {sdl['gain']:z.0f}%".replace("-", "−") in prose
     verdicts = pd.read_csv(reference / "claims.csv")["verdict"].tolist()
     counts = [verdicts.count(v) for v in ("reproduced", "inconclusive", "not reproduced")]
-    assert "{} are reproduced, {} are inconclusive and {} are not".format(*counts) in prose
+    assert "{} reproduced, {} inconclusive and {} not reproduced".format(*counts) in prose
