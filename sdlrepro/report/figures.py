@@ -44,7 +44,7 @@ def figure3(
     shape: Any = tuple(dictionaries["shape"].astype(int)) or None
     mu, errors = (np.array([record[key] for record in probe]) for key in ("mu", "error"))
     with _figure(stem, 3.0) as figure:
-        shown, plotted = np.ravel(figure.subfigures(1, 2, width_ratios=[1, 1.3]))
+        shown, plotted = np.asarray(figure.subfigures(1, 2, width_ratios=[1, 1.3]))
         (upper, lower), right = shown.subplots(2), plotted.subplots()
         plot_dictionary(dictionaries["REC L"], shape, ax=upper)
         upper.set_title(f"(a) REC, {titles['dictionaries']}")
