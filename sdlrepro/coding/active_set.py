@@ -36,6 +36,7 @@ from sdlrepro.coding.support import (
 
 _TOLERANCE = 1e-10  # on r, relative to the largest term in it
 _SAFE_PIVOT = 1e-3  # the least for an atom that is added without need
+_MAX_STALLS = 30
 _LONG_MOVE = 1e3  # of a score; beyond it, cancellation leaves the pull inexact
 
 
@@ -64,12 +65,12 @@ def _follow_pull(signal: _Signal, support: Support, size: int, label: int) -> bo
         signal.scores[i] = signal.offsets[i] + dot(slope, support.target, size)
         for j in range(n_heads):
             signal.gains[i, j] = signal.leverage * dot(slope, support.drifts[j], size)
+    exact = True
     if n_heads == 1:
         gain = max(signal.gains[0, 0], 0.0)
         change[0] = logistic_change(signal.scores[0], gain, signal.pulls[0], label)
     else:
-        softmax_change(signal.scores, signal.gains, signal.pulls, label, signal.newton)
-    exact = True
+        exact = softmax_change(signal.scores, signal.gains, signal.pulls, label, signal.newton)
     for i in range(n_heads):
         signal.pulls[i] += change[i]
         add_scaled(support.target, signal.leverage * change[i], support.drifts[i], size)
@@ -151,6 +152,7 @@ def _minimise(
     """Solve for one label, or the lasso if it is negative. Return the size, and if it converged."""
     n_heads = 0 if label < 0 else len(signal.pulls)
     residual, limit = signal.residual, signal.threshold + tolerance
+    stalls = 0
     for _ in range(max_steps):
         exact = n_heads == 0 or _follow_pull(signal, support, size, label)
         blocking = _advance(support, size)
@@ -174,6 +176,9 @@ def _minimise(
             rounding = max(rounding, abs(residual[support.atoms[i]]))
         if exact and rounding <= tolerance:
             return size, True
+        stalls += not exact
+        if stalls > _MAX_STALLS:
+            break
         # An ill-conditioned support: take a step of iterative refinement.
         solve(support, size, residual)
         add_scaled(support.target, 1.0, support.solved, size)

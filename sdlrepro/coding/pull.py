@@ -82,10 +82,10 @@ def _eliminate(matrix: np.ndarray, vector: np.ndarray) -> None:
 @inlined
 def softmax_change(
     scores: np.ndarray, gains: np.ndarray, pulls: np.ndarray, label: int, work: np.ndarray
-) -> None:
+) -> bool:
     """Solve pulls + δ = e_label − softmax(scores + gains·δ) by damped Newton steps, into work[0].
 
-    `work` has shape (n_heads + 4, n_heads).
+    `work` has shape (n_heads + 4, n_heads). Return whether the equation holds.
     """
     n_heads = len(scores)
     change, shares, gap, step, jacobian = work[0], work[1], work[2], work[3], work[4:]
@@ -93,7 +93,7 @@ def softmax_change(
     squared_gap = _softmax_gap(scores, gains, pulls, label, work)
     for _ in range(10 * _MAX_NEWTON_STEPS):
         if squared_gap < 1e-24:
-            return
+            return True
         for j in range(n_heads):
             mean = 0.0
             for i in range(n_heads):
@@ -105,8 +105,9 @@ def softmax_change(
         before, length, taken = squared_gap, 1.0, 0.0
         while squared_gap >= (1.0 - 0.25 * taken) * before:
             if length < 1e-15:  # rounding allows no more progress
-                return
+                return squared_gap < 1e-16
             for i in range(n_heads):
                 change[i] += (length - taken) * step[i]
             squared_gap = _softmax_gap(scores, gains, pulls, label, work)
             taken, length = length, length / 2
+    return False

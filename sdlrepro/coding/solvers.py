@@ -8,7 +8,7 @@ import numpy as np
 from sdlrepro.coding.active_set import code_signals
 
 _STEPS_PER_ATOM = 100
-_RIDGE = 1e-8
+_RIDGES = (1e-8, 1e-6, 1e-4)
 _NO_HEADS = (np.zeros((1, 0, 0)), np.zeros((1, 0)), np.zeros((1, 0), dtype=np.int64))
 
 
@@ -37,16 +37,19 @@ def solve_supervised(
     more mean the softmax loss.
     """
     results, unsolved = _run(gram, correlations, kappa, lambda0, slopes, offsets, labels, init)
-    if unsolved.any():
+    for ridge in _RIDGES:
+        if not unsolved.any():
+            break
         # Rounding has swamped the factor of a nearly singular support. A trace of ridge cures it.
-        ridge = max(_RIDGE, 100 * float(np.finfo(gram.dtype).eps))
+        ridge = max(ridge, 100 * float(np.finfo(gram.dtype).eps))
         ridged = gram + np.diag(ridge * np.diag(gram).astype(np.float64))
         a, c, z = (part[unsolved] if len(part) > 1 else part for part in (slopes, offsets, labels))
         retried, still = _run(ridged, correlations[unsolved], kappa, lambda0, a, c, z)
         for whole, part in zip(results, retried, strict=True):
             whole[unsolved] = part
-        if still.any():
-            warn_unconverged(f"The coder reached its step limit on {still.sum()} signals.")
+        unsolved[np.flatnonzero(unsolved)] = still
+    if unsolved.any():
+        warn_unconverged(f"The coder reached its step limit on {unsolved.sum()} signals.")
     return results
 
 
