@@ -5,29 +5,30 @@ from pathlib import Path
 
 from snakemake.utils import min_version
 
-from sdlrepro.pipeline.config import ConfigError, check_config
+from sdlrepro.pipeline.config import ConfigError, read_config
 
 min_version("9.27")
 
 ROOT = Path(workflow.basedir)
 
 
-configfile: ROOT / "config/config.yaml"
-
-
 report: "workflow/report/workflow.rst"
 
 
 try:
-    SCHEMA = ROOT / "workflow/schemas/config.schema.yaml"
-    config.update(check_config(config, SCHEMA, workflow.config_settings.configfiles))
+    CONFIG = read_config(ROOT / "config/config.yaml", workflow.configfiles, config)
 except ConfigError as error:
     sys.exit(str(error))
 
+# Where things lie. Jobs get all else as parameters, so that a change to it makes them rerun.
+PLACES = {"output", "downloads", "mirror", "reference"}
+config.update(CONFIG.model_dump(include=PLACES))
+
 
 include: "workflow/rules/common.smk"
+include: "workflow/rules/freshness.smk"
 include: "workflow/rules/data.smk"
-include: "workflow/rules/digits.smk"
+include: "workflow/rules/dictionaries.smk"
 include: "workflow/rules/baselines.smk"
 include: "workflow/rules/textures.smk"
 include: "workflow/rules/probe.smk"

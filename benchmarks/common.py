@@ -8,11 +8,13 @@ from pathlib import Path
 
 import numpy as np
 
-from sdlrepro.data.datasets import Dataset, load_mnist, load_usps
+from sdlrepro.data.dataset import Dataset
 from sdlrepro.data.download import fetch
+from sdlrepro.data.idx import load_mnist
 from sdlrepro.data.images import read_grey
 from sdlrepro.data.patches import random_patches
 from sdlrepro.data.sources import SOURCES
+from sdlrepro.data.usps import load_usps
 from sdlrepro.preprocessing import preprocess
 
 KAPPA = 0.15

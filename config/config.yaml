@@ -7,9 +7,8 @@ downloads: downloads
 mirror: null
 reference: null
 
+# Each built-in data set, such as mnist or usps, is a source under its own name too.
 sources:
-  mnist: {builtin: mnist, title: MNIST}
-  usps: {builtin: usps, title: USPS}
   digits: {builtin: sklearn-digits, title: Digits}
   brodatz: {brodatz: [D5, D92]}
   brodatz-uncentred: {brodatz: [D5, D92], preprocess: normalize}
@@ -22,6 +21,9 @@ preprocess: center-normalize
 
 datasets: [mnist, usps]
 methods: [REC L, SDL-G L, SDL-D L, REC BL]
+classifiers:
+  k-NN: {estimator: sklearn.neighbors.KNeighborsClassifier}
+  SVM-Gauss: {estimator: sdlrepro.experiments.svm.GaussianSVM}
 
 grid:
   n_components: [24, 32, 48, 64, 96]

@@ -31,6 +31,11 @@ def atomic_path(path: str | Path) -> Iterator[Path]:
         temporary.unlink(missing_ok=True)
 
 
+def write_text(path: str | Path, text: str) -> None:
+    with atomic_path(path) as temporary:
+        temporary.write_text(text, encoding="utf-8", newline="\n")
+
+
 def write_npz(path: str | Path, arrays: Mapping[str, Any]) -> None:
     """Write an uncompressed .npz to exactly `path`, atomically and without pickle."""
     with atomic_path(path) as temporary, temporary.open("wb") as file:

@@ -1,41 +1,133 @@
-"""Records: the small JSON files that carry results from the experiments to the report."""
+"""Records: the small JSON files that carry results from the experiments to the report.
+
+Errors are in percent.
+"""
 
 import json
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
-from typing import Any
+from statistics import fmean
+from typing import Any, TypeVar
 
-from sdlrepro._files import atomic_path
+from pydantic import TypeAdapter
+from pydantic_core import to_jsonable_python
 
-Record = dict[str, Any]
+from sdlrepro._files import write_text
+from sdlrepro.values import Options
 
-# The paper's name for each method, and the estimator's arguments for it.
-METHODS: dict[str, Record] = {
-    f"{method.upper()} {letters}": {"method": method, "model": model}
-    for letters, model in [("L", "linear"), ("BL", "bilinear")]
-    for method in ("rec", "sdl-g", "sdl-d")
-}
-
-
-def rec_of(method: str) -> str:
-    """The REC method with the same model: "REC BL" for "SDL-D BL"."""
-    return f"REC {method.split()[1]}"
+Record = TypeVar("Record")
+_adapter: Any = cache(TypeAdapter)
 
 
-def read_record(path: str | Path) -> Record:
-    return json.loads(Path(path).read_text(encoding="utf-8"))
+@dataclass(frozen=True)
+class Label:
+    """What a record is about. The data set's name is in lower case, as in the CSVs."""
+
+    dataset: str
+    method: str
+    experiment: str = ""
+    variant: str = ""
 
 
-def read_records(paths: Any) -> Any:
-    """Replace each path in nested dictionaries and lists by its record."""
-    if isinstance(paths, dict):
-        return {key: read_records(inner) for key, inner in paths.items()}
-    return list(map(read_records, paths)) if isinstance(paths, list) else read_record(paths)
+@dataclass(frozen=True)
+class Trial:
+    choice: Options  # the arguments that were searched
+    error: float | None  # on validation data; None if the classifier refused the choice
 
 
-def write_record(path: str | Path, record: Record) -> None:
-    write_text(path, json.dumps(record, indent=1, ensure_ascii=False) + "\n")
+@dataclass(frozen=True)
+class Tuning:
+    label: Label
+    trials: list[Trial]
+    best: int | None  # None if there was nothing to search
+    inherited: Options = field(default_factory=dict)  # what REC's tuning had chosen
+
+    @property
+    def chosen(self) -> Options:
+        return self.inherited | ({} if self.best is None else self.trials[self.best].choice)
 
 
-def write_text(path: str | Path, text: str) -> None:
-    with atomic_path(path) as temporary:
-        temporary.write_text(text, encoding="utf-8", newline="\n")
+@dataclass(frozen=True)
+class GridPoint:
+    """One method's cross-validation at one (k, κ)."""
+
+    label: Label
+    n_components: int
+    kappa: float
+    errors: list[float]  # by fold
+
+    @property
+    def error(self) -> float:
+        return round(fmean(self.errors), 9)  # so that equal counts of mistakes tie
+
+
+@dataclass(frozen=True)
+class Score:
+    """A finished classifier's mistakes on the test set, by which two can be compared in pairs."""
+
+    label: Label
+    n_train: int
+    n_test: int
+    wrong: list[int]
+    options: Options = field(default_factory=dict)
+    sets: list["Score"] = field(default_factory=list)  # each voting set alone
+    trials: list[Trial] = field(default_factory=list)  # a variant's own search
+    fit_seconds: float | None = None
+    log_loss: float | None = None
+    calibration_error: float | None = None
+
+    @property
+    def error(self) -> float:
+        return 100 * len(self.wrong) / self.n_test
+
+
+@dataclass(frozen=True)
+class TextureScore:
+    chosen: Trial
+    error: float
+    wrong_by_block: list[int]
+
+
+@dataclass(frozen=True)
+class TextureRun:
+    """Table 2's six methods at one training size m, with one seed."""
+
+    dataset: str
+    m: int
+    block_sizes: list[int]  # the test patches in each spatial block
+    methods: dict[str, TextureScore]
+
+
+@dataclass(frozen=True)
+class ProbePoint:
+    mu: float
+    svm_costs: list[float]  # the C of each dictionary's SVM
+    wrong_by_sample: list[int]  # how many of those SVMs are wrong on each test sample
+
+    @property
+    def error(self) -> float:
+        return 100 * fmean(self.wrong_by_sample) / len(self.svm_costs)
+
+
+def ranked(points: Iterable[GridPoint]) -> list[GridPoint]:
+    """The best first. Ties go to the smaller k, and then to the smaller κ."""
+    return sorted(points, key=lambda point: (point.error, point.n_components, point.kappa))
+
+
+def read_record(path: str | Path, kind: type[Record]) -> Record:
+    return _adapter(kind).validate_python(json.loads(Path(path).read_text(encoding="utf-8")))
+
+
+def read_records(paths: Iterable[str | Path], kind: type[Record]) -> list[Record]:
+    return [read_record(path, kind) for path in paths]
+
+
+def read_lists(paths: Iterable[str | Path], kind: type[Record]) -> list[Record]:
+    """The records of files that each hold several."""
+    return [one for several in read_records(paths, list[kind]) for one in several]  # type: ignore[valid-type]
+
+
+def write_record(path: str | Path, record: Any) -> None:
+    write_text(path, json.dumps(to_jsonable_python(record), indent=1, ensure_ascii=False) + "\n")

@@ -1,15 +1,17 @@
 """The docs' examples run, their links resolve, and the README quotes the reference run."""
 
+import doctest
 import re
+import sys
 from pathlib import Path
 
 import matplotlib
 import pandas as pd
 import pytest
 import yaml
-from snakemake.utils import update_config
 
-from sdlrepro.pipeline.config import check_config
+import sdlrepro
+from sdlrepro.pipeline.config import read_config
 
 ROOT = Path(__file__).parents[1]
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("[cp]*/**/README.md")]
@@ -29,11 +31,32 @@ def test_python_examples_run(page, tmp_path, monkeypatch):
     exec(compile("\n".join(examples), page, "exec"), {})
 
 
-@pytest.mark.parametrize("example", blocks("docs/own-data.md", "yaml"))
-def test_config_examples_are_valid(example):
-    config = yaml.safe_load((ROOT / "config/config.yaml").read_text(encoding="utf-8"))
-    update_config(config, yaml.safe_load(example))
-    assert check_config(config, ROOT / "workflow/schemas/config.schema.yaml")["output"] == "mine"
+@pytest.mark.parametrize("name", sdlrepro.__all__)
+def test_every_public_docstring_has_an_example_that_runs(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    matplotlib.use("agg")
+    example = doctest.DocTestParser().get_doctest(getattr(sdlrepro, name).__doc__, {}, name, "", 0)
+    failed, attempted = doctest.DocTestRunner().run(example)
+    assert attempted and not failed
+
+
+@pytest.mark.parametrize("page", ["docs/own-data.md", "docs/own-method.md"])
+def test_config_examples_are_valid(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", [*sys.path])
+    if "method" in page:
+        Path("my_method.py").write_text(blocks(page, "python")[0], encoding="utf-8")
+    for example in blocks(page, "yaml"):
+        assert (
+            read_config(ROOT / "config/config.yaml", [], yaml.safe_load(example)).output == "mine"
+        )
+
+
+def test_the_picture_of_the_rules_shows_every_rule_that_makes_a_file():
+    rules = "".join(path.read_text(encoding="utf-8") for path in ROOT.glob("workflow/rules/*.smk"))
+    names = set(re.findall(r"(?m)^(?:use )?rule (?:\w+ as )?(\w+)", rules)) - {"fetch", "verify"}
+    picture = (ROOT / "docs/rules.svg").read_text(encoding="utf-8")
+    assert set(re.findall(r">(\w+)</text>", picture)) == names | {"all"}
 
 
 def test_links_resolve():

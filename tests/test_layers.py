@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 PACKAGE = Path(__file__).parents[1] / "sdlrepro"
-BASE = {"_files", "records", "preprocessing"}
+BASE = {"_files", "importing", "preprocessing", "records", "settings", "specs", "values", "voting"}
 ALLOWED = {
     "coding": BASE,
     "learning": BASE | {"coding"},
@@ -14,14 +14,20 @@ ALLOWED = {
     "data": BASE,
     "experiments": BASE | {"coding", "learning", "estimators", "data"},
     "report": BASE,
-    "pipeline": BASE,
+    "pipeline": BASE | {"data"},
 }
 
 
 @pytest.mark.parametrize("layer", ALLOWED)
 def test_imports_follow_the_layers(layer):
     source = "\n".join(path.read_text(encoding="utf-8") for path in (PACKAGE / layer).glob("*.py"))
-    assert set(re.findall(r"from sdlrepro\.(\w+)", source)) <= ALLOWED[layer] | {layer}
-    # The code fingerprints follow only imports of the form `from sdlrepro.module import name`.
+    assert set(re.findall(r"(?m)^ *from sdlrepro\.(\w+)", source)) <= ALLOWED[layer] | {layer}
+    # Other forms of import would slip past that check. Only the rules know of Snakemake.
     hidden = r"^\s*(import sdlrepro|from sdlrepro import|from \.|(from|import) snakemake)"
     assert not re.search(hidden, source, re.MULTILINE)
+
+
+@pytest.mark.parametrize("module", sorted(BASE))
+def test_the_base_imports_no_layer(module):
+    source = (PACKAGE / f"{module}.py").read_text(encoding="utf-8")
+    assert set(re.findall(r"from sdlrepro\.(\w+)", source)) <= BASE

@@ -8,6 +8,8 @@ latency-wait: 60
 keep-going: true
 rerun-incomplete: true
 scheduler: greedy
+# Each job compares its own settings, code and data. Snakemake's code trigger goes by dates.
+rerun-triggers: [mtime]
 retries: 2  # each retry doubles a job's memory and time
 
 # Jobs of a few seconds share a submission, and run side by side in it.

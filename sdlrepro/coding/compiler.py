@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable
+from functools import wraps
 from pathlib import Path
 from typing import Any
 
@@ -25,19 +26,25 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile a function that Python calls, and keep the machine code on disk."""
     function.__qualname__ += f"_{_CALLEES}"
     compiled: Any = numba.njit(cache=True, **_OPTIONS)(function)
-    load_or_compile = compiled.compile
+    ready: set[tuple] = set()
 
-    def take_turns(signature: Any) -> Any:
+    @wraps(compiled, updated=())
+    def call(*arguments: Any) -> Any:
+        dtypes = tuple([getattr(argument, "dtype", None) for argument in arguments])
+        if dtypes in ready:
+            return compiled(*arguments)
         # Of many jobs that start together, one compiles and the others then load its work. This
         # also keeps them from writing the cache at once, which corrupts it over NFS.
         with FileLock(Path(compiled.stats.cache_path, "kernels.lock")):
-            return load_or_compile(signature)
+            result = compiled(*arguments)
+        ready.add(dtypes)
+        return result
 
-    compiled.compile = take_turns
-    return compiled
+    return call
 
 
 def inlined(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile a piece of a kernel. It cannot allocate, and so pays for no reference counts."""
+    # numba has no public switch for this, so pyproject.toml bounds its version.
     options: Any = _OPTIONS | {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
     return numba.njit(forceinline=True, **options)(function)

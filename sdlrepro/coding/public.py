@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 
 from sdlrepro.coding.fixed_point import solve_by_continuation
 from sdlrepro.coding.solvers import solve_lasso, solve_supervised
+from sdlrepro.values import MAX_ATOMS
 
-MAX_ATOMS = 8192  # the Gram matrix and its padded copy then take 1 GiB
 _ALGORITHMS = ("active-set", "fpc")
 _BLOCK_ROWS = 1024
 
@@ -40,6 +40,14 @@ def sparse_code(
     Returns
     -------
     codes : float64 array of shape (n_samples, k)
+
+    Examples
+    --------
+    With orthonormal atoms, each coefficient shrinks towards zero by κ/2:
+
+    >>> from sdlrepro import sparse_code
+    >>> sparse_code([[3, 0.2, -1]], [[1, 0, 0], [0, 1, 0], [0, 0, 1]], kappa=1)
+    array([[ 2.5,  0. , -0.5]])
     """
     X, atoms, start = _check_problem(X, components, kappa, init, algorithm)
     gram, codes = atoms @ atoms.T, np.empty((len(X), len(atoms)))
@@ -79,6 +87,14 @@ def supervised_code(
     Returns
     -------
     codes : float64 array of shape (n_samples, k)
+
+    Examples
+    --------
+    The lasso code is (0.5, 0.5). The classifier pulls it along a:
+
+    >>> from sdlrepro import supervised_code
+    >>> supervised_code([[1, 1]], [[1, 0], [0, 1]], a=[1, -1], c=0, lambda0=1, kappa=1).round(2)
+    array([[0.7, 0.3]])
     """
     X, atoms, start = _check_problem(X, components, kappa, init, algorithm)
     _check_positive("lambda0", lambda0)

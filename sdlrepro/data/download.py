@@ -9,16 +9,15 @@ from concurrent import futures
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import Any
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
-import pooch
 import requests
 
 from sdlrepro._files import atomic_path, describe
 
 MAX_DOWNLOAD_BYTES = 256 * 2**20
+_CHUNK_BYTES = 2**10  # small, so that a slow server still counts as answering
 
 
 class DownloadError(ValueError):
@@ -112,18 +111,13 @@ def _read_local(path: Path) -> bytes:
 
 def _download(url: str, timeout: float) -> bytes:
     """Download into memory, so that a network fault is never mistaken for a disk fault."""
-    body = _BoundedBuffer()
-    downloader = pooch.HTTPDownloader(
-        # Connecting gets half, which leaves time for a second address (IPv4 after IPv6).
-        timeout=(timeout / 2, timeout),
-        headers={"Accept-Encoding": "identity"},
-        hooks={"response": _keep_packed} if url.endswith(".gz") else None,
-    )
+    body = io.BytesIO()
     outcome: futures.Future[None] = futures.Future()
 
     def transfer() -> None:
         try:
-            outcome.set_result(downloader(url, body, None))
+            _stream(url, body, timeout)
+            outcome.set_result(None)
         except Exception as error:
             outcome.set_exception(error)
 
@@ -139,20 +133,22 @@ def _download(url: str, timeout: float) -> bytes:
     return body.getvalue()
 
 
-class _BoundedBuffer(io.BytesIO):
-    def write(self, chunk: Any) -> int:
-        _check_size(self.tell() + len(chunk))
-        return super().write(chunk)
+def _stream(url: str, body: io.BytesIO, timeout: float) -> None:
+    headers = {"Accept-Encoding": "identity"}
+    # Connecting gets half, which leaves time for a second address (IPv4 after IPv6).
+    with requests.get(url, headers=headers, stream=True, timeout=(timeout / 2, timeout)) as reply:
+        reply.raise_for_status()
+        if url.endswith(".gz"):
+            # Some servers label a .gz file as gzip-encoded, and requests would then unpack it.
+            reply.raw.headers.pop("Content-Encoding", None)
+        for chunk in reply.iter_content(_CHUNK_BYTES):
+            _check_size(body.tell() + len(chunk))
+            body.write(chunk)
 
 
 def _check_size(n_bytes: int) -> None:
     if n_bytes > MAX_DOWNLOAD_BYTES:
         raise _SourceError(f"larger than the limit of {MAX_DOWNLOAD_BYTES:,} bytes")
-
-
-def _keep_packed(response: requests.Response, **_: Any) -> None:
-    """Some servers label a .gz file as gzip-encoded, and requests would then unpack it."""
-    response.raw.headers.pop("Content-Encoding", None)
 
 
 def _network_cause(error: Exception, timeout: float) -> str:

@@ -7,9 +7,23 @@ from pathlib import Path
 import numpy as np
 
 from sdlrepro.data._gzip import open_gzip, read_at_most
+from sdlrepro.data.dataset import Dataset
+from sdlrepro.data.labelled import from_split
 
 MAX_IDX_BYTES = 2**30
 _UNSIGNED_BYTE_MAGIC = b"\x00\x00\x08"
+
+
+def load_mnist(folder: str | Path, *_: object) -> Dataset:
+    """MNIST, or a set with the same four gzipped IDX files, with pixels in [0, 1]."""
+    train, test = (
+        (
+            read_idx(Path(folder, f"{part}-images-idx3-ubyte.gz")) / np.float32(255),
+            read_idx(Path(folder, f"{part}-labels-idx1-ubyte.gz")),
+        )
+        for part in ("train", "t10k")
+    )
+    return from_split(folder, train, test)
 
 
 def read_idx(path: str | Path, max_bytes: int = MAX_IDX_BYTES) -> np.ndarray:

@@ -1,19 +1,27 @@
-"""Where the public data sets live, and their checksums. Needs the standard library alone."""
+"""The built-in data: where it lives, its checksums, and what reads it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
 class Source:
-    """Base URLs in order of preference, and the SHA-256 of each file found under them."""
+    """One entry with a reader is all that a built-in data set needs.
 
-    base_urls: tuple[str, ...]
-    checksums: dict[str, str]
+    The reader is called with the folder of the downloaded files, `test_fraction` and a seed, and
+    returns a `Dataset`. It is named, not imported, so that no data set depends on another's code.
+    """
+
+    title: str
+    reader: str | None
+    base_urls: tuple[str, ...] = ()  # in order of preference
+    checksums: dict[str, str] = field(default_factory=dict)  # the SHA-256 of each file
 
 
 SOURCES: dict[str, Source] = {
     # LeCun, Cortes and Burges.
     "mnist": Source(
+        title="MNIST",
+        reader="sdlrepro.data.idx.load_mnist",
         base_urls=(
             "https://ossci-datasets.s3.amazonaws.com/mnist/",
             "https://storage.googleapis.com/cvdf-datasets/mnist/",
@@ -35,14 +43,19 @@ SOURCES: dict[str, Source] = {
     ),
     # Le Cun et al. 1990, AT&T; distributed by Hastie, Tibshirani and Friedman.
     "usps": Source(
+        title="USPS",
+        reader="sdlrepro.data.usps.load_usps",
         base_urls=("https://hastie.su.domains/ElemStatLearn/datasets/",),
         checksums={
             "zip.test.gz": "8dacc3c6e136af6c3488de9e5113a7daf140c8c2f1f0b61c54ee02f03f1a962f",
             "zip.train.gz": "66ebf231ab51f2cf6ac1a892d0f98ccffee1079d7a5db638c1f11f366046ca16",
         },
     ),
+    "sklearn-digits": Source("Digits", "sdlrepro.data.small_digits.load_sklearn_digits"),
     # Brodatz, Textures, Dover 1966; scans by Trygve Randen. No open licence: do not redistribute.
     "brodatz": Source(
+        title="Brodatz",
+        reader=None,
         base_urls=("https://www.ux.uis.no/~tranden/brodatz/",),
         checksums={
             "D4.gif": "d5259894de647d0f6a68abb25bd4ba993b02b7c8d1bdc9453f3e997c606a4c87",

@@ -5,9 +5,17 @@ from pathlib import Path
 import numpy as np
 
 from sdlrepro.data._gzip import open_gzip, read_at_most
+from sdlrepro.data.dataset import Dataset
+from sdlrepro.data.labelled import from_split
 
 MAX_USPS_BYTES = 64 * 2**20
 _SIDE = 16
+
+
+def load_usps(folder: str | Path, *_: object) -> Dataset:
+    """USPS from zip.train.gz and zip.test.gz, with pixels in [0, 1]."""
+    train, test = (read_usps(Path(folder, f"zip.{part}.gz")) for part in ("train", "test"))
+    return from_split(folder, train, test)
 
 
 def read_usps(path: str | Path, max_bytes: int = MAX_USPS_BYTES) -> tuple[np.ndarray, np.ndarray]:

@@ -1,27 +1,24 @@
 """`SDLClassifier`: the paper's six methods behind scikit-learn's interface."""
 
-from collections.abc import Sequence
-from dataclasses import fields, replace
-from numbers import Integral, Real
-from typing import Any, ClassVar, Self
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils import check_random_state, gen_batches
-from sklearn.utils._param_validation import Interval, StrOptions
+from sklearn.utils import gen_batches
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from sdlrepro.coding.public import MAX_ATOMS
+from sdlrepro.estimators.arguments import Running, checked
 from sdlrepro.estimators.labels import encode_labels, encode_validation_labels, hold_out
-from sdlrepro.learning.committee import BLOCK_ROWS, Committee
+from sdlrepro.learning.committee import BLOCK_ROWS, Committee, Decision
 from sdlrepro.learning.model import Model
-from sdlrepro.learning.recipe import Recipe, Samples, Task
-from sdlrepro.learning.training import Start, Trained, error_rate, in_threads, last_lowest, train
+from sdlrepro.learning.task import Samples, Task
+from sdlrepro.learning.training import Trained, error_rate, in_threads, last_lowest, train
 from sdlrepro.preprocessing import preprocess
-
-_POSITIVE = Interval(Real, 0, None, closed="neither")
-_COUNT = Interval(Integral, 1, None, closed="left")
+from sdlrepro.settings import Settings
+from sdlrepro.voting import Ballot
 
 
 class SDLClassifier(ClassifierMixin, BaseEstimator):
@@ -101,55 +98,41 @@ class SDLClassifier(ClassifierMixin, BaseEstimator):
     objective_history_ : (n_models, n_iterations)
         E per sample at each iteration, padded with NaN. The stochastic solver gives estimates.
     n_iter_ : int
-    """
 
-    _parameter_constraints: ClassVar[dict] = {
-        "n_components": [Interval(Integral, 1, MAX_ATOMS, closed="both")],
-        "kappa": [_POSITIVE],
-        "method": [StrOptions({"rec", "sdl-g", "sdl-d"})],
-        "model": [StrOptions({"linear", "bilinear"})],
-        "multiclass": [StrOptions({"ovo", "ovr", "softmax"})],
-        "solver": [StrOptions({"stochastic", "batch"})],
-        "preprocess": [StrOptions({"normalize", "center-normalize"}), None],
-        "lambda0": [_POSITIVE],
-        "lambda2": [_POSITIVE],
-        "mu": [Interval(Real, 0, 1, closed="both"), "array-like"],
-        "max_iter": [_COUNT, None],
-        "validation_fraction": [Interval(Real, 0, 1, closed="left"), None],
-        "rescale": ["boolean"],
-        "init": [StrOptions({"rec", "random"})],
-        "rec_iter": [_COUNT],
-        "learning_rate": [_POSITIVE],
-        "batch_size": [_COUNT],
-        "hard_fraction": [Interval(Real, 0, 1, closed="left")],
-        "semi_supervised": ["boolean"],
-        "random_state": ["random_state"],
-        "n_jobs": [Integral, None],
-        "verbose": ["verbose"],
-    }
+    Examples
+    --------
+    >>> from sklearn.datasets import load_digits
+    >>> from sdlrepro import SDLClassifier
+    >>> X, y = load_digits(n_class=3, return_X_y=True)
+    >>> model = SDLClassifier(n_components=8, random_state=0).fit(X[::2], y[::2])
+    >>> model.predict(X[[1, 3, 5]]).tolist()
+    [1, 0, 2]
+    >>> model.components_.shape  # a dictionary for each two classes
+    (3, 8, 64)
+    """
 
     def __init__(
         self,
-        n_components: int = 32,
-        kappa: float = 0.15,
-        method: str = "sdl-d",
-        model: str = "linear",
-        multiclass: str = "ovo",
-        solver: str = "stochastic",
-        preprocess: str | None = "normalize",
+        n_components: int = Settings.n_components,
+        kappa: float = Settings.kappa,
+        method: str = Settings.method,
+        model: str = Settings.model,
+        multiclass: str = Settings.multiclass,
+        solver: str = Settings.solver,
+        preprocess: str | None = Settings.preprocess,
         *,
-        lambda0: float = 300.0,
-        lambda2: float = 0.03,
-        mu: float | Sequence[float] = (0.99, 0.999, 1.0),
-        max_iter: int | None = None,
-        validation_fraction: float | None = 0.1,
-        rescale: bool = False,
-        init: str = "rec",
-        rec_iter: int = 60,
-        learning_rate: float = 0.35,
-        batch_size: int = 128,
-        hard_fraction: float = 0.0,
-        semi_supervised: bool = False,
+        lambda0: float = Settings.lambda0,
+        lambda2: float = Settings.lambda2,
+        mu: float | Sequence[float] = Settings.mu,
+        max_iter: int | None = Settings.max_iter,
+        validation_fraction: float | None = Settings.validation_fraction,
+        rescale: bool = Settings.rescale,
+        init: str = Settings.init,
+        rec_iter: int = Settings.rec_iter,
+        learning_rate: float = Settings.learning_rate,
+        batch_size: int = Settings.batch_size,
+        hard_fraction: float = Settings.hard_fraction,
+        semi_supervised: bool = Settings.semi_supervised,
         random_state: int | np.random.RandomState | None = None,
         n_jobs: int | None = None,
         verbose: int = 0,
@@ -190,33 +173,29 @@ class SDLClassifier(ClassifierMixin, BaseEstimator):
         `X_val` and `y_val` pick μ and γ in place of a random split, which would leak on
         overlapping patches or shifted copies. They are never trained on.
         """
-        self._validate_params()
-        recipe = self._recipe()
-        task = self._task(X, y, X_val, y_val)
-        seed = int(check_random_state(self.random_state).randint(2**31 - 1))
-        start = Start(self.n_components, float(self.kappa), self.rec_iter, self.multiclass)
+        settings, running = checked(Settings, self), checked(Running, self)
+        task, seed = self._task(X, y, X_val, y_val), running.draw_seed()
 
-        def run(task: Task, recipe: Recipe) -> list[Trained]:
-            return train(task, start, [recipe], seed, self.n_jobs, self.verbose > 0)
+        def run(task: Task, settings: Settings) -> list[Trained]:
+            return train(task, [settings], seed, running.n_jobs, running.verbose > 0)[0]
 
         trial = task
-        if task.validation is None and self.validation_fraction and len(recipe.path) > 1:
-            trial = hold_out(task, self.validation_fraction, np.random.default_rng(seed))
-        path = run(trial, recipe)
-        errors, best = [np.nan] * len(path), len(path) - 1
-        if trial.validation is not None:
-            errors = [error_rate(point.committee, trial.validation) for point in path]
-            best = last_lowest(errors)
-        kept = path[best]
-        if trial is not task and not self.rescale:
-            kept = run(task, replace(recipe, mu=recipe.path[: best + 1]))[-1]
+        if task.held_out is None and settings.validation_fraction and len(settings.path) > 1:
+            trial = hold_out(task, settings.validation_fraction, np.random.default_rng(seed))
+        path = run(trial, settings)
+        errors, kept = [np.nan] * len(path), path[-1]
+        if trial.held_out is not None:
+            errors = [error_rate(point.committee, trial.held_out) for point in path]
+            kept = path[last_lowest(errors)]
+        if trial is not task and not settings.rescale:
+            kept = run(task, replace(settings, mu=kept.path))[-1]
         self._keep(kept)
-        self.mu_path_, self.validation_errors_ = np.array(recipe.path), np.array(errors)
+        self.mu_path_, self.validation_errors_ = np.array(settings.path), np.array(errors)
         return self
 
     def predict(self, X: ArrayLike) -> np.ndarray:
         """The label of each sample, (n_samples,)."""
-        best = self._decide(X, 0).argmax(axis=1)
+        best = np.concatenate([block.scores.argmax(axis=1) for block in self._decide(X)])
         return self.classes_[best]
 
     def decision_function(self, X: ArrayLike) -> np.ndarray:
@@ -224,20 +203,16 @@ class SDLClassifier(ClassifierMixin, BaseEstimator):
 
         One-vs-one scores count the votes, plus a fraction that breaks ties by margin.
         """
-        scores = self._decide(X, 0)
+        scores = np.concatenate([block.scores for block in self._decide(X)])
         return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
 
     def predict_proba(self, X: ArrayLike) -> np.ndarray:
         """Probabilities (n_samples, n_classes): σ(S*₋ − S*₊) for two classes, as in §3.1."""
-        return self._decide(X, 1)
+        return np.concatenate([block.probabilities for block in self._decide(X)])
 
-    def _recipe(self) -> Recipe:
-        path = np.atleast_1d(self.mu)
-        numeric = path.ndim == 1 and len(path) and path.dtype.kind in "iuf"
-        if not (numeric and np.all(np.diff(path, prepend=0, append=1) >= 0)):
-            raise ValueError(f"mu must be values in [0, 1] that do not decrease, not {self.mu!r}.")
-        settings = {field.name: getattr(self, field.name) for field in fields(Recipe)}
-        return replace(Recipe(**settings), mu=tuple(map(float, path)))
+    def _ballot(self, X: ArrayLike) -> Ballot:
+        """This model's part in a vote of several."""
+        return Ballot(*np.concatenate([block.ballot for block in self._decide(X)], axis=1))
 
     def _task(self, X: Any, y: Any, X_val: Any, y_val: Any) -> Task:
         if (X_val is None) != (y_val is None):
@@ -259,25 +234,27 @@ class SDLClassifier(ClassifierMixin, BaseEstimator):
         models, lambda0s = trained.committee.models, trained.committee.lambda0s
         self.components_, self.coef_, self.intercept_ = map(np.stack, zip(*models, strict=True))
         self.lambda0_ = np.full(len(models), np.nan) if lambda0s is None else lambda0s
-        self.mu_ = trained.mu
+        self.mu_ = trained.path[-1]
         longest = max(map(len, trained.objectives))
         self.n_iter_ = longest or self.rec_iter
         self.objective_history_ = np.full((len(models), longest), np.nan)
         for row, objective in zip(self.objective_history_, trained.objectives, strict=True):
             row[: len(objective)] = objective
 
-    def _decide(self, X: Any, which: int) -> np.ndarray:
-        """Scores (0) or probabilities (1), computed in blocks so that memory stays bounded."""
-        check_is_fitted(self, "components_")
-        X = validate_data(self, X, reset=False)
+    def _committee(self) -> Committee:
         models = list(map(Model, self.components_, self.coef_, self.intercept_))
-        lambda0s = None if np.isnan(self.lambda0_).any() else self.lambda0_
-        committee = Committee(models, self.multiclass, len(self.classes_), self.kappa, lambda0s)
+        is_rec = np.isnan(self.lambda0_).any()  # as model files record it
+        multiclass: Any = self.multiclass
+        lambda0s = None if is_rec else self.lambda0_
+        return Committee(models, multiclass, len(self.classes_), self.kappa, lambda0s)
 
-        def decide(rows: slice) -> np.ndarray:
+    def _decide(self, X: Any) -> Iterator[Decision]:
+        """The decisions in blocks of samples, so that memory stays bounded."""
+        check_is_fitted(self, "components_")
+        X, committee = validate_data(self, X, reset=False), self._committee()
+
+        def decide(rows: slice) -> Decision:
             # In float64, a sample's result does not depend on which block it falls in.
-            return committee.decide(preprocess(X[rows], self.preprocess, np.float64))[which]
+            return committee.decide(preprocess(X[rows], self.preprocess, np.float64))
 
-        return np.concatenate(
-            list(in_threads(decide, gen_batches(len(X), BLOCK_ROWS), self.n_jobs))
-        )
+        yield from in_threads(decide, gen_batches(len(X), BLOCK_ROWS), self.n_jobs)

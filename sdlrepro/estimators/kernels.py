@@ -12,6 +12,13 @@ def product_kernel(
     """K = (α₁ᵀα₂)(x₁ᵀx₂), the kernel of the bilinear model, as an (n_X, n_Y) matrix.
 
     α is `sparse_code(x, components, kappa)`, and Y defaults to X.
+
+    Examples
+    --------
+    >>> from sdlrepro import product_kernel
+    >>> product_kernel([[2, 0], [0, 1]], components=[[1, 0], [0, 1]], kappa=1)
+    array([[9.  , 0.  ],
+           [0.  , 0.25]])
     """
     return _kernel(X, Y, components, kappa, on_residuals=False)
 
@@ -19,7 +26,15 @@ def product_kernel(
 def fisher_kernel(
     X: ArrayLike, Y: ArrayLike | None = None, *, components: ArrayLike, kappa: float
 ) -> np.ndarray:
-    """K′ = (α₁ᵀα₂)(r₁ᵀr₂) on the residuals r = x − Dα, with the arguments of `product_kernel`."""
+    """K′ = (α₁ᵀα₂)(r₁ᵀr₂) on the residuals r = x − Dα, with the arguments of `product_kernel`.
+
+    Examples
+    --------
+    >>> from sdlrepro import fisher_kernel
+    >>> fisher_kernel([[2, 0], [0, 1]], components=[[1, 0], [0, 1]], kappa=1)
+    array([[0.5625, 0.    ],
+           [0.    , 0.0625]])
+    """
     return _kernel(X, Y, components, kappa, on_residuals=True)
 
 

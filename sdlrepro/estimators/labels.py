@@ -3,7 +3,7 @@
 import numpy as np
 from sklearn.utils.multiclass import check_classification_targets
 
-from sdlrepro.learning.recipe import Samples, Task
+from sdlrepro.learning.task import Samples, Task
 
 
 def encode_labels(y: np.ndarray, semi_supervised: bool) -> tuple[np.ndarray, np.ndarray]:
@@ -31,7 +31,7 @@ def encode_validation_labels(y: np.ndarray, classes: np.ndarray) -> np.ndarray:
 
 
 def hold_out(task: Task, fraction: float, rng: np.random.Generator) -> Task:
-    """Move a share of each class, rounded down, to validation. If that is nothing, return `task`.
+    """Move a share of each class, rounded down, to `held_out`. If that is nothing, return `task`.
 
     Unlike scikit-learn's stratified splits, this accepts classes of any size.
     """
@@ -42,4 +42,4 @@ def hold_out(task: Task, fraction: float, rng: np.random.Generator) -> Task:
         held[members[: int(fraction * len(members))]] = True
     if not held.any():
         return task
-    return task._replace(train=Samples(X[~held], y[~held]), validation=Samples(X[held], y[held]))
+    return task._replace(train=Samples(X[~held], y[~held]), held_out=Samples(X[held], y[held]))

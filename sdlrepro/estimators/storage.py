@@ -8,8 +8,10 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from sdlrepro._files import MAX_NPZ_BYTES, read_npz, write_npz
+from sdlrepro.estimators.arguments import Running, checked
 from sdlrepro.estimators.classifier import SDLClassifier
-from sdlrepro.estimators.transformer import SparseCoding
+from sdlrepro.estimators.transformer import CodingSettings, SparseCoding
+from sdlrepro.settings import Settings
 
 FORMAT_VERSION = 1
 
@@ -18,7 +20,14 @@ _CLASSES = {"SDLClassifier": SDLClassifier, "SparseCoding": SparseCoding}
 
 
 def save(model: Estimator, path: str | Path) -> None:
-    """Write a fitted estimator to exactly `path`. A failed write leaves an older file untouched."""
+    """Write a fitted estimator to exactly `path`. A failed write leaves an older file untouched.
+
+    Examples
+    --------
+    >>> from sdlrepro import SDLClassifier, save
+    >>> model = SDLClassifier(2, random_state=0).fit([[1, 0], [0, 1]], ["across", "up"])
+    >>> save(model, "model.npz")
+    """
     if type(model) not in _CLASSES.values():
         raise TypeError(f"save takes an SDLClassifier or a SparseCoding, not {type(model)}.")
     check_is_fitted(model, "components_")
@@ -36,7 +45,16 @@ def save(model: Estimator, path: str | Path) -> None:
 
 
 def load(path: str | Path) -> Estimator:
-    """Read what `save` wrote. A file that is damaged or too new raises ValueError."""
+    """Read what `save` wrote. A file that is damaged or too new raises ValueError.
+
+    Examples
+    --------
+    >>> from sdlrepro import SDLClassifier, load, save
+    >>> model = SDLClassifier(2, random_state=0).fit([[1, 0], [0, 1]], ["across", "up"])
+    >>> save(model, "model.npz")
+    >>> load("model.npz").predict([[0.1, 3]]).tolist()
+    ['up']
+    """
     Path(path).stat()  # a missing file is a FileNotFoundError
     arrays = read_npz(path)
     version = arrays.pop("format_version", np.array(None))
@@ -61,7 +79,8 @@ def _rebuild(arrays: dict[str, np.ndarray]) -> Estimator:
         k: tuple(v) if isinstance(v, list) else v for k, v in header["parameters"].items()
     }
     model = _CLASSES[header["estimator"]](**parameters)
-    model._validate_params()
+    for kind in (Settings if isinstance(model, SDLClassifier) else CodingSettings, Running):
+        checked(kind, model)
     arrays |= {name: np.array(values, dtype=object) for name, values in header["objects"].items()}
 
     # The compiled coder trusts shapes, so none may come from the file unchecked.

@@ -3,20 +3,19 @@
 import math
 from collections.abc import Iterator
 from itertools import islice
-from numbers import Integral, Real
-from typing import Any, ClassVar, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from pydantic.dataclasses import dataclass
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
-from sklearn.utils import check_array, check_random_state, gen_batches
-from sklearn.utils._param_validation import Interval, StrOptions
+from sklearn.utils import check_array, gen_batches
 from sklearn.utils.validation import check_is_fitted, validate_data
 from tqdm import trange
 
 from sdlrepro.coding.priors import PRIORS
-from sdlrepro.coding.public import MAX_ATOMS
 from sdlrepro.coding.solvers import warn_unconverged
+from sdlrepro.estimators.arguments import Running, checked
 from sdlrepro.learning.committee import BLOCK_ROWS
 from sdlrepro.learning.dictionary import (
     BATCH_SIZE,
@@ -26,8 +25,23 @@ from sdlrepro.learning.dictionary import (
     update_by_dual,
 )
 from sdlrepro.learning.training import thread_pools
+from sdlrepro.values import MAX_ATOMS, Atoms, Count, NotNegative, Positive
 
 _UPDATES = {"bcd": update_by_blocks, "dual": update_by_dual}
+
+
+@dataclass(frozen=True)
+class CodingSettings:
+    """What `SparseCoding`'s arguments may be."""
+
+    n_components: Atoms | None
+    kappa: Positive
+    penalty: Literal["l1", "log", "l0"]
+    norm_bound: Positive
+    dictionary_update: Literal["bcd", "dual"]
+    batch_size: Count
+    max_iter: Count
+    tol: NotNegative
 
 
 class SparseCoding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
@@ -63,20 +77,17 @@ class SparseCoding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
     objective_history_ : (n_iter_,)
         The mean energy in each pass.
     n_iter_ : int
-    """
 
-    _parameter_constraints: ClassVar[dict] = {
-        "n_components": [Interval(Integral, 1, MAX_ATOMS, closed="both"), None],
-        "kappa": [Interval(Real, 0, None, closed="neither")],
-        "penalty": [StrOptions(set(PRIORS))],
-        "random_state": ["random_state"],
-        "norm_bound": [Interval(Real, 0, None, closed="neither")],
-        "dictionary_update": [StrOptions(set(_UPDATES))],
-        "batch_size": [Interval(Integral, 1, None, closed="left")],
-        "max_iter": [Interval(Integral, 1, None, closed="left")],
-        "tol": [Interval(Real, 0, None, closed="left")],
-        "verbose": ["verbose"],
-    }
+    Examples
+    --------
+    >>> from sklearn.datasets import load_digits
+    >>> from sdlrepro import SparseCoding
+    >>> X = load_digits().data / 64
+    >>> coder = SparseCoding(n_components=32, kappa=0.1, tol=0.01, random_state=0).fit(X)
+    >>> codes = coder.transform(X)
+    >>> codes.shape, bool((codes != 0).mean() < 0.3)
+    ((1797, 32), True)
+    """
 
     def __init__(
         self,
@@ -105,14 +116,14 @@ class SparseCoding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:
         """Learn the dictionary from X (n_samples, n_features)."""
-        self._validate_params()
+        checked(CodingSettings, self)
         signals = validate_data(self, X, dtype=np.float64)
         n_atoms = self.n_components or signals.shape[1]
         if n_atoms > MAX_ATOMS:
             raise ValueError(
                 f"n_components=None asks for {n_atoms} atoms; the limit is {MAX_ATOMS}."
             )
-        rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31 - 1))
+        rng = np.random.default_rng(checked(Running, self).draw_seed())
         radius = math.sqrt(self.norm_bound)
         atoms = radius * sample_atoms(signals, n_atoms, rng)
         steps = improve_dictionary(

@@ -5,15 +5,15 @@ import numpy as np
 from sdlrepro.data.bundled import bundled_image
 from sdlrepro.data.patches import random_patches, whiten
 from sdlrepro.estimators.transformer import SparseCoding
-from sdlrepro.records import Record
+from sdlrepro.specs import Basis
 
 
-def learn_basis(settings: Record, penalty: str, seed: int) -> np.ndarray:
+def learn_basis(basis: Basis, penalty: str, seed: int) -> np.ndarray:
     """The atoms (k, patch_size²) under one penalty, the most used first."""
-    images = [whiten(bundled_image(name)) for name in settings["images"]]
-    X = random_patches(images, settings["patch_size"], settings["n_patches"], seed)
-    X = settings["contrast"] * (X - X.mean(axis=1, keepdims=True))
-    kappa = settings["kappa"][penalty]
-    coder = SparseCoding(settings["n_components"], kappa, penalty, seed, tol=settings["tol"])
+    images = [whiten(bundled_image(name)) for name in basis.images]
+    X = random_patches(images, basis.patch_size, basis.n_patches, seed)
+    X = basis.contrast * (X - X.mean(axis=1, keepdims=True))
+    kappa = getattr(basis.kappa, penalty)
+    coder = SparseCoding(basis.n_components, kappa, penalty, seed, tol=basis.tol)
     usage = np.abs(coder.set_params(verbose=1).fit_transform(X)).mean(axis=0)
     return coder.components_[np.argsort(-usage)]

@@ -4,6 +4,8 @@ import math
 
 import numpy as np
 
+from sdlrepro.specs import Folds
+
 Fold = tuple[np.ndarray, np.ndarray]  # rows to train on, rows to validate on
 
 
@@ -26,29 +28,20 @@ def subsample(y: np.ndarray, size: int | None, seed: int) -> np.ndarray:
     return order[kept]
 
 
-def folds(
-    y: np.ndarray,
-    n_folds: int,
-    seed: int,
-    max_train: int | None = None,
-    max_validation: int | None = None,
-) -> list[Fold]:
+def draw_folds(y: np.ndarray, folds: Folds) -> list[Fold]:
     """Stratified folds, each cut down to a stratified subsample. Classes may be of any size ≥ 2."""
-    if len(y) < n_folds:
-        raise ValueError(f"{len(y)} training samples are too few for {n_folds} folds.")
-    order = stratified_order(y, seed)
-    dealt = np.empty(len(y), dtype=int)
-    dealt[np.argsort(y[order], kind="stable")] = np.arange(len(y)) % n_folds
+    rows = subsample(y, folds.max_samples, folds.seed) if folds.max_samples else np.arange(len(y))
+    if len(rows) < folds.n_folds:
+        raise ValueError(f"{len(rows)} training samples are too few for {folds.n_folds} folds.")
+    order = rows[stratified_order(y[rows], folds.seed)]
+    dealt = np.empty(len(order), dtype=int)
+    dealt[np.argsort(y[order], kind="stable")] = np.arange(len(order)) % folds.n_folds
+    n_train = folds.max_train and max(folds.max_train, len(np.unique(y)))
     result = []
-    for fold in range(n_folds):
+    for fold in range(folds.n_folds):
         rest = order[dealt != fold]
         # Each fold shuffles anew, or all would train on the same first samples.
-        rest = rest[stratified_order(y[rest], seed + 1 + fold)]
-        kept = max_train and max(max_train, len(np.unique(y)))
-        result.append((rest[:kept], order[dealt == fold][:max_validation]))
-    return result
-
-
-def enough_folds(all_folds: list[Fold], n_validation: int) -> list[Fold]:
-    """The first folds, as many as it takes to validate on `n_validation` samples."""
-    return all_folds[: math.ceil(n_validation / len(all_folds[0][1]))]
+        rest = rest[stratified_order(y[rest], folds.seed + 1 + fold)]
+        result.append((rest[:n_train], order[dealt == fold][: folds.max_validation]))
+    enough = folds.min_validation and math.ceil(folds.min_validation / len(result[0][1]))
+    return result[:enough][: folds.max_used]

@@ -14,7 +14,8 @@ from sdlrepro.learning.objective import (
     reconstruction_loss,
     rescore,
 )
-from sdlrepro.learning.recipe import Recipe, State, Task
+from sdlrepro.learning.task import State, Task
+from sdlrepro.settings import Settings
 
 Objective = Callable[[Model], tuple[float, Model]]
 
@@ -24,7 +25,7 @@ _TOLERANCE = 1e-5  # on E's relative change in one iteration
 
 
 def descend_by_blocks(
-    state: State, task: Task, recipe: Recipe, mu: float, n_steps: int, rng: np.random.Generator
+    state: State, task: Task, settings: Settings, mu: float, n_steps: int, rng: np.random.Generator
 ) -> Iterator[float]:
     """Lower E at one μ. After each iteration, yield E per sample as it was at the coding step."""
     lengths, previous = [1e-3, 1e-3], np.inf
@@ -41,7 +42,7 @@ def descend_by_blocks(
         if abs(previous - energy) <= _TOLERANCE * abs(energy):
             return
         previous = energy
-    if mu == recipe.path[-1]:
+    if mu == settings.path[-1]:
         warn_unconverged("The batch solver reached max_iter while E was still changing.")
 
 

@@ -50,7 +50,7 @@ def blank_model(atoms: np.ndarray, n_classes: int, bilinear: bool) -> Model:
 def _fit_by_lbfgs(
     model: Model, X: np.ndarray, codes: np.ndarray, y: np.ndarray, lambda2: float
 ) -> bool:
-    n_heads, linear = len(model.bias), model.weights.ndim == 2
+    n_heads, linear = len(model.bias), not model.is_bilinear
     is_label = y == np.arange(model.n_classes)[:, None]
     # In units of each atom's own curvature the problem is far better conditioned.
     curvatures = np.vecdot(codes.T, codes.T) / (1 if linear else X.shape[1])
@@ -61,7 +61,8 @@ def _fit_by_lbfgs(
     def objective(scaled: np.ndarray) -> tuple[float, np.ndarray]:
         theta = scaled * units
         weights, bias = theta[:-n_heads].reshape(model.weights.shape), theta[-n_heads:]
-        scores = weights @ codes.T if linear else np.vecdot(slopes(weights, X), codes[:, None]).T
+        trial = Model(model.atoms, weights, bias)
+        scores = weights @ codes.T if linear else np.vecdot(slopes(trial, X), codes[:, None]).T
         scores = np.ascontiguousarray(per_class(scores.T + bias).T)
         scores -= scores.max(axis=0)
         shares = np.exp(scores)
@@ -70,7 +71,7 @@ def _fit_by_lbfgs(
         if linear:
             by_weights = errors @ codes
         else:
-            by_weights = weights_gradient(weights, X, errors.T[:, :, None] * codes[:, None])
+            by_weights = weights_gradient(trial, X, errors.T[:, :, None] * codes[:, None])
         value = np.log(normalisers).sum() - np.vdot(scores, is_label) + lambda2 * theta @ theta
         gradient = np.concatenate([by_weights.ravel(), errors.sum(axis=1)]) + 2 * lambda2 * theta
         return value, gradient * units

@@ -22,6 +22,10 @@ class Model(NamedTuple):
     def n_classes(self) -> int:
         return max(len(self.bias), 2)
 
+    @property
+    def is_bilinear(self) -> bool:
+        return self.weights.ndim == 3
+
     def copy(self) -> "Model":
         return Model(*(block.copy() for block in self))
 
@@ -34,18 +38,19 @@ class Penalties(NamedTuple):
     lambda2: float
 
 
-def slopes(weights: np.ndarray, X: np.ndarray) -> np.ndarray:
+def slopes(model: Model, X: np.ndarray) -> np.ndarray:
     """a = ∂f/∂α: (n_samples, n_heads, k) if bilinear, (1, n_heads, k) if linear."""
-    if weights.ndim == 2:
+    weights = model.weights
+    if not model.is_bilinear:
         return weights[None]
     return (X @ weights.reshape(-1, X.shape[1]).T).reshape(len(X), *weights.shape[:2])
 
 
-def weights_gradient(weights: np.ndarray, X: np.ndarray, by_slope: np.ndarray) -> np.ndarray:
+def weights_gradient(model: Model, X: np.ndarray, by_slope: np.ndarray) -> np.ndarray:
     """Carry a gradient (n_samples, n_heads, k) with respect to `slopes` back to the weights."""
-    if weights.ndim == 2:
+    if not model.is_bilinear:
         return by_slope.sum(axis=0)
-    return (by_slope.reshape(len(X), -1).T @ X).reshape(weights.shape)
+    return (by_slope.reshape(len(X), -1).T @ X).reshape(model.weights.shape)
 
 
 def code_labels(
@@ -58,7 +63,7 @@ def code_labels(
         X @ atoms.T,
         penalties.kappa,
         penalties.lambda0,
-        slopes(model.weights, X),
+        slopes(model, X),
         model.bias[None],
         np.arange(model.n_classes)[None] if labels is None else labels,
     )
@@ -77,7 +82,7 @@ def reconstructive_scores(model: Model, X: np.ndarray, kappa: float) -> np.ndarr
 
 def head_scores(model: Model, X: np.ndarray, codes: np.ndarray) -> np.ndarray:
     """f (n_samples, n_labels, n_heads) at codes (n_samples, n_labels, k)."""
-    return codes @ slopes(model.weights, X).transpose(0, 2, 1) + model.bias
+    return codes @ slopes(model, X).transpose(0, 2, 1) + model.bias
 
 
 def per_class(scores: np.ndarray) -> np.ndarray:

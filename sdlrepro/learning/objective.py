@@ -50,7 +50,7 @@ def data_loss(
         value += (1 - mu) * lambda0 * float(sample_weights @ np.vecdot(X, X))
     by_atoms = outer.astype(X.dtype) @ model.atoms
     by_atoms -= mixed.T @ X
-    by_weights = weights_gradient(model.weights, X, by_slope)
+    by_weights = weights_gradient(model, X, by_slope)
     return Loss(value, Model(by_atoms, by_weights, by_bias.astype(X.dtype)), doubts)
 
 

@@ -9,8 +9,9 @@ from scipy.special import log_softmax
 from sdlrepro.coding.solvers import warn_unconverged
 from sdlrepro.learning.batch import descend_by_blocks
 from sdlrepro.learning.model import Model, Penalties, supervised_scores
-from sdlrepro.learning.recipe import Recipe, Samples, State, Task
 from sdlrepro.learning.stochastic import descend_stochastically
+from sdlrepro.learning.task import Samples, State, Task
+from sdlrepro.settings import Settings
 
 _N_RESCALINGS = 10
 _MAX_GAMMA = 2.0
@@ -27,24 +28,26 @@ class Waypoint(NamedTuple):
 
 
 def follow_path(
-    start: Model, task: Task, kappa: float, recipe: Recipe, rng: np.random.Generator
+    start: Model, task: Task, settings: Settings, rng: np.random.Generator
 ) -> list[Waypoint]:
     """Lower Eq. (8) for each μ in turn, each time from where the last one ended."""
-    state = State(start.copy(), Penalties(kappa, recipe.lambda0, recipe.lambda2))
-    descend, period = _SOLVERS[recipe.solver], _STEPS_PER_RESCALING[recipe.solver]
-    held_out = task.validation if task.validation and len(task.validation.y) else task.train
+    state = State(start.copy(), Penalties(settings.kappa, settings.lambda0, settings.lambda2))
+    descend, period = _SOLVERS[settings.solver], _STEPS_PER_RESCALING[settings.solver]
+    held_out = task.held_out if task.held_out and len(task.held_out.y) else task.train
     objective: list[float] = []
     waypoints = []
-    for mu, n_steps in recipe.stages(len(task.train.X)):
-        for value in descend(state, task, recipe, mu, n_steps, rng):
+    for mu, n_steps in settings.stages(len(task.train.X)):
+        for value in descend(state, task, settings, mu, n_steps, rng):
             objective.append(value)
             count, remainder = divmod(len(objective), period)
-            if recipe.rescale and remainder == 0 and count <= _N_RESCALINGS:
+            if settings.rescale and remainder == 0 and count <= _N_RESCALINGS:
                 # The paper starts small and grows. Overconfident costs must not undo that.
-                lambda0 = max(best_gamma(state, held_out) * state.penalties.lambda0, recipe.lambda0)
+                lambda0 = max(
+                    best_gamma(state, held_out) * state.penalties.lambda0, settings.lambda0
+                )
                 state.penalties = state.penalties._replace(lambda0=lambda0)
         waypoints.append(Waypoint(state.model.copy(), state.penalties.lambda0, np.array(objective)))
-    if recipe.solver == "stochastic" and len(objective) * recipe.batch_size < len(task.train.X):
+    if settings.solver == "stochastic" and len(objective) * settings.batch_size < len(task.train.X):
         warn_unconverged("The stochastic solver reached max_iter before it had seen every sample.")
     return waypoints
 

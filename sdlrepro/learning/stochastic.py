@@ -8,26 +8,27 @@ from sdlrepro.learning.adam import Adam
 from sdlrepro.learning.dictionary import batches
 from sdlrepro.learning.model import code_labels
 from sdlrepro.learning.objective import add_ridge, data_loss, labels_to_code, reconstruction_loss
-from sdlrepro.learning.recipe import Recipe, State, Task
+from sdlrepro.learning.task import State, Task
+from sdlrepro.settings import Settings
 
 _THETA_RATE = 0.06  # the step of θ's entries, relative to the step of a whole atom
 _RESORT_EVERY = 8
 
 
 def descend_stochastically(
-    state: State, task: Task, recipe: Recipe, mu: float, n_steps: int, rng: np.random.Generator
+    state: State, task: Task, settings: Settings, mu: float, n_steps: int, rng: np.random.Generator
 ) -> Iterator[float]:
     """Lower E at one μ. After each step, yield the batch's estimate of E per sample."""
     (X, y), model = task.train, state.model
     # Away from μ = 1, easy samples carry the generative gradient and cannot be passed over.
     doubts = np.ones(len(X))
-    if recipe.hard_fraction > 0 and mu == 1:
-        draws = _favouring_doubts(doubts, recipe.batch_size, recipe.hard_fraction, rng)
+    if settings.hard_fraction > 0 and mu == 1:
+        draws = _favouring_doubts(doubts, settings.batch_size, settings.hard_fraction, rng)
     else:
-        draws = _uniformly(len(X), recipe.batch_size, rng)
+        draws = _uniformly(len(X), settings.batch_size, rng)
     unlabelled = task.unlabelled if mu < 1 else None
     if unlabelled is not None:
-        unlabelled_draws = batches(len(unlabelled), recipe.batch_size, rng)
+        unlabelled_draws = batches(len(unlabelled), settings.batch_size, rng)
 
     adam = Adam(model)
     for step, (rows, weights) in zip(range(n_steps), draws, strict=False):
@@ -44,7 +45,7 @@ def descend_stochastically(
             value += weight * cost
             gradient.atoms[...] += weight * by_atoms
 
-        rate = recipe.learning_rate * min(1.0, 2 * (1 - step / n_steps))
+        rate = settings.learning_rate * min(1.0, 2 * (1 - step / n_steps))
         adam.step(gradient, (rate / X.shape[1] ** 0.5, rate * _THETA_RATE, rate * _THETA_RATE))
         yield value / len(X)
 

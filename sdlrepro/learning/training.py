@@ -1,4 +1,4 @@
-"""Training whole classifiers. Recipes that are trained together share their REC start."""
+"""Training whole classifiers. Candidates that are trained together share their REC start."""
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
@@ -15,23 +15,14 @@ from sdlrepro.learning.dictionary import gaussian_atoms, learn_dictionary
 from sdlrepro.learning.logistic import blank_model, fit_logistic
 from sdlrepro.learning.model import Model
 from sdlrepro.learning.path import Waypoint, follow_path
-from sdlrepro.learning.recipe import Recipe, Samples, Task
-
-
-class Start(NamedTuple):
-    """What all recipes of one training share."""
-
-    n_components: int
-    kappa: float
-    rec_iter: int
-    multiclass: str = "ovo"
+from sdlrepro.learning.task import Samples, Task
+from sdlrepro.settings import Settings
 
 
 class Trained(NamedTuple):
-    """A classifier at one point of a recipe's path."""
+    """A classifier at one point of a candidate's path."""
 
-    recipe: Recipe
-    mu: float
+    path: tuple[float, ...]  # the values of μ so far
     committee: Committee
     objectives: list[np.ndarray]  # for each model, E per sample at each iteration
 
@@ -51,31 +42,34 @@ def in_threads(function: Callable, items: Iterable, n_jobs: int | None) -> Itera
 
 def train(
     task: Task,
-    start: Start,
-    recipes: Sequence[Recipe],
+    candidates: Sequence[Settings],
     seed: int,
     n_jobs: int | None = None,
     verbose: bool = False,
-) -> list[Trained]:
-    """Train every recipe; the result lists each one's path in turn.
+) -> list[list[Trained]]:
+    """Train each candidate, and return its classifier at each point of its path.
 
-    A recipe's models depend on the seed, and not on which other recipes are trained beside it.
+    The candidates have one multiclass form. A candidate's models depend on the seed, and not on
+    which others are trained beside it.
     """
-    names = relabellings(start.multiclass, task.n_classes)
+    [multiclass] = {settings.multiclass for settings in candidates}
+    names = relabellings(multiclass, task.n_classes)
 
-    def train_model(index: int) -> list[Waypoint]:
-        return _train_model(_restrict(task, names[index]), start, recipes, [seed, index])
+    def train_model(index: int) -> list[list[Waypoint]]:
+        return _train_model(_restrict(task, names[index]), candidates, [seed, index])
+
+    def assemble(settings: Settings, end: int, waypoints: Iterable[Waypoint]) -> Trained:
+        models, lambda0s, objectives = map(list, zip(*waypoints, strict=True))
+        scales = None if settings.method == "rec" else np.array(lambda0s)
+        committee = Committee(models, multiclass, task.n_classes, settings.kappa, scales)
+        return Trained(settings.path[:end], committee, objectives)
 
     running = in_threads(train_model, range(len(names)), n_jobs)
     by_model = list(tqdm(running, total=len(names), unit="model", disable=not verbose))
-    points = [(recipe, mu) for recipe in recipes for mu in recipe.path]
-    trained = []
-    for (recipe, mu), waypoints in zip(points, zip(*by_model, strict=True), strict=True):
-        models, lambda0s, objectives = map(list, zip(*waypoints, strict=True))
-        scales = None if recipe.method == "rec" else np.array(lambda0s)
-        committee = Committee(models, start.multiclass, task.n_classes, start.kappa, scales)
-        trained.append(Trained(recipe, mu, committee, objectives))
-    return trained
+    return [
+        [assemble(settings, end, point) for end, point in enumerate(zip(*paths, strict=True), 1)]
+        for settings, *paths in zip(candidates, *by_model, strict=True)
+    ]
 
 
 def error_rate(committee: Committee, samples: Samples) -> float:
@@ -93,39 +87,38 @@ def _restrict(task: Task, names: np.ndarray) -> Task:
         y = names[samples.y]
         return Samples(samples.X, y) if names.min() >= 0 else Samples(samples.X[y >= 0], y[y >= 0])
 
-    validation = task.validation and relabel(task.validation)
-    return Task(relabel(task.train), int(names.max()) + 1, validation, task.unlabelled)
+    held_out = task.held_out and relabel(task.held_out)
+    return Task(relabel(task.train), int(names.max()) + 1, held_out, task.unlabelled)
 
 
 def _train_model(
-    task: Task, start: Start, recipes: Sequence[Recipe], seed: list[int]
-) -> list[Waypoint]:
-    (X, y), k, kappa = task.train, start.n_components, start.kappa
+    task: Task, candidates: Sequence[Settings], seed: list[int]
+) -> list[list[Waypoint]]:
+    X, y = task.train
 
     def generator(stage: int) -> np.random.Generator:
         return np.random.default_rng([*seed, stage])
 
     @cache
-    def dictionary() -> tuple[np.ndarray, np.ndarray]:
+    def dictionary(k: int, kappa: float, n_steps: int) -> tuple[np.ndarray, np.ndarray]:
         signals = X if task.unlabelled is None else np.vstack([X, task.unlabelled])
-        atoms = learn_dictionary(signals, k, kappa, start.rec_iter, generator(0))
+        atoms = learn_dictionary(signals, k, kappa, n_steps, generator(0))
         return atoms, lasso_codes(X, atoms, kappa)
 
     @cache
-    def rec(bilinear: bool, lambda2: float) -> Model:
-        atoms, codes = dictionary()
+    def rec(k: int, kappa: float, n_steps: int, bilinear: bool, lambda2: float) -> Model:
+        atoms, codes = dictionary(k, kappa, n_steps)
         return fit_logistic(atoms, X, codes, y, task.n_classes, bilinear, lambda2, generator(1))
 
-    waypoints = []
-    for recipe in recipes:
-        bilinear = recipe.model == "bilinear"
-        if recipe.method == "rec":
-            waypoints.append(Waypoint(rec(bilinear, recipe.lambda2), np.nan, np.empty(0)))
-            continue
-        if recipe.init == "rec":
-            first = rec(bilinear, recipe.lambda2)
+    def follow(settings: Settings) -> list[Waypoint]:
+        k, bilinear = settings.n_components, settings.model == "bilinear"
+        if settings.method == "rec" or settings.init == "rec":
+            first = rec(k, settings.kappa, settings.rec_iter, bilinear, settings.lambda2)
         else:
             atoms = gaussian_atoms(k, X.shape[1], generator(0)).astype(X.dtype)
             first = blank_model(atoms, task.n_classes, bilinear)
-        waypoints += follow_path(first, task, kappa, recipe, generator(2))
-    return waypoints
+        if settings.method == "rec":
+            return [Waypoint(first, np.nan, np.empty(0))]
+        return follow_path(first, task, settings, generator(2))
+
+    return list(map(follow, candidates))

@@ -1,43 +1,60 @@
-"""Checking the workflow's config, with messages that name the key and what it allows."""
+"""Reading the workflow's config, or refusing it in words that name the key and what it allows."""
 
-import difflib
 import json
-import math
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import yaml
-from jsonschema import Draft202012Validator, ValidationError
+from pydantic import ValidationError
 
-from sdlrepro.records import METHODS, Record
+from sdlrepro.pipeline.columns import column_slug, unusable_classifiers
+from sdlrepro.pipeline.merging import Tree, merge_layers
+from sdlrepro.pipeline.schema import DATASET_KINDS, TEXTURE_KINDS, Config
+from sdlrepro.settings import METHODS
+from sdlrepro.values import FROM_YAML, problems
 
 _MAX_PROBLEMS = 6
-_TEXTURE_KINDS = {"brodatz", "bundled", "images"}
-_DATASET_KINDS = {"builtin", "path"}
 
 
 class ConfigError(ValueError):
     """The config cannot be run. The message is written for the console."""
 
 
-def check_config(config: Record, schema_path: Path, files: Iterable[Path] = ()) -> Record:
-    """Return the config with its values in the schema's types, or raise ConfigError.
-
-    `files` are the user's files that were merged into it.
-    """
-    schema = yaml.safe_load(schema_path.read_text(encoding="utf-8"))
-    config = _typed(config, schema)
-    errors = Draft202012Validator(schema).iter_errors(config)
-    problems = sorted(set(map(_explain, errors))) or list(_conflicts(config))
-    for file in files:
-        repeats = _repeated_keys(yaml.compose(Path(file).read_bytes(), yaml.SafeLoader))
-        problems += [f"{file}, {repeat}" for repeat in repeats]
-    if problems:
-        lines = "".join(f"\n  {problem}" for problem in problems[:_MAX_PROBLEMS])
-        raise ConfigError(f"The config is not valid (config/README.md lists the keys):{lines}")
+def read_config(defaults: Path, files: Sequence[Path], given: Tree) -> Config:
+    """Merge and check. `given` is what Snakemake made of the user's `files` and `--config`."""
+    shipped, *layers = (yaml.safe_load(Path(file).read_bytes()) for file in [defaults, *files])
+    _refuse(
+        f"{file}, {repeat}"
+        for file in files
+        for repeat in _repeated_keys(yaml.compose(Path(file).read_bytes(), yaml.SafeLoader))
+    )
+    # Only Snakemake can fill in a template; `given` has the outcome.
+    layers = [layer for layer in layers if "__use_yte__" not in layer]
+    config, default = (
+        _checked(merge_layers(shipped, layers, given)),
+        _checked(merge_layers(shipped, [], {})),
+    )
+    _refuse([*_source_conflicts(config, default), *_column_conflicts(config), *_conflicts(config)])
+    _refuse(unusable_classifiers(config, trusted=default))
     return config
+
+
+def _checked(tree: Tree) -> Config:
+    def show(value: Any) -> str:
+        return json.dumps(value, ensure_ascii=False, default=str, skipkeys=True)
+
+    try:
+        return Config.model_validate(tree, context=FROM_YAML)
+    except ValidationError as error:
+        _refuse(f"{key}: {complaint}" for key, complaint in problems(error, show))
+        raise
+
+
+def _refuse(found: Iterable[str]) -> None:
+    if lines := "".join(f"\n  {problem}" for problem in list(dict.fromkeys(found))[:_MAX_PROBLEMS]):
+        raise ConfigError(f"The config is not valid (config/README.md lists the keys):{lines}")
 
 
 def _repeated_keys(node: yaml.Node | None) -> Iterator[str]:
@@ -54,124 +71,67 @@ def _repeated_keys(node: yaml.Node | None) -> Iterator[str]:
             yield from _repeated_keys(item)
 
 
-def _typed(value: Any, schema: Record) -> Any:
-    """Undo YAML 1.1's guesses: it reads 1e-3 as text, and a name such as 2024 as a number."""
-    types = schema.get("type", [])
-    if isinstance(value, dict):
-        known, other = schema.get("properties", {}), schema.get("additionalProperties") or {}
-        return {str(key): _typed(item, known.get(key, other)) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_typed(item, schema.get("items", {})) for item in value]
-    if value is None or isinstance(value, bool):
-        return value
-    if "string" in types:
-        return str(value)
-    if "number" not in types and "integer" not in types:
-        return value
-    try:
-        number = float(value)
-    except (TypeError, ValueError, OverflowError):
-        return str(value)
-    if not math.isfinite(number):
-        return str(value)  # as text, it is refused; as NaN, it would pass every bound
-    if "integer" in types and number.is_integer():
-        return value if isinstance(value, int) else int(number)
-    return number
+def _repeats(names: Iterable[str]) -> list[str]:
+    return [name for name, count in Counter(map(str.lower, names)).items() if count > 1]
 
 
-def _explain(error: ValidationError) -> str:
-    key = "".join(f"[{p}]" if isinstance(p, int) else f".{p}" for p in error.path).lstrip(".")
-    schema: Any = error.schema
-    found: Any = error.instance
-    if error.validator == "additionalProperties":
-        allowed = list(schema["properties"])
-        unknown = next(name for name in found if name not in allowed)
-        hint = "".join(
-            f" Did you mean {m}?" for m in difflib.get_close_matches(unknown, allowed, 1)
-        )
-        return f"{key}.{unknown}: unknown key.{hint} Allowed: {', '.join(allowed)}.".lstrip(".")
-    if error.validator == "required":
-        return f"{key or 'config'}: {error.message}."
-    if "enum" in schema:
-        wanted = "one of " + ", ".join("null" if v is None else v for v in schema["enum"])
-    else:
-        wanted = schema.get("title", "a mapping of keys to values")
-    return (
-        f"{key}: must be {wanted}, not {json.dumps(found, ensure_ascii=False, default=str)[:80]}."
-    )
-
-
-def _conflicts(config: Record) -> Iterator[str]:
-    """What a schema cannot say: rules that span several keys."""
-    grid, extensions = config["grid"], config["extensions"]
-    if grid["n_best"] > (size := len(grid["n_components"]) * len(grid["kappa"])):
-        yield f"grid.n_best: must be at most the {size} points of the grid, not {grid['n_best']}."
-
-    for name, count in Counter(map(str.lower, config["sources"])).items():
-        if count > 1:
-            yield f"sources: several names differ from {name!r} only in case."
-    for name, source in config["sources"].items():
-        if len(source.keys() & (kinds := _DATASET_KINDS | _TEXTURE_KINDS)) != 1:
-            yield f"sources.{name}: must have exactly one of {', '.join(sorted(kinds))}."
-
-    uses = [
-        ("datasets", config["datasets"], _DATASET_KINDS),
-        ("training.by_dataset", config["training"]["by_dataset"], _DATASET_KINDS),
-        ("figure3.dictionary_dataset", [config["figure3"]["dictionary_dataset"]], _DATASET_KINDS),
-        ("figure3.probe_dataset", [config["figure3"]["probe_dataset"]], _DATASET_KINDS),
-        ("textures.pair", [config["textures"]["pair"]], _TEXTURE_KINDS),
-        ("extensions.variants", [v["dataset"] for v in extensions["variants"]], _DATASET_KINDS),
-        ("extensions.kernels.dataset", [extensions["kernels"]["dataset"]], _DATASET_KINDS),
-        ("extensions.texture_pairs", extensions["texture_pairs"], _TEXTURE_KINDS),
-    ]
-    for key, names, kinds in uses:
-        allowed = [name for name, source in config["sources"].items() if source.keys() & kinds]
-        for name in sorted(set(names) - {None, *allowed}):
+def _source_conflicts(config: Config, default: Config) -> Iterator[str]:
+    # A shipped source that is not in use gives way to the user's.
+    for name in _repeats({*config.sources.keys() - default.sources.keys(), *config.sources_in_use}):
+        yield f"sources: several names differ from {name!r} only in case."
+    for name, source in config.sources.items():
+        if len(source.kinds) != 1:
+            kinds = ", ".join(sorted(DATASET_KINDS | TEXTURE_KINDS))
+            yield f"sources.{name}: must have exactly one of {kinds}."
+    labelled = config.datasets_in_use | {"training.by_dataset": list(config.training.by_dataset)}
+    for uses, wanted in [(labelled, DATASET_KINDS), (config.textures_in_use, TEXTURE_KINDS)]:
+        allowed = [name for name, source in config.sources.items() if source.kinds & wanted]
+        # Of the keys that share a wrong name, the first is where it was typed.
+        wrong = {n: key for key, names in reversed(uses.items()) for n in names if n not in allowed}
+        for name, key in wrong.items():
             yield f"{key}: {name!r} is not among the sources for it: {', '.join(allowed)}."
 
-    for family in ("sdl-g", "sdl-d"):
-        fixed, searched = (config["textures"][part][family] for part in ("training", "search"))
-        for key in sorted(fixed.keys() & searched.keys()):
+
+def _column_conflicts(config: Config) -> Iterator[str]:
+    known = [*METHODS, *config.classifiers]
+    for name in _repeats(map(column_slug, known)):
+        yield f"classifiers: two columns would share the file name {name!r}; rename yours."
+    uses = {
+        "methods": config.methods,
+        "baselines.methods": config.baselines.methods,
+        "extensions.variants": [variant.method for variant in config.extensions.variants],
+    }
+    for key, names in uses.items():
+        for index, name in enumerate(names):
+            if name not in known:
+                yield (
+                    f"{key}[{index}]: must be one of {', '.join(known)}, not {name!r}. "
+                    "Other columns are defined under classifiers."
+                )
+    for name, entry in config.classifiers.items():
+        for key in sorted(entry.options.keys() & entry.search.keys()):
+            yield f"classifiers.{name}.options.{key}: is searched too; give it in one place."
+
+
+def _conflicts(config: Config) -> Iterator[str]:
+    """The other rules that span several keys."""
+    grid, textures, extensions = config.grid, config.textures, config.extensions
+    if grid.n_best > (size := len(grid.n_components) * len(grid.kappa)):
+        yield f"grid.n_best: must be at most the {size} points of the grid, not {grid.n_best}."
+    for family, _ in METHODS.values():
+        for key in sorted(textures.training.options(family).keys() & textures.search.grid(family)):
             yield f"textures.training.{family}.{key}: is searched; list it under textures.search."
 
-    for index, variant in enumerate(extensions["variants"]):
-        key, options = f"extensions.variants[{index}]", variant.get("options", {})
-        if "shifts" in variant and "validation_fraction" in options:
+    for index, variant in enumerate(extensions.variants):
+        key = f"extensions.variants[{index}]"
+        if variant.method not in METHODS:
+            for name in sorted(variant.model_fields_set & {"sets", "tuned_as"}):
+                yield f"{key}.{name}: applies to the dictionary methods, not to {variant.method}."
+        elif variant.shifts and "validation_fraction" in variant.options | variant.search:
             yield f"{key}: validation_fraction would hold out copies of shifted images; use search."
-        ours = sorted(variant.keys() & {"options", "search", "sets", "tuned_as"})
-        if ours and variant["method"] not in METHODS:
-            yield f"{key}.{ours[0]}: applies to the dictionary methods, not to {variant['method']}."
-        if variant.get("sets", 1) > 1 and options.get("multiclass", "ovo") != "ovo":
-            yield f"{key}.sets: only one-vs-one sets can vote."
-
-    for key, path in _mu_paths(config, ""):
-        if key != "figure3.mu" and path != sorted(path):
-            yield f"{key}: must not decrease along the path, as {path} does."
-    for key, entries in [
-        ("extensions.variants", list(map(variant_name, extensions["variants"]))),
-        (
-            "extensions.kernels.conditions",
-            [c["variant"] for c in extensions["kernels"]["conditions"]],
-        ),
+    for key, names in [
+        ("variants", [variant.name for variant in extensions.variants]),
+        ("kernels.conditions", [condition.variant for condition in extensions.kernels.conditions]),
     ]:
-        for name, count in Counter(map(str.lower, entries)).items():
-            if count > 1:
-                yield f"{key}: {name!r} is listed {count} times."
-
-
-def _mu_paths(node: Any, key: str) -> Iterator[tuple[str, list[float]]]:
-    if isinstance(node, list):
-        for index, item in enumerate(node):
-            yield from _mu_paths(item, f"{key}[{index}]")
-    elif isinstance(node, dict):
-        for name, item in node.items():
-            inner = f"{key}.{name}".lstrip(".")
-            if name == "mu" and isinstance(item, list):
-                paths = item if isinstance(item[0], list) else [item]
-                yield from ((inner, path) for path in paths)
-            else:
-                yield from _mu_paths(item, inner)
-
-
-def variant_name(variant: Record) -> str:
-    return " ".join(variant[key] for key in ("experiment", "dataset", "method", "variant"))
+        for name in _repeats(names):
+            yield f"extensions.{key}: {name!r} is listed more than once."

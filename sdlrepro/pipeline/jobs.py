@@ -1,4 +1,4 @@
-"""The frame around each job: its log, its error message, and what it cost."""
+"""The frame around each job: its log, its error message, and the record of its origin."""
 
 import logging
 import os
@@ -14,42 +14,45 @@ from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppres
 from pathlib import Path
 from typing import Any
 
+from joblib import parallel_config
 from threadpoolctl import threadpool_limits
 
-from sdlrepro.records import Record, write_record
+from sdlrepro.pipeline.identity import job_title
+from sdlrepro.pipeline.origins import JobRecord, Origins, Usage
 
-USAGE_SUFFIX = ".usage.json"
+log = logging.getLogger("sdlrepro")
 
 
 @contextmanager
 def current_job() -> Iterator[Any]:
     """Yield the object that Snakemake gives a script, and send the script's output to its log.
 
-    Bad input and failed writes also reach the console, without a traceback.
+    Warnings, bad input and failed writes also reach the console, without a traceback.
     """
     job = sys.modules["__main__"].snakemake
-    title = " ".join([job.rule, *(f"{key}={value}" for key, value in job.wildcards.items())])
-    log_path, began = Path(job.log[0]), time.perf_counter()
+    title = job_title(job.rule, job.wildcards)
+    console = logging.StreamHandler()
+    console.setLevel(logging.WARNING)
+    console.setFormatter(logging.Formatter(f"{title}: %(message)s"))
     try:
         with (
-            log_path.open("w", buffering=1, encoding="utf-8") as stream,
+            Path(job.log[0]).open("w", buffering=1, encoding="utf-8") as stream,
             redirect_stdout(stream),
             redirect_stderr(stream),
             threadpool_limits(1),
+            parallel_config("threading", n_jobs=job.threads),  # for estimators whose n_jobs is None
         ):
             logging.basicConfig(stream=stream, format="%(asctime)s %(message)s")
-            log = logging.getLogger("sdlrepro")
+            log.addHandler(console)
             log.setLevel(logging.INFO)
             log.info("started %s", title)
             try:
-                yield job
+                with _recorded(job):
+                    yield job
             except Exception:
                 with suppress(OSError):
                     traceback.print_exc()
                 raise
-            usage = _usage(job, time.perf_counter() - began)
-            write_record(log_path.with_suffix(USAGE_SUFFIX), usage)
-            log.info("finished in %.1f s", usage["wall_seconds"])
     except (ValueError, OSError) as error:
         sys.exit(f"\n{title}: {error}\n")
 
@@ -59,17 +62,23 @@ def stem(path: str) -> str:
     return os.fspath(Path(path).with_suffix(""))
 
 
-def _usage(job: Any, wall_seconds: float) -> Record:
-    return {
-        "rule": job.rule,
-        "inputs": list(job.input),
-        "outputs": list(job.output),
-        "cpu": _cpu_name(),
-        "wall_seconds": wall_seconds,
-        "cpu_seconds": time.process_time(),
-        "peak_mb": _peak_mb(),
-        "commit": current_commit(),
-    }
+@contextmanager
+def _recorded(job: Any) -> Iterator[None]:
+    """Keep what the outputs were made from, once they are whole."""
+    began, origins = time.perf_counter(), Origins(Path(job.config["output"]))
+    script = Path(str(sys.modules["__main__"].__file__))
+    origin = origins.current(script, dict(job.input.items()), dict(job.params.items()))
+    outputs = list(map(origins.name, job.output))
+    if outputs and (earlier := origins.read(outputs[0])):
+        changes = list(origin.changes_from(earlier.origin)) or ["nothing"]
+        log.info("changed since the last run: %s", "; ".join(changes))
+    for name in outputs:
+        origins.erase(name)
+    yield
+    seconds = time.perf_counter() - began
+    usage = Usage(_cpu_name(), seconds, time.process_time(), _peak_mb(), current_commit())
+    origins.write(JobRecord(job.rule, outputs, origin, usage))
+    log.info("finished in %.1f s", seconds)
 
 
 def _cpu_name() -> str:

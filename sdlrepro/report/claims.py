@@ -1,19 +1,14 @@
 """The paper's claims, each judged by a rule on a 95% interval."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
-from sdlrepro.records import Record
-from sdlrepro.report.statistics import (
-    Estimate,
-    TextureErrors,
-    binomial,
-    mistakes,
-    paired,
-    summarise,
-)
+from sdlrepro.records import ProbePoint, Score, TextureRun
+from sdlrepro.report.paper_tables import Published
+from sdlrepro.report.statistics import Estimate, TextureErrors, binomial, lead, paired, summarise
 from sdlrepro.report.table import Table, signed
 
 FAR = 10.0  # points of error that make one method "far ahead" of another
@@ -47,15 +42,11 @@ class Claim(NamedTuple):
         return "reproduced" if reached else "not reproduced"
 
 
-def _lead(winner: Record, loser: Record) -> Estimate:
-    return paired(mistakes(loser), mistakes(winner))
-
-
-def _published_lead(published: Record, winner: str, loser: str) -> float | None:
+def _published_lead(published: Published, winner: str, loser: str) -> float | None:
     return published[loser] - published[winner] if published else None
 
 
-def digit_claims(name: str, scores: dict[str, Record], published: Record) -> Iterator[Claim]:
+def digit_claims(name: str, scores: dict[str, Score], published: Published) -> Iterator[Claim]:
     if published and "SDL-D L" in scores:
         error = published["SDL-D L"]
         yield Claim(
@@ -63,14 +54,14 @@ def digit_claims(name: str, scores: dict[str, Record], published: Record) -> Ite
         )
     for winner, loser in _DIGIT_ORDERS:
         # A rival that was trained on fewer samples proves nothing.
-        if winner in scores and loser in scores and scores[winner]["m"] == scores[loser]["m"]:
+        if winner in scores and loser in scores and scores[winner].n_train == scores[loser].n_train:
             theirs = _published_lead(published, winner, loser)
-            ours = _lead(scores[winner], scores[loser])
+            ours = lead(scores[winner], scores[loser])
             yield Claim(f"{winner} beats {loser}", name, theirs, ours, ">")
 
 
-def texture_claims(name: str, records: list[Record], published: dict) -> Iterator[Claim]:
-    errors = TextureErrors(records)
+def texture_claims(runs: list[TextureRun], published: Mapping[int, Published]) -> Iterator[Claim]:
+    name, errors = runs[0].dataset, TextureErrors(runs)
     smallest, m = errors.sizes[0], errors.sizes[-1]
     first, last = published.get(smallest, {}), published.get(m, {})
     comparisons = [(f"{w} beats {loser}", w, loser, 0.0) for w, loser in _TEXTURE_ORDERS]
@@ -87,39 +78,36 @@ def texture_claims(name: str, records: list[Record], published: dict) -> Iterato
         yield Claim("The gain reaches its size", name, last["gain"], gain, "≥", last["gain"])
 
 
-def probe_claims(name: str, records: list[Record]) -> Iterator[Claim]:
+def probe_claims(name: str, points: list[ProbePoint]) -> Iterator[Claim]:
     """The probe's error at the first μ against its error at the last."""
     first, last = (
-        100 * np.array(record["wrong_by_sample"]) / len(record["svm_costs"])
-        for record in (records[0], records[-1])
+        100 * np.array(point.wrong_by_sample) / len(point.svm_costs)
+        for point in (points[0], points[-1])
     )
-    if len(records) > 1:
+    if len(points) > 1:
         yield Claim("The dictionaries discriminate", name, None, paired(first, last), ">")
 
 
-def extension_claims(entries: list[Record]) -> Iterator[Claim]:
-    """Claims that the paper makes in words, from the entries of the extensions table."""
-    for rival in entries:
-        peers = [
-            entry
-            for entry in entries
-            if (entry["experiment"], entry["dataset"]) == (rival["experiment"], rival["dataset"])
-        ]
-        for favourite in peers:
-            if statement := _statement(favourite, rival):
-                lead = _lead(favourite["score"], rival["score"])
-                yield Claim(statement[0], rival["dataset"], None, lead, ">", statement[1])
+def extension_claims(scores: list[Score]) -> Iterator[Claim]:
+    """Claims that the paper makes in words, from the rows of the extensions table."""
+    for rival, favourite in product(scores, repeat=2):
+        if statement := _statement(favourite, rival):
+            text, bound = statement
+            yield Claim(text, rival.label.dataset, None, lead(favourite, rival), ">", bound)
 
 
-def _statement(favourite: Record, rival: Record) -> tuple[str, float] | None:
-    """What the paper says of two entries of one experiment, and the bound on the lead."""
-    match rival["experiment"], favourite["method"], rival["method"]:
+def _statement(favourite: Score, rival: Score) -> tuple[str, float] | None:
+    """What the paper says of two rows of one experiment, and the bound on the lead."""
+    ours, theirs = favourite.label, rival.label
+    if (ours.experiment, ours.dataset) != (theirs.experiment, theirs.dataset):
+        return None
+    match theirs.experiment, ours.method, theirs.method:
         case "bilinear", "REC BL", "SDL-G BL" | "SDL-D BL":
-            return f"{rival['method']} gains nothing on REC BL", -SIMILAR
-        case "kernels", "SVM-K", "SVM-Fisher" if favourite["variant"] == rival["variant"]:
-            return f"K matches Fisher, {rival['variant']}", -SIMILAR
+            return f"{theirs.method} gains nothing on REC BL", -SIMILAR
+        case "kernels", "SVM-K", "SVM-Fisher" if ours.variant == theirs.variant:
+            return f"K matches Fisher, {theirs.variant}", -SIMILAR
         case "multiclass", _, _:
-            forms = [e["score"]["options"].get("multiclass", "ovo") for e in (favourite, rival)]
+            forms = [score.options.get("multiclass") for score in (favourite, rival)]
             return ("Pairwise beats softmax", 0.0) if forms == ["ovo", "softmax"] else None
     return None
 
@@ -130,7 +118,7 @@ def claims_table(groups: list[list[Claim]], solver: str) -> Table:
         [
             [
                 claim.text,
-                claim.dataset.lower(),
+                claim.dataset,
                 "–" if claim.published is None else signed(claim.published),
                 signed(claim.ours.value),
                 f"{signed(claim.ours.low)} to {signed(claim.ours.high)}",
@@ -144,7 +132,7 @@ def claims_table(groups: list[list[Claim]], solver: str) -> Table:
     data = [
         {
             "claim": claim.text,
-            "dataset": claim.dataset.lower(),
+            "dataset": claim.dataset,
             "published": claim.published,
             "ours": claim.ours.value,
             "ci_low": claim.ours.low,

@@ -1,25 +1,22 @@
 """The table of experiments that the paper does not report."""
 
+from dataclasses import replace
 from itertools import groupby
+from typing import Any
 
-from sdlrepro.records import Record, read_record
+from sdlrepro.records import Label, Score, TextureRun
 from sdlrepro.report.statistics import Estimate, TextureErrors, binomial
 from sdlrepro.report.table import Table
 
-_LABELS = ("experiment", "dataset", "variant", "method")
 
-
-def extensions_table(
-    entries: list[Record], textures: dict[str, list[Record]], solver: str
-) -> Table:
-    """Each entry has the four labels and a test "score". `textures` maps pairs to their runs."""
-    data = [_row(entry, entry["score"], binomial(entry["score"])) for entry in entries]
-    for name, records in textures.items():
-        errors = TextureErrors(records)
+def extensions_table(scores: list[Score], textures: list[TextureRun], solver: str) -> Table:
+    """A row for each score, and six for the runs of each texture pair."""
+    data = [_row(score.label, score.n_train, binomial(score), score) for score in scores]
+    for name, runs in groupby(textures, lambda run: run.dataset):
+        errors = TextureErrors(list(runs))
         m = errors.sizes[-1]
         for method, error in errors.errors(m).items():
-            labels = ("textures", name, "largest size", method)
-            data.append(_row(dict(zip(_LABELS, labels, strict=True)), {"m": m}, error))
+            data.append(_row(Label(name, method, "textures", "largest size"), m, error))
 
     groups = []
     for _, rows in groupby(data, lambda row: row["experiment"]):
@@ -27,7 +24,7 @@ def extensions_table(
             [
                 [
                     "" if index else row["experiment"],
-                    *(row[key] for key in _LABELS[1:]),
+                    *(row[key] for key in ("dataset", "variant", "method")),
                     f"{row['m']:,}",
                     f"{row['error']:.2f}",
                     f"{row['ci_low']:.2f}–{row['ci_high']:.2f}",
@@ -44,38 +41,27 @@ def extensions_table(
     return Table(caption, header, groups, data, "llllrrr", "footnotesize")
 
 
-def _row(labels: Record, score: Record, error: Estimate) -> Record:
+def _row(label: Label, m: int, error: Estimate, score: Score | None = None) -> dict[str, Any]:
     return {
-        "dataset": labels["dataset"].lower(),
-        "method": labels["method"],
+        "dataset": label.dataset,
+        "method": label.method,
         "error": error.value,
         "ci_low": error.low,
         "ci_high": error.high,
         "published": None,
-        "experiment": labels["experiment"],
-        "variant": labels["variant"],
-        "m": score["m"],
-        "log_loss": score.get("log_loss"),
-        "calibration_error": score.get("calibration_error"),
+        "experiment": label.experiment,
+        "variant": label.variant,
+        "m": m,
+        "log_loss": score and score.log_loss,
+        "calibration_error": score and score.calibration_error,
     }
 
 
-def set_entries(dataset: str, score: Record) -> list[Record]:
-    """Table 1's SDL-D L, taken apart: each set alone, then their vote."""
-    labels = {"experiment": "sets", "dataset": dataset, "method": "SDL-D L"}
-    alone = [
-        labels | {"variant": f"rank {rank} alone", "score": {"m": score["m"]} | one}
-        for rank, one in enumerate(score["sets"], start=1)
+def taken_apart(vote: Score) -> list[Score]:
+    """A cell of Table 1 as rows of the extensions: each set alone, then their vote."""
+    rows = {f"rank {rank} alone": one for rank, one in enumerate(vote.sets, start=1)}
+    rows[f"{len(vote.sets)} sets voting"] = vote
+    return [
+        replace(score, label=replace(score.label, experiment="sets", variant=variant))
+        for variant, score in rows.items()
     ]
-    return [*alone, labels | {"variant": f"{len(alone)} sets voting", "score": score}]
-
-
-def read_entries(files: Record) -> list[Record]:
-    """Entries from "variants" and "kernels", which pair labels with the paths of their scores."""
-    entries = [labels | {"score": read_record(path)} for labels, path in files["variants"]]
-    for labels, path in files["kernels"]:
-        entries += [
-            labels | {"experiment": "kernels", "method": method, "score": score}
-            for method, score in read_record(path).items()
-        ]
-    return entries

@@ -11,7 +11,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from sdlrepro._files import atomic_path
-from sdlrepro.records import Record
+from sdlrepro.records import ProbePoint
 from sdlrepro.report.plots import plot_dictionary
 
 _WIDTH = 6.5  # inches: a page's text width
@@ -38,16 +38,20 @@ def _figure(stem: str | Path, height: float, width: float = _WIDTH) -> Iterator[
 
 
 def figure3(
-    stem: str, dictionaries: dict[str, np.ndarray], probe: list[Record], titles: Record, solver: str
-) -> None:
-    """Two dictionaries, and the probe's error against μ. `titles` names the two data sets."""
+    stem: str,
+    dictionaries: dict[str, np.ndarray],
+    probe: list[ProbePoint],
+    titles: tuple[str, str],
+    solver: str,
+) -> Figure:
+    """Two dictionaries, and the probe's error against μ. `titles` names the data sets of each."""
     shape: Any = tuple(dictionaries["shape"].astype(int)) or None
-    mu, errors = (np.array([record[key] for record in probe]) for key in ("mu", "error"))
+    mu, errors = np.transpose([(point.mu, point.error) for point in probe])
     with _figure(stem, 3.0) as figure:
         shown, plotted = np.asarray(figure.subfigures(1, 2, width_ratios=[1, 1.3]))
         (upper, lower), right = shown.subplots(2), plotted.subplots()
         plot_dictionary(dictionaries["REC L"], shape, ax=upper)
-        upper.set_title(f"(a) REC, {titles['dictionaries']}")
+        upper.set_title(f"(a) REC, {titles[0]}")
         plot_dictionary(dictionaries["SDL-D L"], shape, ax=lower)
         lower.set_title(f"(b) SDL-D, “{dictionaries['class']} vs all”")
 
@@ -56,8 +60,9 @@ def figure3(
         right.plot(steps, errors, "o-", color=_BLUE, markersize=3.5, clip_on=False)
         right.set_xticks(steps, [f"{value:g}" for value in mu])
         right.set(xlabel=f"μ ({solver} solver)", ylabel="mean binary test error (%)")
-        right.set(ylim=(0, max(2.5, 1.1 * errors.max())), title=f"(c) SVM probe, {titles['probe']}")
+        right.set(ylim=(0, max(2.5, 1.1 * errors.max())), title=f"(c) SVM probe, {titles[1]}")
         right.grid(axis="y", linewidth=0.3)
+    return figure
 
 
 def figure4(
@@ -93,7 +98,7 @@ def heat_maps(
         )
         for (row, column), ax in np.ndenumerate(axes):
             name, method = list(titles)[row], methods[column]
-            chosen = scores[(scores["dataset"] == name.lower()) & (scores["method"] == method)]
+            chosen = scores[(scores["dataset"] == name) & (scores["method"] == method)]
             means = chosen.pivot_table("error", "n_components", "kappa").round(9)
             errors = means.to_numpy()
             spread = max(np.ptp(errors), 1e-9)

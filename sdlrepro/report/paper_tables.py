@@ -1,52 +1,78 @@
 """Tables 1 and 2, in the paper's shape."""
 
-from sdlrepro.records import METHODS, Record
-from sdlrepro.report.statistics import TextureErrors, binomial
+from collections.abc import Mapping
+
+from sdlrepro.records import Score, TextureRun
+from sdlrepro.report.statistics import TextureErrors, binomial, by_dataset, lead
 from sdlrepro.report.table import Table, signed
 
+Published = Mapping[str, float]  # one row of the paper's tables, by column
 
-def table1(scores: dict[str, dict[str, Record]], about: dict[str, Record], solver: str) -> Table:
-    """From test `scores[dataset][method]`, and each title and published row in `about`."""
+_YARDSTICK = "SDL-D L"  # every other column is compared with it
+
+
+def table1(
+    scores: list[Score], titles: Mapping[str, str], published: Mapping[str, Published], solver: str
+) -> Table:
+    """From each cell's test score. `titles` and `published` go by data set."""
     groups, data, notes = [], [], ""
-    for name, by_method in scores.items():
-        errors = {method: binomial(score) for method, score in by_method.items()}
-        published = about[name]["published"]
+    for name, columns in by_dataset(scores).items():
+        errors = {method: binomial(score) for method, score in columns.items()}
+        gaps = {
+            method: lead(columns[_YARDSTICK], score) if method != _YARDSTICK else None
+            for method, score in columns.items()
+            if _YARDSTICK in columns
+        }
+        theirs = published.get(name, {})
         rows = [
-            [about[name]["title"], *(f"{e.value:.2f}" for e in errors.values())],
+            [titles[name], *(f"{e.value:.2f}" for e in errors.values())],
             ["95% interval", *(f"{e.low:.2f}–{e.high:.2f}" for e in errors.values())],
         ]
-        if published:
-            rows.append(["published", *(str(published.get(method, "–")) for method in errors)])
+        if any(gaps.values()):
+            spans = (f"{signed(g.low)} to {signed(g.high)}" if g else "" for g in gaps.values())
+            rows += [
+                [f"minus {_YARDSTICK}", *(signed(g.value) if g else "" for g in gaps.values())],
+                ["paired interval", *spans],
+            ]
+        if theirs:
+            rows.append(["published", *(str(theirs.get(method, "–")) for method in columns)])
         groups.append(rows)
-        most = max(score["m"] for score in by_method.values())
-        for method, score in by_method.items():
-            if score["m"] < most:
-                notes += f" {method} saw only {score['m']:,} samples of {about[name]['title']}."
-        data += [
-            {
-                "dataset": name.lower(),
-                "method": method,
-                "error": error.value,
-                "ci_low": error.low,
-                "ci_high": error.high,
-                "published": published.get(method),
-                "n_train": by_method[method]["m"],
-                "n_test": by_method[method]["n_test"],
-            }
-            for method, error in errors.items()
-        ]
-    n_sets = max(len(score.get("sets", [])) for score in by_method.values())
-    caption = (
-        f"Test error in percent, with exact binomial intervals. Each dictionary method is the "
-        f"vote of {n_sets} {'sets' if n_sets > 1 else 'set'} of pairwise classifiers. "
-        f"SDL is trained by the {solver} solver."
-    )
-    return Table(caption + notes, ["", *errors], groups, data)
+        most = max(score.n_train for score in columns.values())
+        for method, score in columns.items():
+            if score.n_train < most:
+                notes += f" {method} saw only {score.n_train:,} samples of {titles[name]}."
+            difference, low, high = gaps.get(method) or (None, None, None)
+            data.append(
+                {
+                    "dataset": name,
+                    "method": method,
+                    "error": score.error,
+                    "ci_low": errors[method].low,
+                    "ci_high": errors[method].high,
+                    "published": theirs.get(method),
+                    "n_train": score.n_train,
+                    "n_test": score.n_test,
+                    "difference": difference,
+                    "difference_low": low,
+                    "difference_high": high,
+                }
+            )
+    caption = "Test error in percent, with exact binomial intervals."
+    if any(gaps.values()):
+        caption += f" The difference from {_YARDSTICK} has a paired 95% bootstrap interval."
+    if n_sets := max(len(score.sets) for score in scores):
+        caption += (
+            f" Each dictionary method is the vote of {n_sets} {'sets' if n_sets > 1 else 'set'} of "
+            f"pairwise classifiers. SDL is trained by the {solver} solver."
+        )
+    return Table(caption + notes, ["", *columns], groups, data, size="footnotesize")
 
 
-def table2(name: str, records: list[Record], published: dict[int, Record], solver: str) -> Table:
-    """`records` holds one texture run for each training size and repeat."""
-    textures, ours, data = TextureErrors(records), [], []
+def table2(
+    title: str, runs: list[TextureRun], published: Mapping[int, Published], solver: str
+) -> Table:
+    """`runs` holds one for each training size and repeat."""
+    textures, methods, ours, data = TextureErrors(runs), list(runs[0].methods), [], []
     for m in textures.sizes:
         gain, cells = float(textures.gain(m)[0]), []
         for method, error in textures.errors(m).items():
@@ -54,7 +80,7 @@ def table2(name: str, records: list[Record], published: dict[int, Record], solve
             cells.append(f"{error.value:.1f}" + ("" if std is None else f" ± {std:.1f}"))
             data.append(
                 {
-                    "dataset": name.lower(),
+                    "dataset": runs[0].dataset,
                     "m": m,
                     "method": method,
                     "error": error.value,
@@ -67,15 +93,15 @@ def table2(name: str, records: list[Record], published: dict[int, Record], solve
             )
         ours.append([f"{m:,}", *cells, f"{signed(gain, 0)}%"])
     theirs = [
-        [f"published, {m:,}", *(f"{row[method]:g}" for method in METHODS), f"{row['gain']}%"]
+        [f"published, {m:,}", *(f"{row[method]:g}" for method in methods), f"{row['gain']}%"]
         for m in textures.sizes
         if (row := published.get(m))
     ]
     spread = f", as mean ± standard deviation over {textures.n_repeats} seeds"
     caption = (
-        f"Test error in percent on the texture pair “{name}” for m training patches"
+        f"Test error in percent on the texture pair “{title}” for m training patches"
         f"{spread if textures.n_repeats > 1 else ''}. The gain is (REC BL − SDL-D BL)/REC BL. "
         f"SDL is trained by the {solver} solver."
     )
     groups = [ours, theirs] if theirs else [ours]
-    return Table(caption, ["m", *METHODS, "Gain"], groups, data, "r" * (len(METHODS) + 2))
+    return Table(caption, ["m", *methods, "Gain"], groups, data, "r" * (len(methods) + 2))

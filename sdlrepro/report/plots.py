@@ -15,6 +15,13 @@ def plot_dictionary(
 
     `image_shape` is (height, width). Without it, atoms are drawn square if they can be, and
     else as one row each. For a classifier, pass one dictionary: `model.components_[0]`.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sdlrepro import plot_dictionary
+    >>> atoms = np.random.default_rng(0).normal(size=(12, 6 * 8))
+    >>> plot_dictionary(atoms, image_shape=(6, 8)).figure.savefig("atoms.png")
     """
     atoms = np.asarray(components, dtype=float)
     if atoms.ndim != 2 or atoms.size == 0:
@@ -43,7 +50,16 @@ def plot_dictionary(
 
 
 def plot_mu_path(model: Any, *, ax: Axes | None = None) -> Axes:
-    """Plot a fitted `SDLClassifier`'s validation error along its path, and ring the μ it kept."""
+    """Plot a fitted `SDLClassifier`'s validation error along its path, and ring the μ it kept.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_digits
+    >>> from sdlrepro import SDLClassifier, plot_mu_path
+    >>> X, y = load_digits(n_class=2, return_X_y=True)
+    >>> model = SDLClassifier(4, mu=[0, 0.99, 1], random_state=0).fit(X, y)
+    >>> plot_mu_path(model).figure.savefig("path.png")
+    """
     errors = 100 * np.asarray(getattr(model, "validation_errors_", np.nan))
     if np.isnan(errors).all():
         raise ValueError(

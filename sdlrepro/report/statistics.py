@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.stats import binomtest
 
-from sdlrepro.records import METHODS, Record
+from sdlrepro.records import Score, TextureRun
 
 _RESAMPLES = 4000
 
@@ -16,15 +16,23 @@ class Estimate(NamedTuple):
     high: float
 
 
-def binomial(score: Record) -> Estimate:
+def by_dataset(scores: list[Score]) -> dict[str, dict[str, Score]]:
+    """Table 1's scores by data set, and then by column."""
+    table: dict[str, dict[str, Score]] = {}
+    for score in scores:
+        table.setdefault(score.label.dataset, {})[score.label.method] = score
+    return table
+
+
+def binomial(score: Score) -> Estimate:
     """A test error with its exact (Clopper–Pearson) interval."""
-    interval = binomtest(len(score["wrong"]), score["n_test"]).proportion_ci()
-    return Estimate(score["error"], 100 * interval.low, 100 * interval.high)
+    interval = binomtest(len(score.wrong), score.n_test).proportion_ci()
+    return Estimate(score.error, 100 * interval.low, 100 * interval.high)
 
 
-def mistakes(score: Record) -> np.ndarray:
-    """100 for each test sample that is wrong, and 0 for the others."""
-    return 100.0 * np.bincount(score["wrong"], minlength=score["n_test"])
+def lead(winner: Score, loser: Score) -> Estimate:
+    """The loser's error minus the winner's, on one test set."""
+    return paired(*(100.0 * np.bincount(s.wrong, minlength=s.n_test) for s in (loser, winner)))
 
 
 def paired(first: np.ndarray, second: np.ndarray) -> Estimate:
@@ -40,11 +48,11 @@ class TextureErrors:
     All methods and sizes see the same resamples, so any function of them is a paired estimate.
     """
 
-    def __init__(self, records: list[Record]) -> None:
-        self.sizes = sorted({record["m"] for record in records})
-        self._runs = {m: [r["methods"] for r in records if r["m"] == m] for m in self.sizes}
-        self._block_sizes = np.array(records[0]["block_sizes"])
-        self.n_repeats = len(records) // len(self.sizes)
+    def __init__(self, runs: list[TextureRun]) -> None:
+        self.sizes = sorted({run.m for run in runs})
+        self._runs = {m: [run.methods for run in runs if run.m == m] for m in self.sizes}
+        self._block_sizes = np.array(runs[0].block_sizes)
+        self.n_repeats = len(runs) // len(self.sizes)
         rng = np.random.default_rng(0)
         self._blocks, self._repeats = (
             np.vstack([np.ones(n), rng.multinomial(n, np.full(n, 1 / n), _RESAMPLES)])
@@ -53,7 +61,7 @@ class TextureErrors:
 
     def resampled(self, m: int, method: str) -> np.ndarray:
         """The mean error as measured, followed by its value in each resample."""
-        wrong = np.array([run[method]["wrong_by_block"] for run in self._runs[m]])
+        wrong = np.array([run[method].wrong_by_block for run in self._runs[m]])
         total = np.vecdot(self._repeats @ wrong, self._blocks) / self.n_repeats
         return 100 * total / np.maximum(self._blocks @ self._block_sizes, 1)
 
@@ -63,11 +71,11 @@ class TextureErrors:
         return 100 * np.divide(rec - sdl, rec, out=np.zeros_like(rec), where=rec > 0)
 
     def errors(self, m: int) -> dict[str, Estimate]:
-        return {method: summarise(self.resampled(m, method)) for method in METHODS}
+        return {method: summarise(self.resampled(m, method)) for method in self._runs[m][0]}
 
     def std(self, m: int, method: str) -> float | None:
         """The sample standard deviation over the repeats, if there are several."""
-        errors = [run[method]["error"] for run in self._runs[m]]
+        errors = [run[method].error for run in self._runs[m]]
         return float(np.std(errors, ddof=1)) if len(errors) > 1 else None
 
 

@@ -5,12 +5,13 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 from pylatexenc.latexencode import UnicodeToLatexEncoder
 from tabulate import tabulate
 
-from sdlrepro.records import Record, write_text
+from sdlrepro._files import write_text
 
 _ENCODER = UnicodeToLatexEncoder(unknown_char_warning=False)
 
@@ -20,7 +21,7 @@ class Table:
     caption: str
     header: list[str]
     groups: list[list[list[str]]]  # runs of rows, with a rule between two runs
-    data: list[Record]  # the rows of the CSV
+    data: list[dict[str, Any]]  # the rows of the CSV
     columns: str = ""  # LaTeX's column types; by default one of text, then numbers
     size: str = "small"
 
@@ -66,7 +67,9 @@ def markdown_text(text: str) -> str:
     return re.sub(r"([\\`*_\[\]|~$]|<(?! )|&(?=#?\w+;))", r"\\\1", text)
 
 
-def write_csv(path: str | Path, rows: list[Record], exact: Collection[str] = ()) -> None:
+def write_csv(
+    path: str | Path, rows: list[dict[str, Any]] | pd.DataFrame, exact: Collection[str] = ()
+) -> None:
     """Columns that are not `exact` are rounded, which keeps the last bits of a sum out."""
     frame = pd.DataFrame(rows)
     frame = frame.round({column: 4 for column in frame if column not in exact})

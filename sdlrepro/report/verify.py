@@ -4,6 +4,7 @@ Another CPU or BLAS rounds differently, and training amplifies that as a new see
 tolerances are of the size of a change of seed, in points of error.
 """
 
+from collections.abc import Iterable
 from pathlib import Path
 
 import pandas as pd
@@ -18,16 +19,12 @@ _FILES = {
 }
 
 
-def compare(run: Path, reference: Path) -> tuple[list[str], bool]:
-    """Lines that say what differs, and whether all is within tolerance.
-
-    extensions.csv is compared only if the run has it.
-    """
+def compare(files: Iterable[str | Path], reference: Path) -> tuple[list[str], bool]:
+    """Lines that say how a run's CSVs differ from their namesakes, and if within tolerance."""
     lines, agrees = [], True
-    for name, (keys, fixed) in _FILES.items():
-        if name == "extensions.csv" and not (run / name).exists():
-            continue
-        ours, theirs = (_read(folder / name, keys) for folder in (run, reference))
+    for file in map(Path, files):
+        name, (keys, fixed) = file.name, _FILES[file.name]
+        ours, theirs = _read(file, keys), _read(reference / name, keys)
         differences = [
             f"  {_label(key)}: not in the reference" for key in ours if key not in theirs
         ]

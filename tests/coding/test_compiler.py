@@ -8,7 +8,7 @@ from sdlrepro.learning.dictionary import update_by_blocks
 print("ready", flush=True)
 input()
 update_by_blocks(np.eye(2), np.eye(2), np.eye(2), 1.0)
-print(len(update_by_blocks.stats.cache_misses))
+print(len(update_by_blocks.__wrapped__.stats.cache_misses))
 """
 
 

@@ -5,14 +5,11 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from sdlrepro.data import datasets
-from sdlrepro.data.datasets import (
-    Dataset,
-    image_files,
-    load_image_folder,
-    load_npz,
-    load_sklearn_digits,
-)
+from sdlrepro.data import labelled
+from sdlrepro.data.dataset import Dataset
+from sdlrepro.data.folders import image_files
+from sdlrepro.data.own import load_image_folder, load_npz
+from sdlrepro.data.small_digits import load_sklearn_digits
 
 X = np.arange(30.0).repeat(6).reshape(30, 6)
 Y = np.repeat([10, 2], [20, 10])
@@ -111,7 +108,7 @@ def test_save_and_load(tmp_path, load, shape):
 
 
 def test_sklearn_digits():
-    data = load_sklearn_digits(0.25, seed=0)
+    data = load_sklearn_digits(None, 0.25, seed=0)
     assert len(data.y_train) + len(data.y_test) == 1797
     assert (data.image_shape, data.class_names) == ((8, 8), tuple("0123456789"))
     assert (data.X_train.min(), data.X_train.max()) == (0, 1)
@@ -159,7 +156,7 @@ def test_mixed_or_excessive_sizes(tmp_path, monkeypatch):
     draw(tmp_path, {"b/odd.png": 0}, size=(4, 2))
     with pytest.raises(ValueError, match=r"odd\.png is 4×2 pixels, but .*1\.png is 3×2"):
         load_image_folder(tmp_path, 0.5, seed=0)
-    monkeypatch.setattr(datasets, "MAX_DATASET_BYTES", 40)
+    monkeypatch.setattr(labelled, "MAX_DATASET_BYTES", 40)
     with pytest.raises(ValueError, match="48 bytes as float32; the limit is 40"):
         load_image_folder(tmp_path, 0.5, seed=0)
 
@@ -169,7 +166,7 @@ def test_imports_stay_light():
 import sys
 from sdlrepro.data import folders, sources
 assert "numpy" not in sys.modules
-from sdlrepro.data import bundled, datasets, patches, shifts
-assert not {"numba", "pooch", "sklearn", "snakemake"} & sys.modules.keys()
+from sdlrepro.data import bundled, idx, own, patches, shifts
+assert not {"numba", "requests", "sklearn", "snakemake"} & sys.modules.keys()
 """
     subprocess.run([sys.executable, "-c", script], check=True)

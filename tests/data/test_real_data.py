@@ -3,11 +3,12 @@ import os
 import numpy as np
 import pytest
 
-from sdlrepro.data.datasets import load_mnist, load_usps
 from sdlrepro.data.download import fetch
+from sdlrepro.data.idx import load_mnist
 from sdlrepro.data.images import read_grey
 from sdlrepro.data.patches import texture_patches
 from sdlrepro.data.sources import SOURCES
+from sdlrepro.data.usps import load_usps
 
 MIRROR = os.environ.get("SDLREPRO_MIRROR")
 pytestmark = pytest.mark.skipif(not MIRROR, reason="SDLREPRO_MIRROR is not set")

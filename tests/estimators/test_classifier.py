@@ -13,7 +13,8 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from sdlrepro import SDLClassifier, SparseCoding, supervised_code
 from sdlrepro.estimators.labels import hold_out
-from sdlrepro.learning.recipe import Samples, Task
+from sdlrepro.learning.task import Samples, Task
+from sdlrepro.settings import Settings
 
 
 def small(**options):
@@ -112,7 +113,7 @@ def test_the_gamma_rule_keeps_the_model_that_was_validated(digits):
         np.random.default_rng(np.random.RandomState(0).randint(2**31 - 1)),
     )
     options = {"rescale": True, "lambda0": 1, "max_iter": 120}
-    explicit = small(**options).fit(*held.train, X_val=held.validation.X, y_val=held.validation.y)
+    explicit = small(**options).fit(*held.train, X_val=held.held_out.X, y_val=held.held_out.y)
     np.testing.assert_array_equal(small(**options).fit(X, y).lambda0_, explicit.lambda0_)
 
 
@@ -161,6 +162,10 @@ def test_blank_samples_tiny_classes_and_many_atoms_work(options):
         ({"kappa": 0}, {}, "'kappa' parameter"),
         ({"mu": [0.5, 0.2]}, {}, "mu must be"),
         ({"mu": [0.5, 1.2]}, {}, "mu must be"),
+        ({"n_components": 2.0}, {}, "'n_components' parameter"),
+        ({"rescale": "no"}, {}, "'rescale' parameter"),
+        ({"random_state": "x"}, {}, "'random_state' parameter"),
+        ({"kappa": "0.1"}, {}, "must be a number above 0, not '0.1'"),
         ({"mu": []}, {}, "mu must be"),
         ({"preprocess": None}, {"X": [[1e30, 0], [0, 1]]}, "too large"),
     ],
@@ -168,6 +173,24 @@ def test_blank_samples_tiny_classes_and_many_atoms_work(options):
 def test_bad_input_is_named(options, fit, message):
     with pytest.raises(ValueError, match=message):
         small(**options).fit(**{"X": np.eye(2), "y": [0, 1]} | fit)
+
+
+def test_arguments_may_be_numpy_scalars(digits):
+    plain = {
+        "n_components": 4,
+        "kappa": 0.25,
+        "method": "sdl-g",
+        "rescale": False,
+        "verbose": False,
+    }
+    scalars = {name: np.array([value])[0] for name, value in plain.items()}
+    one, other = (small(**options).fit(*digits[:2]) for options in (plain, scalars))
+    np.testing.assert_array_equal(one.coef_, other.coef_)
+
+
+def test_every_setting_is_an_argument_with_the_same_default():
+    arguments = SDLClassifier().get_params()
+    assert arguments == vars(Settings()) | {"random_state": None, "n_jobs": None, "verbose": 0}
 
 
 def test_too_few_steps_warn_and_verbose_shows_progress(digits, capsys):

@@ -5,17 +5,24 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
+from sdlrepro import SDLClassifier
 from sdlrepro.data.bundled import bundled_image
 from sdlrepro.data.patches import texture_patches
-from sdlrepro.experiments.baselines import tune_baseline
-from sdlrepro.experiments.ranking import rank_pairs
-from sdlrepro.experiments.scoring import calibration, vote
-from sdlrepro.experiments.splits import folds
+from sdlrepro.experiments.scoring import calibration
+from sdlrepro.experiments.selection import validate
+from sdlrepro.experiments.splits import draw_folds
 from sdlrepro.experiments.textures import run_textures
+from sdlrepro.learning.task import Samples
+from sdlrepro.pipeline.config import read_config
+from sdlrepro.pipeline.plan import texture_searches
+from sdlrepro.preprocessing import preprocess
+from sdlrepro.records import GridPoint, Label, ranked
+from sdlrepro.settings import Settings
+from sdlrepro.specs import Folds
+from sdlrepro.voting import Ballot, elect
 
 
 @given(
@@ -25,7 +32,7 @@ from sdlrepro.experiments.textures import run_textures
 )
 def test_folds_partition_the_samples_and_train_on_every_class(counts, n_folds, cap):
     y = np.random.default_rng(0).permutation(np.repeat(np.arange(len(counts)), counts))
-    whole, capped = folds(y, n_folds, 0), folds(y, n_folds, 0, cap, cap)
+    whole, capped = (draw_folds(y, Folds(n_folds, 0, None, c, c)) for c in (None, cap))
     assert sorted(np.concatenate([validation for _, validation in whole])) == list(range(len(y)))
     for (train, validation), (few, few_validation) in zip(whole, capped, strict=True):
         assert sorted([*train, *validation]) == list(range(len(y)))
@@ -35,51 +42,75 @@ def test_folds_partition_the_samples_and_train_on_every_class(counts, n_folds, c
         assert len(few) <= max(cap, len(counts)) and len(set(y[few])) == len(counts)
 
 
-def test_a_rare_class_survives_the_baselines_subsample():
-    X, y = np.random.default_rng(0).normal(size=(300, 4)), (np.arange(300) < 3).astype(int)
-    grid, budget = {"C": [1], "gamma": [1]}, {"folds": 5, "max_samples": 50}
-    [trial] = tune_baseline(X, y, "SVM-Gauss", grid, budget, None, 0)["trials"]
-    assert trial["error"] == pytest.approx(100 * 2 / 51)
+def test_only_as_many_folds_are_used_as_were_asked_for():
+    y = np.arange(100) % 2
+    assert len(draw_folds(y, Folds(5, 0, min_validation=41))) == 3
+    assert len(draw_folds(y, Folds(5, 0, max_used=2))) == 2
+
+
+@pytest.mark.parametrize("rescale", [False, True])
+def test_a_search_trains_the_estimators_model_and_never_fits_the_fold_that_it_scores(
+    digits, rescale
+):
+    X, y, X_held, y_held = digits
+    arguments = {"n_components": 6, "max_iter": 120, "lambda0": 1, "mu": 1, "rescale": rescale}
+    model = SDLClassifier(**arguments, random_state=0).fit(X, y == 3)
+    assert (model.lambda0_ > 1) == rescale
+    training = Samples(preprocess(X, "normalize"), (y == 3).astype(int))
+    seed = np.random.RandomState(0).randint(2**31 - 1)
+    for labels in (y_held == 3, y_held != 3):
+        fold = Samples(preprocess(X_held, "normalize"), labels)
+        [candidate] = validate(training, fold, Settings(**arguments), {}, seed)
+        np.testing.assert_array_equal(candidate.committee.lambda0s, model.lambda0_)
+        np.testing.assert_array_equal(candidate.committee.models[0].atoms, model.components_[0])
+        assert candidate.error == pytest.approx(100 * (1 - model.score(X_held, labels)))
 
 
 def test_votes_outrank_margins_and_margins_break_ties():
-    sure, unsure = [2.49, 1.0, 0.0], [1.16, 2.17, 0.16]
-    assert vote([np.array([sure]), np.array([unsure])]).tolist() == [0]
-    sets = [[3.49, 2, 1, 0], [3.49, 2, 1, 0], [0.1, 3.13, 2.1, 1.1]]
-    assert vote([np.array([scores]) for scores in sets]).tolist() == [1]
-    assert vote([np.array([9.0]), np.array([-1.0]), np.array([-1.0])]).tolist() == [0]
-    assert vote([np.array([9.0]), np.array([-1.0])]).tolist() == [1]
+    def winner(*ballots):
+        return elect(Ballot(np.array([v]), np.array([m])) for v, m in ballots).item()
+
+    assert winner(([2, 1, 0], [0.9, 0.1, 0]), ([1, 2, 0], [0.3, 0.4, 0.3])) == 0
+    assert winner(([2, 1, 0], [0.4, 0.3, 0.3]), ([1, 2, 0], [0.1, 0.9, 0])) == 1
+    assert winner(([0, 1], [-9, 0]), ([1, 0], [0, -1]), ([1, 0], [0, -1])) == 0
 
 
-def test_pairs_are_ranked_by_their_mean_over_folds():
+@pytest.mark.parametrize("multiclass", ["ovo", "ovr", "softmax"])
+@pytest.mark.parametrize("binary", [False, True])
+def test_a_vote_of_one_is_its_prediction(digits, multiclass, binary):
+    X, y, X_test, _ = digits
+    model = SDLClassifier(3, method="rec", multiclass=multiclass, random_state=0)
+    model.fit(X, y == 3 if binary else y)
+    elected = model.classes_[elect([model._ballot(X_test)])]
+    np.testing.assert_array_equal(elected, model.predict(X_test))
+
+
+def test_the_grid_is_ranked_by_the_mean_over_folds():
     errors = {(8, 0.1): [1, 5], (4, 0.2): [3, 3], (8, 0.2): [2, 2]}
-    scores = [
-        {"n_components": k, "kappa": kappa, "errors": {"REC L": error}}
-        for (k, kappa), by_fold in errors.items()
-        for error in by_fold
-    ]
-    ranked = [tuple(pair.values()) for pair in rank_pairs(scores, "REC L")]
-    assert ranked == [(8, 0.2, 2), (4, 0.2, 3), (8, 0.1, 3)]
+    points = ranked(GridPoint(Label("", ""), *at, by_fold) for at, by_fold in errors.items())
+    found = [(point.n_components, point.kappa, point.error) for point in points]
+    assert found == [(8, 0.2, 2), (4, 0.2, 3), (8, 0.1, 3)]
 
 
 def test_calibration_of_a_known_case():
-    measured = calibration(np.tile([0.9, 0.1], (10, 1)), np.array([0] * 7 + [1] * 3))
-    assert measured["calibration_error"] == pytest.approx(20)
-    assert measured["log_loss"] == pytest.approx(-0.7 * np.log(0.9) - 0.3 * np.log(0.1))
+    loss, error = calibration(np.tile([0.9, 0.1], (10, 1)), np.array([0] * 7 + [1] * 3))
+    assert error == pytest.approx(20)
+    assert loss == pytest.approx(-0.7 * np.log(0.9) - 0.3 * np.log(0.1))
 
 
 def test_texture_choices_ignore_the_test_labels():
-    settings = yaml.safe_load((Path(__file__).parents[2] / "config/config.yaml").read_text())
-    settings = settings["textures"] | {"n_components": 8, "max_passes": 5}
+    small = {"textures": {"n_components": 8, "max_passes": 5}}
+    config = read_config(Path(__file__).parents[2] / "config/config.yaml", [], small)
+    searches = texture_searches(config, "grass-gravel", 300)
     sizes = {"n_train": 300, "n_validation": 200, "n_test": 200, "validation_fraction": 0.2}
     names = ["grass", "brick"]
     images = list(map(bundled_image, names))
     patches = texture_patches(images, names, patch_size=6, train_seed=0, test_seed=0, **sizes)
     right, flipped = (
-        run_textures(given, 300, settings, "center-normalize", 0)[0]["methods"]
+        run_textures("", given, 300, searches, 0)[0].methods
         for given in (patches, replace(patches, y_test=1 - patches.y_test))
     )
-    assert right["SDL-D BL"]["error"] < 35
+    assert right["SDL-D BL"].error < 35
     for method, score in right.items():
-        assert flipped[method]["choice"] == score["choice"]
-        assert flipped[method]["error"] == pytest.approx(100 - score["error"])
+        assert flipped[method].chosen == score.chosen
+        assert flipped[method].error == pytest.approx(100 - score.error)

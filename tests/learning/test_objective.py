@@ -10,8 +10,9 @@ from sdlrepro.learning.batch import _with_codes_fixed
 from sdlrepro.learning.model import Model, Penalties, code_labels
 from sdlrepro.learning.objective import add_ridge, data_loss, labels_to_code
 from sdlrepro.learning.path import best_gamma, follow_path
-from sdlrepro.learning.recipe import Recipe, Samples, State, Task
 from sdlrepro.learning.stochastic import _favouring_doubts, descend_stochastically
+from sdlrepro.learning.task import Samples, State, Task
+from sdlrepro.settings import Settings
 
 PENALTIES = Penalties(kappa=0.2, lambda0=2.5, lambda2=0.3)
 FORMS = pytest.mark.parametrize(
@@ -85,7 +86,7 @@ def test_both_solvers_see_the_same_semi_supervised_energy(bilinear, n_classes, m
 
     seen = []
     monkeypatch.setattr(Adam, "step", lambda _, gradient, rates: seen.append(gradient))
-    steps = descend_stochastically(State(model, PENALTIES), task, Recipe("", "", 0), mu, 1, rng)
+    steps = descend_stochastically(State(model, PENALTIES), task, Settings(), mu, 1, rng)
     assert next(steps) * len(X) == pytest.approx(value)
     for block, expected in zip(seen[0], gradient, strict=True):
         np.testing.assert_allclose(block, expected, atol=1e-7)
@@ -97,8 +98,10 @@ def test_sdl_g_descends(bilinear, n_classes):
     model, X, y, rng = problem(bilinear, n_classes)
     task, before = Task(Samples(X, y), n_classes), plain_energy(model, X, y, 0)
     for solver, steps in [("stochastic", 150), ("batch", 15)]:
-        recipe = Recipe("sdl-g", "", 0.3, 2.5, max_iter=steps, solver=solver)
-        [end] = follow_path(model, task, 0.2, recipe, rng)
+        settings = Settings(
+            4, 0.2, "sdl-g", solver=solver, lambda0=2.5, lambda2=0.3, max_iter=steps
+        )
+        [end] = follow_path(model, task, settings, rng)
         assert plain_energy(end.model, X, y, 0) < 0.7 * before
         assert np.linalg.norm(end.model.atoms, axis=1).max() < 1 + 1e-9
     assert (np.diff(end.objective) <= 1e-12).all()

@@ -14,9 +14,10 @@ from sdlrepro.learning.dictionary import (
     update_by_blocks,
     update_by_dual,
 )
-from sdlrepro.learning.recipe import Recipe, Samples, Task
-from sdlrepro.learning.training import Start, train
+from sdlrepro.learning.task import Samples, Task
+from sdlrepro.learning.training import train
 from sdlrepro.preprocessing import preprocess
+from sdlrepro.settings import Settings
 
 
 def test_a_planted_dictionary_is_recovered():
@@ -66,15 +67,16 @@ def test_logistic_regression_agrees_with_scikit_learn(bilinear, n_classes, monke
 
 def test_a_shared_start_changes_no_model(digits):
     task = Task(Samples(preprocess(digits[0], "normalize"), digits[1] % 2), 2)
-    last = Recipe("sdl-d", "linear", 0.1, max_iter=10)
-    others = [Recipe("rec", "bilinear", 0.1), Recipe("sdl-g", "linear", 0.1, max_iter=10)]
-    alone, beside = (train(task, Start(6, 0.15, 5), r, 3)[-1] for r in ([last], [*others, last]))
+    last = Settings(6, max_iter=10, rec_iter=5)
+    changes = [{"method": "rec", "model": "bilinear"}, {"method": "sdl-g"}, {"n_components": 7}]
+    others = list(map(last.updated, changes))
+    alone, beside = (train(task, together, 3)[-1][-1] for together in ([last], [*others, last]))
     np.testing.assert_equal(alone.committee.models, beside.committee.models)
 
 
 def test_tied_votes_go_to_the_larger_margin():
     # Pairs (0, 1), (0, 2), (1, 2): 1 beats 0, 0 beats 2, and 2 beats 1 by far.
-    scores, probabilities = count_votes(np.array([[0.5, -0.4, 6.0]]), 3)
+    scores, probabilities, _ = count_votes(np.array([[0.5, -0.4, 6.0]]), 3)
     assert np.floor(scores).tolist() == [[1, 1, 1]]
     assert scores.argmax() == probabilities.argmax() == 2
 
@@ -82,7 +84,7 @@ def test_tied_votes_go_to_the_larger_margin():
 def test_coupling_recovers_consistent_probabilities():
     truth = np.array([0.1, 0.5, 0.15, 0.25])
     first, second = np.triu_indices(4, 1)
-    _, probabilities = count_votes(np.log(truth[second] / truth[first])[None], 4)
+    _, probabilities, _ = count_votes(np.log(truth[second] / truth[first])[None], 4)
     np.testing.assert_allclose(probabilities[0], truth)
 
 

@@ -1,7 +1,9 @@
 """Intervals, verdicts, tables and plots."""
 
+import re
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -10,23 +12,26 @@ from matplotlib.figure import Figure
 from scipy import stats
 
 from sdlrepro import SDLClassifier, plot_dictionary, plot_mu_path
-from sdlrepro.records import METHODS
+from sdlrepro.records import Label, ProbePoint, Score, TextureRun, TextureScore, Trial
+from sdlrepro.report.article import article_numbers
 from sdlrepro.report.claims import Claim, digit_claims, texture_claims
+from sdlrepro.report.figures import figure3
 from sdlrepro.report.paper_tables import table1, table2
 from sdlrepro.report.statistics import Estimate, TextureErrors, binomial, paired
 from sdlrepro.report.table import write_csv
+from sdlrepro.settings import METHODS
 
 
-def score(wrong, n=1000):
-    return {"wrong": list(wrong), "n_test": n, "error": 100 * len(wrong) / n, "m": 5}
+def score(wrong, method="", n_train=5, dataset="d"):
+    return Score(Label(dataset, method), n_train, 1000, list(wrong))
 
 
 def texture_run(m, sdl_by_block, rec_by_block=(20,) * 8):
     def entry(wrong):
-        return {"wrong_by_block": list(wrong), "error": np.mean(wrong)}
+        return TextureScore(Trial({}, 0), np.mean(wrong), list(wrong))
 
     methods = dict.fromkeys(METHODS, entry(rec_by_block)) | {"SDL-D BL": entry(sdl_by_block)}
-    return {"m": m, "block_sizes": [100] * 8, "methods": methods}
+    return TextureRun("t", m, [100] * 8, methods)
 
 
 def test_the_binomial_interval_is_clopper_pearson():
@@ -73,7 +78,7 @@ def test_claims_point_the_right_way():
         "SDL-G L beats REC L": "not reproduced",
     }
     runs = [texture_run(1, [20] * 8), texture_run(2, [15] * 8)]
-    growth = next(claim for claim in texture_claims("t", runs, {}) if "grows" in claim.text)
+    growth = next(claim for claim in texture_claims(runs, {}) if "grows" in claim.text)
     assert (growth.ours.value, growth.verdict) == (25, "reproduced")
 
 
@@ -90,8 +95,7 @@ def test_table_2_has_means_deviations_and_the_gain(tmp_path):
 
 def test_names_stay_text_in_every_format(tmp_path):
     name = '[a]_50% & <b>, "c" | \\d'
-    about = {name: {"title": name, "published": {}}}
-    table1({name: {"k-NN": score([1])}}, about, "stochastic").write(tmp_path / "t")
+    table1([score([1], "k-NN", dataset=name)], {name: name}, {}, "stochastic").write(tmp_path / "t")
     assert pd.read_csv(tmp_path / "t.csv")["dataset"].tolist() == [name]
     assert r"{}[a]\_50\% \& " in (tmp_path / "t.tex").read_text(encoding="utf-8")
     assert "&amp; &lt;b&gt;" in (tmp_path / "t.html").read_text(encoding="utf-8")
@@ -99,10 +103,47 @@ def test_names_stay_text_in_every_format(tmp_path):
 
 
 def test_a_rival_with_fewer_samples_is_flagged_and_not_judged():
-    scores = {"SDL-D L": score([1]), "SVM-Gauss": score(range(90)) | {"m": 3}}
-    table = table1({"d": scores}, {"d": {"title": "D", "published": {}}}, "stochastic")
+    scores = {"SDL-D L": score([1], "SDL-D L"), "SVM-Gauss": score(range(90), "SVM-Gauss", 3)}
+    table = table1(list(scores.values()), {"d": "D"}, {}, "stochastic")
     assert "SVM-Gauss saw only 3 samples of D." in table.caption
     assert not list(digit_claims("d", scores, {}))
+
+
+def test_the_comparison_with_sdl_d_l_is_paired():
+    ours = score(range(100), "SDL-D L")
+    nested, apart = score(range(120), "nested"), score(range(100, 220), "apart")
+    own, near, far = table1([ours, nested, apart], {"d": "D"}, {}, "stochastic").data
+    assert (own["difference"], near["difference"], far["difference"]) == (None, 2, 2)
+    assert far["difference_low"] < 0 < near["difference_low"] < 2 < near["difference_high"]
+    assert "SDL" not in table1([nested], {"d": "D"}, {}, "stochastic").caption
+
+
+def test_figure_3_plots_each_error_at_its_mu(tmp_path):
+    atoms = {"REC L": np.eye(4), "SDL-D L": -np.eye(4), "class": "9", "shape": np.array([2, 2])}
+    probe = [ProbePoint(0, [1, 1], [2, 1, 0, 0]), ProbePoint(0.99, [1, 1], [1, 0, 0, 0])]
+    rec, sdl, curve = figure3(str(tmp_path / "f"), atoms, probe, ("A", "B"), "batch").axes
+    assert curve.lines[0].get_ydata().tolist() == [37.5, 12.5]
+    assert [label.get_text() for label in curve.get_xticklabels()] == ["0", "0.99"]
+    assert (rec.images[0].get_array()[0, 0], sdl.images[0].get_array()[0, 0]) == (1, -1)
+    assert rec.get_title().endswith("REC, A") and curve.get_title().endswith("probe, B")
+
+
+def test_the_reference_run_has_every_number_that_the_article_quotes():
+    paper = Path(__file__).parents[2] / "paper"
+    files = {path.stem: path for path in paper.glob("reference/*.[cj]s*")}
+    defined = set(re.findall(r"defineresult\{(.*?)\}", article_numbers(files, [])))
+    text = (paper / "manuscript/replication.tex").read_text("utf-8").partition("{document}")[2]
+    macros = {
+        "result": "{}",
+        "digits": "table1/{}/{}/error",
+        "texture": "table2/{}/{}/error",
+        "extension": "extensions/{}/error",
+        "interval": "{}/ci-low",
+    }
+    uses = re.findall(rf"\\({'|'.join(macros)})\{{(.*?)\}}(?:\{{(.*?)\}})?", text)
+    quoted = {macros[macro].format(*parts) for macro, *parts in uses}
+    assert len(quoted) > 30
+    assert {key.partition("/")[0] for key in quoted - defined} <= {"seconds"}  # kept in results/
 
 
 def test_exact_columns_are_not_rounded(tmp_path):

@@ -15,17 +15,23 @@ ROOT = Path(__file__).parents[2]
 class Run:
     """A folder in which the tiny config runs."""
 
-    def __init__(self, folder, root=ROOT):
-        self.folder, self.root = folder, root
+    def __init__(self, folder):
+        self.folder, self.configs = folder, [ROOT / "tests/workflow/tiny.yaml", "changes.yaml"]
         self.env = {k: v for k, v in os.environ.items() if k != "SDLREPRO_MIRROR"}
-        self.env["PYTHONPATH"] = str(root)
+        self.use_code(ROOT)
+
+    def use_code(self, root):
+        self.root = root
+        self.env["PYTHONPATH"] = os.pathsep.join([str(root), str(ROOT / "tests/workflow/audit")])
+
+    def copy(self, parent):
+        return Run(shutil.copytree(self.folder, parent / "a folder"))
 
     def configure(self, **changes):
-        (self.folder / "changes.yaml").write_text(yaml.safe_dump(changes))
+        (self.folder / "changes.yaml").write_text(yaml.safe_dump(changes, sort_keys=False))
 
     def command(self, *arguments):
-        configs = ["--configfile", ROOT / "tests/workflow/tiny.yaml", "changes.yaml"]
-        return [sys.executable, "-m", "sdlrepro", "run", *arguments, *configs]
+        return [sys.executable, "-m", "sdlrepro", "run", *arguments, "--configfile", *self.configs]
 
     def __call__(self, *arguments, succeeds=True, **options):
         done = subprocess.run(
@@ -38,6 +44,8 @@ class Run:
             **options,
         )
         assert (done.returncode == 0) == succeeds, done.stdout[-4000:]
+        undeclared = self.folder / "undeclared.txt"  # see audit/sitecustomize.py
+        assert not undeclared.exists(), undeclared.read_text()
         return done.stdout
 
     def planned(self, *arguments):
@@ -76,4 +84,4 @@ def finished(tmp_path_factory):
 
 @pytest.fixture
 def rerun(finished, tmp_path):
-    return Run(shutil.copytree(finished.folder, tmp_path / "a folder"))
+    return finished.copy(tmp_path)

@@ -1,3 +1,5 @@
+"""Reading the config, and which setting wins."""
+
 from pathlib import Path
 
 import pytest
@@ -5,24 +7,41 @@ import yaml
 from snakemake.common.configfile import load_configfile
 from snakemake.utils import update_config
 
-from sdlrepro.pipeline.config import ConfigError, check_config
+from sdlrepro.pipeline import plan
+from sdlrepro.pipeline.columns import all_columns
+from sdlrepro.pipeline.config import ConfigError, read_config
 from sdlrepro.pipeline.identity import derive_seed, slug
 
 ROOT = Path(__file__).parents[2]
+QUICK = (ROOT / "config/quick.yaml").read_text(encoding="utf-8")
+FOREST = "estimator: sklearn.ensemble.RandomForestClassifier"
 
 
 @pytest.fixture
 def read(tmp_path):
-    """Merge a file into the default config as Snakemake does, and check the result."""
+    """Read files, and values from the command line, as the Snakefile does."""
 
-    def read(content):
-        (tmp_path / "c.yaml").write_bytes(content.encode())
-        config = load_configfile(ROOT / "config/config.yaml")
-        update_config(config, load_configfile(tmp_path / "c.yaml"))
-        schema = ROOT / "workflow/schemas/config.schema.yaml"
-        return check_config(config, schema, [tmp_path / "c.yaml"])
+    def read(*contents, **command_line):
+        files, given = [tmp_path / f"{index}.yaml" for index in range(len(contents))], {}
+        for file, content in zip(files, contents, strict=True):
+            file.write_bytes(content.encode())
+            update_config(given, load_configfile(file))
+        update_config(given, command_line)
+        return read_config(ROOT / "config/config.yaml", files, given)
 
     return read
+
+
+def cell(config, dataset, column):
+    return plan.Cell(config, dataset, all_columns(config)[column])
+
+
+def column(entry):
+    return f"methods: [Mine]\nclassifiers: {{Mine: {{{entry}}}}}"
+
+
+def variant(entry):
+    return f"extensions: {{variants: [{{experiment: a, variant: b, dataset: usps, {entry}}}]}}"
 
 
 @pytest.mark.parametrize(
@@ -37,21 +56,49 @@ def read(tmp_path):
         ("grid: {kappa: [.nan]}", "grid.kappa[0]: must be a number above 0"),
         ("grid: {kappa: ['0,15']}", 'must be a number above 0, not "0,15"'),
         ("grid: {kappa: [0.1, 1e-1]}", "distinct values"),
+        ("grid: {kappa: 0.1}", "grid.kappa: must be a list, not 0.1"),
         ("grid: {n_components: []}", "grid.n_components: must be a list of 1 to 100"),
         ("grid: {n_components: [2.5]}", "must be a whole number from 1 to 8192"),
+        ("grid: {n_best: yes}", "grid.n_best: must be a whole number of at least 1, not true"),
         ("grid: {n_best: 1}\ngrid: {kappa: [1]}", "line 2: grid is given twice"),
         ("textures: {training: {sdl-d: {learning_rate: 1}}}", "list it under textures.search"),
         ("grid: 3", "grid: must be a mapping"),
         ("grid:", "grid: must be a mapping"),
-        ("training: {sdl-d: {mu: [0, 1.5]}}", "training.sdl-d.mu[1]: must be a number in [0, 1]"),
-        ("training: {sdl-d: {mu: [1, 0]}}", "training.sdl-d.mu: must not decrease"),
+        ("sources:", "sources: must be a mapping"),
+        ("training: {sdl-d: {mu: [0, 1.5]}}", "training.sdl-d.mu: must be values in [0, 1]"),
+        ("training: {sdl-d: {mu: [1, 0]}}", "that do not decrease, not [1, 0]"),
+        ("training: {sdl-g: {mu: [1]}}", "training.sdl-g.mu: unknown key."),
+        ("training: {sdl-d: {solver: sgd}}", "solver: must be one of stochastic, batch"),
+        ("preprocess: none", "preprocess: must be one of center-normalize, normalize"),
         ("grid: {n_best: 26}", "grid.n_best: must be at most the 25 points"),
-        ("datasets: [cifar]", "datasets: 'cifar' is not among the sources for it: mnist, usps"),
+        ("datasets: [cifar]", "datasets: 'cifar' is not among the sources for it: mnist, "),
         ("datasets: [brodatz]", "'brodatz' is not among"),
         ("methods: [SDL]", "methods[0]: must be one of REC L, SDL-G L"),
         ("sources: {a: {title: A}}", "sources.a: must have exactly one of"),
+        ("sources: {a: {path: x, builtin: usps}}", "sources.a: must have exactly one of"),
         ("sources: {USPS: {path: x}}", "only in case"),
         ("sources: {=1+1: {path: x}}", "does not start with ="),
+        (variant("method: REC L, options: {kapa: 1}"), "variants[0].options.kapa: unknown key"),
+        (variant("method: k-NN, sets: 2"), "variants[0].sets: applies to the dictionary methods"),
+        (variant("method: k-NN, options: {k: 1}"), "KNeighborsClassifier takes no argument 'k'"),
+        (column("options: {}"), "classifiers.Mine.estimator: is required"),
+        (column("estimator: Forest"), "must be a dotted name"),
+        (column("estimator: absent.Mine"), "Mine: absent.Mine cannot be imported: ModuleNotFound"),
+        (column("estimator: sklearn.svm.SVM"), "sklearn.svm.SVM cannot be imported: Attribute"),
+        (column("estimator: sklearn.svm.SVR"), "sklearn.svm.SVR is a regressor"),
+        (column("estimator: sklearn.decomposition.PCA"), "not a classifier: it has no predict"),
+        (column("estimator: sklearn.ensemble.VotingClassifier"), "cannot be built: TypeError"),
+        (
+            column(FOREST + ", options: {n_estimator: 3}"),
+            "takes no argument 'n_estimator'. Did you mean n_estimators?",
+        ),
+        (column(FOREST + ", search: {depth: [1]}"), "takes no argument 'depth'"),
+        (column(FOREST + ", search: {tree__depth: [1]}"), "Invalid parameter 'tree'"),
+        (column(FOREST + ", search: {max_depth: 8}"), "search.max_depth: must be a list"),
+        (column(FOREST + ", search: {max_depth: [8, None]}"), "null where Python has None"),
+        (column(FOREST + ", options: {n_jobs: 1}, search: {n_jobs: [2]}"), "is searched too"),
+        ("classifiers: {REC L: {" + FOREST + "}}", "share the file name 'rec-l'"),
+        ("classifiers: {K-nn: {" + FOREST + "}}", "share the file name 'k-nn'"),
     ],
 )
 def test_a_bad_config_is_explained(read, content, message):
@@ -66,20 +113,95 @@ def test_a_config_as_people_type_and_save_it(read):
         "grid:\n  kappa: [0.001]\n  n_best: 1\nsources: {'2024': {path: x}}\ndatasets: ['2024']"
     )
     typed = "grid:\n  kappa: [1e-3]\n  n_best: 1.0\nsources: {2024: {path: x}}\ndatasets: [2024]\n"
-    typed = "\ufeff" + typed.replace("\n", "\r\n")
-    assert repr(read(typed)) == repr(clean)
+    assert repr(read("\ufeff" + typed.replace("\n", "\r\n"))) == repr(clean)
+
+
+def test_a_classifiers_arguments_keep_their_types(read):
+    entry = "estimator: sklearn.svm.SVC, options: {tol: 1e-4, degree: 2, class_weight: {'0': 2}}"
+    found = read(column(entry + ", search: {gamma: [scale, 1e-2, 1]}")).classifiers["Mine"]
+    assert repr(found.options) == repr({"tol": 1e-4, "degree": 2, "class_weight": {0: 2}})
+    assert repr(found.search) == repr({"gamma": ["scale", 0.01, 1]})
+
+
+@pytest.mark.parametrize("file", sorted(ROOT.glob("tests/workflow/configs-1.0/*.yaml")))
+def test_configs_of_the_last_release_mean_what_they_did(read, file):
+    content = file.read_text(encoding="utf-8")
+    config, written = read(content), yaml.safe_load(content)
+    assert config.output == written["output"]
+    mnist = written["training"].get("by_dataset", {}).get("mnist", written["training"])
+    assert cell(config, "mnist", "SDL-D L").settings.max_iter == mnist["sdl-d"]["max_iter"]
 
 
 @pytest.mark.parametrize("name", ["config", "quick", "demo"])
 def test_the_shipped_configs_are_valid(read, name):
     content = (ROOT / f"config/{name}.yaml").read_text(encoding="utf-8")
-    assert read(content)["output"] == yaml.safe_load(content)["output"]
+    assert read(content).output == yaml.safe_load(content)["output"]
+
+
+def test_the_shipped_classifiers_take_their_arguments(read):
+    # The workflow spares itself this check of its own config.
+    for name in (config := read()).classifiers:
+        one = cell(config, "usps", name)
+        first = {key: values[0] for key, values in one.column.search.items()}
+        assert first.items() <= one.classifier.updated(first).build().get_params().items()
+
+
+def test_a_later_general_setting_beats_an_earlier_one_for_a_data_set(read):
+    def steps(config):
+        return [cell(config, name, "SDL-D L").settings.max_iter for name in ("mnist", "usps")]
+
+    mine = "training: {sdl-d: {max_iter: 11}}"
+    both = "training: {sdl-d: {max_iter: 11}, by_dataset: {usps: {sdl-d: {max_iter: 12}}}}"
+    assert steps(read()) == [2400, 700]
+    assert steps(read(QUICK)) == [900, 400]
+    assert steps(read(mine)) == steps(read(QUICK, mine)) == [11, 11]
+    assert steps(read(both)) == [11, 12]
+    assert steps(read(training={"sdl-d": {"max_iter": 700}})) == [700, 700]
+    assert steps(read(both, training={"sdl-d": {"max_iter": 13}})) == [13, 13]
+    others = cell(read(mine), "mnist", "SDL-D L").settings
+    assert (others.hard_fraction, others.rec_iter) == (0.5, 250)
+    assert cell(read("training: {rec_iter: 7}"), "mnist", "REC L").settings.rec_iter == 7
+
+
+def test_each_stage_caps_the_final_settings(read):
+    one = cell(read(), "mnist", "SDL-D L")
+    stages = [one.settings, one.tuning_settings, one.grid_settings(24, 0.13), one.figure3_settings]
+    budgets = [(stage.rec_iter, stage.max_iter) for stage in stages]
+    assert budgets == [(250, 2400), (100, 700), (15, 90), (250, 1500)]
+    assert {(stage.learning_rate, stage.validation_fraction) for stage in stages} == {(0.45, None)}
+    assert plan.texture_searches(read(), "brodatz", 300)["SDL-D BL"][0].max_iter == 40 * 300 // 128
+
+
+@pytest.mark.parametrize("name", ["digits", "Digits", "mnist", "fashion-mnist", "grass-gravel"])
+def test_a_source_may_take_a_shipped_name(read, name):
+    config = read(f"sources: {{{name}: {{path: x.npz}}}}\ndatasets: [{name}]")
+    assert (config.sources[name].kinds, config.title(name)) == ({"path"}, name)
+    assert cell(config, name, "SDL-D L").settings.max_iter == 700
+
+
+def test_a_shipped_source_may_be_adjusted(read):
+    config = read("sources: {mnist: {preprocess: null}}")
+    settings = cell(config, "mnist", "SDL-D L").settings
+    assert (config.title("mnist"), settings.preprocess, settings.max_iter) == ("MNIST", None, 2400)
+
+
+def test_a_column_gets_our_folds_and_the_baselines_keep_their_keys(read):
+    config = read(
+        QUICK, column(FOREST), "baselines: {folds: 3, search: {k-NN: {weights: [uniform]}}}"
+    )
+    ours, mine, knn = (cell(config, "usps", name) for name in ("SDL-D L", "Mine", "k-NN"))
+    assert (mine.tuning_folds, mine.max_train) == (ours.tuning_folds, None)
+    assert mine.classifier.preprocess == ours.settings.preprocess == "center-normalize"
+    assert (knn.tuning_folds.n_folds, knn.tuning_folds.max_samples) == (3, 2000)
+    assert knn.max_train == 10000
+    assert knn.column.search == {"n_neighbors": [1, 3, 5, 7], "weights": ["uniform"]}
 
 
 def test_a_bad_config_stops_the_run_in_a_few_lines(fresh):
-    fresh.configure(grid={"kappa": [-1]})
+    (fresh.folder / "my_method.py").write_text("import absent_package")
+    fresh.configure(classifiers={"Mine": {"estimator": "my_method.Mine"}}, methods=["Mine"])
     output = fresh(succeeds=False)
-    assert "grid.kappa[0]: must be a number above 0" in output
+    assert "my_method.Mine cannot be imported" in output and "absent_package" in output
     assert len(output.splitlines()) <= 6
     assert not (fresh.folder / "results").exists()
 

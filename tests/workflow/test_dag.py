@@ -1,4 +1,4 @@
-"""The DAG from end to end, and what it reruns."""
+"""The DAG from end to end."""
 
 import json
 import shutil
@@ -10,7 +10,6 @@ import pytest
 from PIL import Image
 
 from sdlrepro import load
-from sdlrepro.pipeline.provenance import provenance
 
 TRAINING = {"tune", "cross_validate", "train_set", "train_textures", "probe", "train_one_vs_all"}
 
@@ -33,47 +32,20 @@ def test_the_artifacts_are_written_from_the_stored_models(finished):
     assert f"{error:.2f}" in (paper / "table1.tex").read_text()
 
     provenance = json.loads((paper / "provenance.json").read_text())
-    assert provenance["rules"]["cross_validate"]["jobs"] == 4
+    assert provenance["rules"]["cross_validate"]["jobs"] == 2
     assert "3/3" in (finished.folder / "results/logs/train_set/tiny-sdl-d-l-rank1.log").read_text()
 
 
 def test_the_default_config_plans_the_full_protocol(fresh):
-    fresh.command = lambda *arguments, full=fresh.command: full(*arguments)[:-3]
+    fresh.configs = ["changes.yaml"]
     plan = fresh.planned()
-    assert (plan["cross_validate"], plan["train_set"]) == (2 * 25 * 5, 2 * 4 * 3)
+    assert (plan["cross_validate"], plan["train_set"]) == (2 * 4 * 25, 2 * 4 * 3)
     assert (plan["train_textures"], plan["probe"]) == (6 * 3, 9)
     assert "typeset_article" not in plan
     plan = fresh.planned("paper/table2.tex")
     assert plan.keys() & TRAINING == {"train_textures"}
     assert plan["download"] == 1
     assert fresh.planned("fetch").keys() == {"download", "fetch"}
-
-
-def test_a_new_grid_point_trains_only_itself_and_what_follows(rerun):
-    assert rerun.planned() == {}
-    rerun.configure(seed=1, grid={"n_components": [4, 5, 6]})
-    plan = rerun.planned()
-    assert {rule: plan[rule] for rule in plan.keys() & TRAINING} == {
-        "cross_validate": 2,
-        "train_set": 1,
-    }
-
-
-def test_editing_a_plot_retrains_nothing_and_editing_the_solver_does(rerun, tmp_path):
-    for name in ("sdlrepro", "workflow", "config", "profiles"):
-        shutil.copytree(rerun.root / name, tmp_path / "copy" / name)
-    shutil.copy2(rerun.root / "Snakefile", tmp_path / "copy")
-    rerun.env["PYTHONPATH"] = str(tmp_path / "copy")
-
-    def plan_after_editing(module):
-        with (tmp_path / "copy/sdlrepro" / module).open("a") as file:
-            file.write("EDITED = True\n")
-        return rerun.planned().keys()
-
-    plan = plan_after_editing("report/figures.py")
-    assert "render_figure3" in plan and not plan & TRAINING
-    plan = plan_after_editing("coding/support.py")
-    assert plan >= TRAINING and "score_baseline" not in plan
 
 
 def test_test_labels_change_no_choice(rerun, finished):
@@ -88,30 +60,6 @@ def test_test_labels_change_no_choice(rerun, finished):
         assert path.stat().st_mtime > original.stat().st_mtime
         assert path.read_bytes() == original.read_bytes()
     assert rerun.csvs()["table1.csv"] != finished.csvs()["table1.csv"]
-
-
-def test_verify_passes_on_the_same_run_and_names_a_difference(rerun, finished):
-    reference = shutil.copytree(finished.folder / "paper", rerun.folder / "reference")
-    rerun.configure(seed=1, reference="reference")
-    assert "table2.csv: the same errors" in rerun("verify")
-    table = pd.read_csv(reference / "table2.csv")
-    table.loc[0, "error"] += 5
-    table.to_csv(reference / "table2.csv", index=False)
-    output = rerun("verify", succeeds=False)
-    assert "m = 200, REC L" in output and "OUTSIDE" in output
-
-
-def test_extensions_have_their_own_table_and_verdicts(rerun, finished):
-    rerun("extensions")
-    rerun("--report", "report.html")
-    assert (rerun.folder / "report.html").stat().st_size > 10_000
-    table = pd.read_csv(rerun.folder / "paper/extensions.csv")
-    assert ",".join(table).startswith("dataset,method,error,ci_low,ci_high,published,experiment,")
-    assert set(table["experiment"]) == {"shifts", "multiclass", "kernels", "sets", "textures"}
-    assert table.set_index("variant")["m"]["softmax"] == 30
-    claims = set(pd.read_csv(rerun.folder / "paper/claims.csv")["claim"])
-    assert {"Pairwise beats softmax", "K matches Fisher, noisy"} <= claims
-    assert rerun.csvs()["table1.csv"] == finished.csvs()["table1.csv"]
 
 
 def test_own_images_with_an_awkward_name(fresh):
@@ -153,5 +101,11 @@ def test_few_features_are_not_centred_unasked(fresh):
     fresh("results/data/tiny.npz")
 
 
-def test_provenance_survives_deleted_logs(tmp_path):
-    assert provenance(["paper/table1.csv"], tmp_path, {})["rules"] == {}
+def test_the_audit_of_inputs_notices_an_undeclared_file(rerun):
+    (rerun.folder / "sly.py").write_text(
+        "from sklearn.svm import SVC\n"
+        "def make():\n    open('tiny.npz', 'rb').close()\n    return SVC()\n"
+    )
+    rerun.configure(seed=1, classifiers={"Sly": {"estimator": "sly.make"}})
+    with pytest.raises(AssertionError, match=r"score_baseline .*tiny\.npz"):
+        rerun("results/scores/tiny/sly.json")

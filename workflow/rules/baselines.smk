@@ -1,25 +1,27 @@
-# Table 1's rivals: k-NN and the Gaussian SVM.
+# Table 1's other columns, the config's `classifiers`: k-NN, the Gaussian SVM, and users' own.
 
 
 rule tune_baseline:
     input:
         data=DATASET,
+        files=lambda w: by_content(*cell(w).column.entry.files),
+        marker=marker_for("tune_baseline"),
     output:
-        f"{RESULTS}/tuning/{{source}}/{{baseline}}.json",
+        TUNED,
     log:
-        f"{LOGS}/tune_baseline/{{source}}-{{baseline}}.log",
+        f"{LOGS}/tune_baseline/{{source}}-{{column}}.log",
+    wildcard_constraints:
+        column=BASELINE_COLUMNS,
     priority: 1
-    threads: 1
     resources:
-        mem_mb=growing(2000),
-        runtime=growing(10),
+        mem_mb=growing(lambda w: cell(w).column.entry.mem_mb),
+        runtime=growing(lambda w: cell(w).column.entry.runtime),
     params:
-        method=lambda w: METHOD_NAMES[w.baseline],
-        grid=lambda w: config["baselines"]["search"][METHOD_NAMES[w.baseline]],
-        budget=pick(config["baselines"], "folds", "max_samples"),
-        preprocess=preprocessing_of,
-        seed=seed_for("baselines", "source"),
-        code=code_of("tune_baseline"),
+        label=lambda w: cell(w).label,
+        classifier=lambda w: cell(w).classifier,
+        code=lambda w: [cell(w).classifier.estimator],
+        search=lambda w: cell(w).column.search,
+        folds=lambda w: cell(w).tuning_folds,
     script:
         "../scripts/tune_baseline.py"
 
@@ -27,21 +29,24 @@ rule tune_baseline:
 rule score_baseline:
     input:
         data=DATASET,
-        tuned=rules.tune_baseline.output[0],
+        tuned=TUNED,
+        files=lambda w: by_content(*cell(w).column.entry.files),
+        marker=marker_for("score_baseline"),
     output:
-        f"{RESULTS}/scores/{{source}}/{{baseline}}.json",
+        TEST_SCORE,
     log:
-        f"{LOGS}/score_baseline/{{source}}-{{baseline}}.log",
+        f"{LOGS}/score_baseline/{{source}}-{{column}}.log",
+    wildcard_constraints:
+        column=BASELINE_COLUMNS,
     priority: 1
-    threads: 1
     resources:
-        mem_mb=growing(2000),
-        runtime=growing(20),
+        mem_mb=growing(lambda w: cell(w).column.entry.mem_mb),
+        runtime=growing(lambda w: cell(w).column.entry.runtime),
     params:
-        method=lambda w: METHOD_NAMES[w.baseline],
-        max_train=config["baselines"]["max_train"],
-        preprocess=preprocessing_of,
+        label=lambda w: cell(w).label,
+        classifier=lambda w: cell(w).classifier,
+        code=lambda w: [cell(w).classifier.estimator],
+        max_train=lambda w: cell(w).max_train,
         seed=seed_for("baselines", "source"),
-        code=code_of("score_baseline"),
     script:
         "../scripts/score_baseline.py"

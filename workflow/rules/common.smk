@@ -2,17 +2,20 @@
 
 import os
 
-from sdlrepro.pipeline.identity import derive_seed, fingerprint, slug
-from sdlrepro.records import METHODS, rec_of
+from sdlrepro.pipeline import plan
+from sdlrepro.pipeline.columns import all_columns
+from sdlrepro.pipeline.identity import slug
 
-RESULTS = str(Path(config["output"], "results"))
-PAPER = str(Path(config["output"], "paper"))
+RESULTS = str(Path(CONFIG.output, "results"))
+PAPER = str(Path(CONFIG.output, "paper"))
 LOGS = f"{RESULTS}/logs"
 
 # Wildcards hold slugs, so that users' names never reach a path or a shell.
-SOURCE_NAMES = {slug(name): name for name in config["sources"]}
-METHOD_SLUGS = {name: name.lower().replace(" ", "-") for name in [*METHODS, "k-NN", "SVM-Gauss"]}
-METHOD_NAMES = {short: name for name, short in METHOD_SLUGS.items()}
+COLUMNS = all_columns(CONFIG)
+COLUMN_NAMES = {column.slug: name for name, column in COLUMNS.items()}
+SOURCE_NAMES = {slug(name): name for name in [*CONFIG.sources, *CONFIG.sources_in_use]}
+DICTIONARY_COLUMNS = "|".join(column.slug for column in COLUMNS.values() if column.method)
+BASELINE_COLUMNS = "|".join(column.slug for column in COLUMNS.values() if not column.method)
 
 if " " in sys.executable:
     # Snakemake puts the interpreter's path into shell commands unquoted.
@@ -22,55 +25,39 @@ if " " in sys.executable:
 
 onstart:
     # Snakemake's limit on submissions leaves a timer polling for each job that has finished. After
-    # a few hundred jobs that takes half a core, and a local run has no scheduler to protect.
+    # a few hundred jobs that takes half a core, and a local run has no scheduler to protect. No
+    # public setting lifts the limit, so pyproject.toml bounds Snakemake's version.
     if workflow.local_exec:
         workflow.scheduler.job_rate_limiter = None
 
 
 wildcard_constraints:
-    source="[a-z0-9-]+",
-    method="[a-z-]+-b?l",
-    baseline="k-nn|svm-gauss",
+    source="|".join(SOURCE_NAMES),
 
 
-def source_of(wildcards):
-    return config["sources"][SOURCE_NAMES[wildcards.source]]
+def source_name(wildcards):
+    return SOURCE_NAMES[wildcards.source]
 
 
-def preprocessing_of(wildcards):
-    return source_of(wildcards).get("preprocess", config["preprocess"])
+def cell_at(dataset, column):
+    return plan.Cell(CONFIG, dataset, COLUMNS[column])
 
 
-def code_of(script):
-    """A parameter that changes with the code that a script runs, and with no other."""
-    return fingerprint(ROOT / f"workflow/scripts/{script}.py")
+def cell(wildcards):
+    return cell_at(source_name(wildcards), COLUMN_NAMES[wildcards.column])
+
+
+def paths(pattern, cells, **wildcards):
+    """A file pattern, filled in for each of some cells."""
+    return [path for one in cells for path in expand(pattern, **one.wildcards, **wildcards)]
 
 
 def seed_for(purpose, *names):
     """A seed from the config's seed, a purpose, and the named wildcards."""
-    return lambda wildcards: derive_seed(config["seed"], purpose, *(wildcards[n] for n in names))
+    return lambda wildcards: CONFIG.seed_for(purpose, *(wildcards[name] for name in names))
 
 
 def growing(amount):
-    """A resource that doubles with each retry."""
-    return lambda wildcards, attempt: amount * 2 ** (attempt - 1)
-
-
-def pick(mapping, *keys):
-    return {key: mapping[key] for key in keys if key in mapping}
-
-
-def training_options(name, method):
-    """The estimator's arguments that the config fixes for a method on a data set."""
-    family, shared = METHODS[method]["method"], config["training"]
-    own = shared["by_dataset"].get(name, {})
-    return {
-        "preprocess": config["sources"][name].get("preprocess", config["preprocess"]),
-        "rec_iter": own.get("rec_iter", shared["rec_iter"]),
-        **shared.get(family, {}),
-        **own.get(family, {}),
-    }
-
-
-def options_of(wildcards):
-    return training_options(SOURCE_NAMES[wildcards.source], METHOD_NAMES[wildcards.method])
+    """A resource that doubles with each retry. `amount` may depend on the wildcards."""
+    first = amount if callable(amount) else lambda _: amount
+    return lambda wildcards, attempt: first(wildcards) * 2 ** (attempt - 1)

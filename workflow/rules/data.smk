@@ -1,66 +1,43 @@
 # Raw files to prepared arrays.
 
-from sdlrepro.data.folders import image_files
-from sdlrepro.data.sources import SOURCES
-
+RAW = f"{RESULTS}/raw/{{source}}"
 DATASET = f"{RESULTS}/data/{{source}}.npz"
+TEXTURES = CONFIG.textures
 
 
-def downloads_of(source):
-    """The public files that a source needs, as <set>/<file>."""
-    if source.get("builtin") in SOURCES:
-        return [f"{source['builtin']}/{file}" for file in SOURCES[source["builtin"]].checksums]
-    return [f"brodatz/{texture}.gif" for texture in source.get("brodatz", [])]
+def source_of(wildcards):
+    return CONFIG.sources[source_name(wildcards)]
 
 
-def own_paths(wildcards):
-    source = source_of(wildcards)
-    paths = [source["path"]] if "path" in source else source.get("images", [])
-    return [Path(path).expanduser() for path in paths]
+def downloads(wildcards):
+    return RAW.format(**wildcards) if source_of(wildcards).checksums else []
 
 
-def raw_inputs(wildcards):
-    return f"{RESULTS}/raw/{wildcards.source}" if downloads_of(source_of(wildcards)) else []
-
-
-def own_files_state(wildcards):
-    """A parameter that changes with the user's files.
-
-    They are not inputs, because Snakemake would read braces in their names as wildcards.
-    """
-    try:
-        paths = own_paths(wildcards)
-        files = [
-            file for path in paths for file in (image_files(path) if path.is_dir() else [path])
-        ]
-        return derive_seed(
-            0, *((file, file.stat().st_size, file.stat().st_mtime) for file in files)
-        )
-    except (OSError, ValueError) as error:
-        sys.exit(f"sources.{SOURCE_NAMES[wildcards.source]}: {error}")
-
-
-def source_params(wildcards):
-    return pick(source_of(wildcards), "builtin", "path", "brodatz", "bundled", "images")
+def own_files(wildcards):
+    return by_content(*source_of(wildcards).own_files)
 
 
 rule download:
     """Copy a source's files, checked, out of the download cache, fetching those that it lacks."""
+    input:
+        marker=marker_for("download"),
     output:
-        directory(f"{RESULTS}/raw/{{source}}"),
+        directory(RAW),
     log:
         f"{LOGS}/download/{{source}}.log",
     retries: 0
     localrule: True
     params:
-        files=lambda wildcards: downloads_of(source_of(wildcards)),
+        checksums=lambda w: source_of(w).checksums,
     script:
         "../scripts/download.py"
 
 
 rule prepare_dataset:
     input:
-        raw=raw_inputs,
+        raw=downloads,
+        files=own_files,
+        marker=marker_for("prepare_dataset"),
     output:
         DATASET,
     log:
@@ -69,29 +46,26 @@ rule prepare_dataset:
         mem_mb=growing(1000),
         runtime=growing(5),
     params:
-        source=source_params,
-        files=own_files_state,
-        test_fraction=lambda wildcards: source_of(wildcards).get("test_fraction", 0.25),
-        centred_by_default=lambda w: "preprocess" not in source_of(w)
-        and preprocessing_of(w) == "center-normalize",
+        code=lambda w: [source_of(w).reader],
+        test_fraction=lambda w: source_of(w).test_fraction,
+        centred_unasked=lambda w: plan.is_centred_unasked(CONFIG, source_name(w)),
         seed=seed_for("split"),
-        code=code_of("prepare_dataset"),
     script:
         "../scripts/prepare_dataset.py"
 
 
 rule read_textures:
     input:
-        raw=raw_inputs,
+        raw=downloads,
+        files=own_files,
+        marker=marker_for("read_textures"),
     output:
         f"{RESULTS}/textures/{{source}}/images.npz",
     log:
         f"{LOGS}/read_textures/{{source}}.log",
     localrule: True
     params:
-        source=source_params,
-        files=own_files_state,
-        code=code_of("read_textures"),
+        names=lambda w: source_of(w).texture_names,
     script:
         "../scripts/read_textures.py"
 
@@ -100,6 +74,7 @@ rule extract_patches:
     """Patches for the largest training size. Each smaller size takes a prefix."""
     input:
         images=rules.read_textures.output[0],
+        marker=marker_for("extract_patches"),
     output:
         f"{RESULTS}/textures/{{source}}/patches-{{repeat}}.npz",
     log:
@@ -108,35 +83,19 @@ rule extract_patches:
         mem_mb=growing(500),
         runtime=growing(5),
     params:
-        layout=pick(
-            config["textures"], "patch_size", "n_validation", "validation_fraction", "n_test"
-        ),
-        n_train=max(config["textures"]["sizes"]),
+        patch_size=TEXTURES.patch_size,
+        n_train=max(TEXTURES.sizes),
+        n_validation=TEXTURES.n_validation,
+        validation_fraction=TEXTURES.validation_fraction,
+        n_test=TEXTURES.n_test,
         train_seed=seed_for("training patches", "repeat"),
         test_seed=seed_for("test patches"),
-        code=code_of("extract_patches"),
     script:
         "../scripts/extract_patches.py"
-
-
-def sources_in_use():
-    extensions = config["extensions"]
-    return {
-        *config["datasets"],
-        *pick(config["figure3"], "dictionary_dataset", "probe_dataset").values(),
-        config["textures"]["pair"],
-        *(variant["dataset"] for variant in extensions["variants"]),
-        extensions["kernels"]["dataset"],
-        *extensions["texture_pairs"],
-    } - {None}
 
 
 rule fetch:
     """Download all that the config can need, for compute nodes that are offline."""
     input:
-        [
-            f"{RESULTS}/raw/{slug(name)}"
-            for name in sorted(sources_in_use())
-            if downloads_of(config["sources"][name])
-        ],
+        expand(RAW, source=[slug(n) for n in CONFIG.sources_in_use if CONFIG.sources[n].checksums]),
     localrule: True

@@ -2,40 +2,20 @@
 
 import yaml
 
+CELLS = [cell_at(dataset, column) for dataset in CONFIG.datasets for column in CONFIG.columns]
+DICTIONARY_CELLS = [one for one in CELLS if one.column.method]
+TABLE2_RUNS = texture_runs([TEXTURES.pair], TEXTURES.sizes, TEXTURES.repeats)
+TITLES = {name.lower(): CONFIG.title(name) for name in CONFIG.datasets}
+
+# The paper's numbers belong only beside the paper's data.
 PUBLISHED = yaml.safe_load((ROOT / "config/published.yaml").read_text(encoding="utf-8"))
-COLUMNS = [*config["methods"], *config["baselines"]["methods"]]
-TEXTURES = config["textures"]
-TABLE2_SCORES = texture_scores(TEXTURES["pair"], TEXTURES["sizes"], TEXTURES["repeats"])
-
-
-def about(name):
-    """A data set's title, and the published row that belongs beside it."""
-    source = config["sources"][name]
-    published = PUBLISHED["table1"].get(source.get("builtin"), {})
-    return {"title": source.get("title", name), "published": published}
-
-
-def published_table2():
-    is_papers = config["sources"][TEXTURES["pair"]].get("brodatz") == ["D5", "D92"]
-    return PUBLISHED["table2"] if is_papers else {}
-
-
-def solver_names(sections):
-    solvers = {
-        section[f].get("solver", "stochastic") for section in sections for f in ("sdl-g", "sdl-d")
-    }
-    return " and the ".join(sorted(solvers))
-
-
-def digit_training(names):
-    return [
-        {f: training_options(name, f"{f.upper()} L") for f in ("sdl-g", "sdl-d")} for name in names
-    ]
-
-
-DIGIT_SOLVER = solver_names(digit_training(config["datasets"]))
-TEXTURE_SOLVER = solver_names([TEXTURES["training"]])
-EVERY_SOLVER = solver_names([*digit_training(config["datasets"]), TEXTURES["training"]])
+PUBLISHED_TABLE1 = {
+    name.lower(): PUBLISHED["table1"].get(CONFIG.sources[name].builtin, {})
+    for name in CONFIG.datasets
+}
+PUBLISHED_TABLE2 = (
+    PUBLISHED["table2"] if CONFIG.sources[TEXTURES.pair].brodatz == ["D5", "D92"] else {}
+)
 
 
 def shown(name, suffix, category):
@@ -51,50 +31,45 @@ def figure_files(name, category):
     return [f"{PAPER}/{name}.pdf", shown(name, "png", category)]
 
 
-TABLE1_SCORES = {
-    name: {m: TEST_SCORE.format(source=slug(name), method=METHOD_SLUGS[m]) for m in COLUMNS}
-    for name in config["datasets"]
-}
-
-
 rule render_table1:
     input:
-        [path for by_method in TABLE1_SCORES.values() for path in by_method.values()],
+        scores=paths(TEST_SCORE, CELLS),
+        marker=marker_for("render_table1"),
     output:
         table_files("table1", "The paper"),
     log:
         f"{LOGS}/render_table1.log",
     localrule: True
     params:
-        scores=lambda _: TABLE1_SCORES,
-        about=lambda _: {name: about(name) for name in config["datasets"]},
-        solver=DIGIT_SOLVER,
-        code=code_of("render_table1"),
+        titles=TITLES,
+        published=PUBLISHED_TABLE1,
+        solver=plan.solver_names(CONFIG, CONFIG.datasets),
     script:
         "../scripts/render_table1.py"
 
 
 rule render_table2:
     input:
-        TABLE2_SCORES,
+        runs=TABLE2_RUNS,
+        marker=marker_for("render_table2"),
     output:
         table_files("table2", "The paper"),
     log:
         f"{LOGS}/render_table2.log",
     localrule: True
     params:
-        name=lambda _: TEXTURES["pair"],
-        published=published_table2(),
-        solver=TEXTURE_SOLVER,
-        code=code_of("render_table2"),
+        title=lambda _: CONFIG.title(TEXTURES.pair),
+        published=PUBLISHED_TABLE2,
+        solver=plan.solver_names(CONFIG, [], textures=True),
     script:
         "../scripts/render_table2.py"
 
 
 rule render_figure3:
     input:
-        dictionaries=rules.train_one_vs_all.output[0].format(source=slug(DICTIONARY_DATASET)),
-        probe=PROBE_SCORES,
+        dictionaries=rules.train_one_vs_all.output[0].format(source=slug(CONFIG.dictionary_dataset)),
+        probe=PROBE_POINTS,
+        marker=marker_for("render_figure3"),
     output:
         figure_files("figure3", "The paper"),
         csv=f"{PAPER}/figure3.csv",
@@ -102,12 +77,8 @@ rule render_figure3:
         f"{LOGS}/render_figure3.log",
     localrule: True
     params:
-        titles=lambda _: {
-            "dictionaries": about(DICTIONARY_DATASET)["title"],
-            "probe": about(PROBE_DATASET)["title"],
-        },
-        solver=solver_names(digit_training([PROBE_DATASET])),
-        code=code_of("render_figure3"),
+        titles=(CONFIG.title(CONFIG.dictionary_dataset), CONFIG.title(CONFIG.probe_dataset)),
+        solver=plan.solver_names(CONFIG, [CONFIG.probe_dataset]),
     script:
         "../scripts/render_figure3.py"
 
@@ -115,10 +86,9 @@ rule render_figure3:
 rule render_figure4:
     """With the textures, and without them for those that may not be redistributed."""
     input:
-        images=rules.read_textures.output[0].format(source=slug(TEXTURES["pair"])),
-        atoms=TEXTURE_ATOMS.format(
-            source=slug(TEXTURES["pair"]), m=max(TEXTURES["sizes"]), repeat=0
-        ),
+        images=rules.read_textures.output[0].format(source=slug(TEXTURES.pair)),
+        atoms=TEXTURE_ATOMS.format(source=slug(TEXTURES.pair), m=max(TEXTURES.sizes), repeat=0),
+        marker=marker_for("render_figure4"),
     output:
         figure_files("figure4", "The paper"),
         multiext(f"{PAPER}/figure4_dictionaries", ".pdf", ".png"),
@@ -126,15 +96,15 @@ rule render_figure4:
         f"{LOGS}/render_figure4.log",
     localrule: True
     params:
-        solver=TEXTURE_SOLVER,
-        code=code_of("render_figure4"),
+        solver=plan.solver_names(CONFIG, [], textures=True),
     script:
         "../scripts/render_figure4.py"
 
 
 rule render_cross_validation:
     input:
-        [fold_scores(slug(name)) for name in config["datasets"]],
+        points=paths(GRID_POINT, DICTIONARY_CELLS, **GRID),
+        marker=marker_for("render_cross_validation"),
     output:
         figure_files("cross_validation", "Model selection"),
         csv=f"{PAPER}/cross_validation.csv",
@@ -142,12 +112,9 @@ rule render_cross_validation:
         f"{LOGS}/render_cross_validation.log",
     localrule: True
     params:
-        scores=lambda _: {name: fold_scores(slug(name)) for name in config["datasets"]},
-        titles=lambda _: {name: about(name)["title"] for name in config["datasets"]},
-        methods=config["methods"],
-        n_best=config["grid"]["n_best"],
-        solver=DIGIT_SOLVER,
-        code=code_of("render_cross_validation"),
+        titles=TITLES,
+        n_best=CONFIG.grid.n_best,
+        solver=plan.solver_names(CONFIG, CONFIG.datasets),
     script:
         "../scripts/render_cross_validation.py"
 
@@ -155,44 +122,37 @@ rule render_cross_validation:
 rule list_tuning:
     """Every setting that was tried once per data set, with its validation error."""
     input:
-        [tuned(slug(name), method) for name in config["datasets"] for method in COLUMNS],
+        tunings=paths(TUNED, CELLS),
+        marker=marker_for("list_tuning"),
     output:
-        report(
-            f"{PAPER}/tuning.csv",
-            "../report/tuning.rst",
-            category="Model selection",
-            labels={"name": "tuning"},
-        ),
+        shown("tuning", "csv", "Model selection"),
     log:
         f"{LOGS}/list_tuning.log",
     localrule: True
-    params:
-        labels=lambda _: [(name, method) for name in config["datasets"] for method in COLUMNS],
-        code=code_of("list_tuning"),
     script:
         "../scripts/list_tuning.py"
 
 
 ARTIFACTS = [
-    *expand(f"{PAPER}/table{{n}}.{{suffix}}", n=[1, 2], suffix=["tex", "csv", "md"]),
-    *expand(
-        f"{PAPER}/{{name}}.{{suffix}}",
-        name=["figure3", "figure4", "cross_validation"],
-        suffix=["pdf", "png"],
-    ),
-    *expand(f"{PAPER}/{{name}}.csv", name=["figure3", "cross_validation", "tuning"]),
+    *rules.render_table1.output,
+    *rules.render_table2.output,
+    *rules.render_figure3.output,
+    *rules.render_figure4.output,
+    *(rules.render_cross_validation.output if DICTIONARY_CELLS else []),
+    *rules.list_tuning.output,
 ]
 
 
 rule record_provenance:
     input:
-        ARTIFACTS,
+        artifacts=ARTIFACTS,
+        marker=marker_for("record_provenance"),
     output:
         f"{PAPER}/provenance.json",
     log:
         f"{LOGS}/record_provenance.log",
     localrule: True
     params:
-        logs=LOGS,
+        config=CONFIG.model_dump(mode="json", by_alias=True, exclude_unset=True, exclude=PLACES),
     script:
         "../scripts/record_provenance.py"

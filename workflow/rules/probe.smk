@@ -1,31 +1,22 @@
 # Figure 3's models: the SVM probe, and the two dictionaries on show.
 
-PROBE_DATASET = config["figure3"]["probe_dataset"] or config["datasets"][-1]
-DICTIONARY_DATASET = config["figure3"]["dictionary_dataset"] or config["datasets"][0]
-
-
-def figure3_options(wildcards):
-    options = training_options(SOURCE_NAMES[wildcards.source], "SDL-D L")
-    return options | pick(config["figure3"], "n_components", "kappa", "max_iter")
-
 
 rule probe:
     input:
         data=DATASET,
-        tuned=lambda w: tuned(w.source, "SDL-D L"),
+        tuned=lambda w: tuned(source_name(w), "SDL-D L"),
+        marker=marker_for("probe"),
     output:
         f"{RESULTS}/probe/{{source}}/mu{{mu}}.json",
     log:
         f"{LOGS}/probe/{{source}}-mu{{mu}}.log",
-    threads: 1
     resources:
         mem_mb=growing(1000),
         runtime=growing(5),
     params:
-        options=figure3_options,
-        svm_costs=config["figure3"]["svm_costs"],
+        settings=lambda w: cell_at(source_name(w), "SDL-D L").figure3_settings,
+        svm_costs=CONFIG.figure3.svm_costs,
         seed=seed_for("probe", "source"),
-        code=code_of("probe"),
     script:
         "../scripts/probe.py"
 
@@ -33,24 +24,23 @@ rule probe:
 rule train_one_vs_all:
     input:
         data=DATASET,
-        tuned=lambda w: tuned(w.source, "SDL-D L"),
+        tuned=lambda w: tuned(source_name(w), "SDL-D L"),
+        marker=marker_for("train_one_vs_all"),
     output:
         f"{RESULTS}/probe/{{source}}/dictionaries.npz",
     log:
         f"{LOGS}/train_one_vs_all/{{source}}.log",
-    threads: 1
     resources:
         mem_mb=growing(1500),
         runtime=growing(5),
     params:
-        options=figure3_options,
-        class_name=config["figure3"]["dictionary_class"],
+        settings=lambda w: cell_at(source_name(w), "SDL-D L").figure3_settings,
+        class_name=lambda _: CONFIG.figure3.dictionary_class,
         seed=seed_for("one against all", "source"),
-        code=code_of("train_one_vs_all"),
     script:
         "../scripts/train_one_vs_all.py"
 
 
-PROBE_SCORES = expand(
-    rules.probe.output[0], source=slug(PROBE_DATASET), mu=sorted(config["figure3"]["mu"])
+PROBE_POINTS = expand(
+    rules.probe.output[0], source=slug(CONFIG.probe_dataset), mu=CONFIG.figure3.mu
 )

@@ -1,41 +1,25 @@
 # The extensions' table, the verdicts, the article, and the check against the reference run.
 
-REFERENCE = Path(config["reference"] or ROOT / "paper/reference")
-EXTRA_TEXTURES = {
-    name: texture_scores(name, [max(TEXTURES["sizes"])], EXTENSIONS["texture_repeats"])
-    for name in EXTENSIONS["texture_pairs"]
-}
-SET_SCORES = {name: s["SDL-D L"] for name, s in TABLE1_SCORES.items() if "SDL-D L" in s}
-
-
-def extension_files(_):
-    """What `report.extensions.read_entries` reads."""
-    return {
-        "variants": list(zip(VARIANTS.values(), VARIANT_SCORES)),
-        "kernels": [
-            ({"dataset": EXTENSIONS["kernels"]["dataset"], **pick(condition, "variant")}, path)
-            for condition, path in zip(CONDITIONS.values(), KERNEL_SCORES)
-        ],
-    }
+REFERENCE = Path(CONFIG.reference or ROOT / "paper/reference")
+EVERY_SOLVER = plan.solver_names(CONFIG, CONFIG.datasets, textures=True)
 
 
 rule render_extensions:
     input:
-        VARIANT_SCORES,
-        KERNEL_SCORES,
-        list(SET_SCORES.values()),
-        list(EXTRA_TEXTURES.values()),
+        variants=VARIANT_SCORES,
+        kernels=KERNEL_SCORES,
+        votes=paths(TEST_SCORE, [one for one in CELLS if one.column.name == "SDL-D L"]),
+        textures=texture_runs(
+            EXTENSIONS.texture_pairs, max(TEXTURES.sizes), EXTENSIONS.texture_repeats
+        ),
+        marker=marker_for("render_extensions"),
     output:
         table_files("extensions", "Beyond the paper"),
     log:
         f"{LOGS}/render_extensions.log",
     localrule: True
     params:
-        files=extension_files,
-        sets=lambda _: SET_SCORES,
-        textures=lambda _: EXTRA_TEXTURES,
         solver=EVERY_SOLVER,
-        code=code_of("render_extensions"),
     script:
         "../scripts/render_extensions.py"
 
@@ -44,37 +28,34 @@ rule render_basis:
     input:
         l1=rules.learn_basis.output[0].format(penalty="l1"),
         log=rules.learn_basis.output[0].format(penalty="log"),
+        marker=marker_for("render_basis"),
     output:
         figure_files("natural_basis", "Beyond the paper"),
     log:
         f"{LOGS}/render_basis.log",
     localrule: True
-    params:
-        code=code_of("render_basis"),
     script:
         "../scripts/render_basis.py"
 
 
 rule judge_claims:
     input:
-        rules.render_table1.input,
-        VARIANT_SCORES,
-        KERNEL_SCORES,
-        textures=TABLE2_SCORES,
-        probe=PROBE_SCORES,
+        scores=paths(TEST_SCORE, CELLS),
+        variants=VARIANT_SCORES,
+        kernels=KERNEL_SCORES,
+        textures=TABLE2_RUNS,
+        probe=PROBE_POINTS,
+        marker=marker_for("judge_claims"),
     output:
         table_files("claims", "The paper"),
     log:
         f"{LOGS}/judge_claims.log",
     localrule: True
     params:
-        scores=lambda _: TABLE1_SCORES,
-        published=lambda _: {name: about(name)["published"] for name in config["datasets"]},
-        published_textures=published_table2(),
-        names=lambda _: {"textures": TEXTURES["pair"], "probe": PROBE_DATASET},
-        files=extension_files,
+        published=PUBLISHED_TABLE1,
+        published_textures=PUBLISHED_TABLE2,
+        probe_dataset=lambda _: CONFIG.probe_dataset.lower(),
         solver=EVERY_SOLVER,
-        code=code_of("judge_claims"),
     script:
         "../scripts/judge_claims.py"
 
@@ -88,8 +69,8 @@ EXTENSION_ARTIFACTS = [
 
 use rule record_provenance as record_full_provenance with:
     input:
-        ARTIFACTS,
-        EXTENSION_ARTIFACTS,
+        artifacts=ARTIFACTS + EXTENSION_ARTIFACTS,
+        marker=marker_for("record_full_provenance", script="record_provenance"),
     output:
         f"{PAPER}/provenance_with_extensions.json",
     log:
@@ -106,28 +87,31 @@ rule extensions:
 
 rule collect_numbers:
     input:
-        ARTIFACTS,
-        EXTENSION_ARTIFACTS,
-        VARIANT_SCORES,
-        rules.record_provenance.output,
+        table1=f"{PAPER}/table1.csv",
+        table2=f"{PAPER}/table2.csv",
+        figure3=f"{PAPER}/figure3.csv",
+        extensions=f"{PAPER}/extensions.csv",
+        claims=f"{PAPER}/claims.csv",
+        provenance=f"{PAPER}/provenance.json",
+        variants=VARIANT_SCORES,
+        marker=marker_for("collect_numbers"),
     output:
         f"{PAPER}/numbers.tex",
     log:
         f"{LOGS}/collect_numbers.log",
     localrule: True
-    params:
-        files=extension_files,
-        code=code_of("collect_numbers"),
     script:
         "../scripts/collect_numbers.py"
 
 
 rule typeset_article:
     input:
-        ARTIFACTS,
-        EXTENSION_ARTIFACTS,
-        rules.collect_numbers.output,
-        manuscript=ROOT / "paper/manuscript/replication.tex",
+        parts=[
+            *(path for path in ARTIFACTS + EXTENSION_ARTIFACTS if path.endswith((".tex", ".pdf"))),
+            *rules.collect_numbers.output,
+        ],
+        files=by_content(ROOT / "paper/manuscript/replication.tex"),
+        marker=marker_for("typeset_article"),
     output:
         f"{PAPER}/replication.pdf",
     log:
@@ -137,15 +121,18 @@ rule typeset_article:
         "../scripts/typeset_article.py"
 
 
+# The extensions are compared only if they have been built, and are then brought up to date first.
+VERIFIED = ["table1", "table2", "figure3"] + ["extensions"] * Path(PAPER, "extensions.csv").exists()
+
+
 rule verify:
     """Compare this run with the reference run, and fail if they differ beyond tolerance."""
     input:
-        expand(f"{PAPER}/{{name}}.csv", name=["table1", "table2", "figure3"]),
+        ours=[f"{PAPER}/{name}.csv" for name in VERIFIED],
+        files=by_content(*(REFERENCE / f"{name}.csv" for name in VERIFIED)),
     log:
         f"{LOGS}/verify.log",
     retries: 0
     localrule: True
-    params:
-        reference=str(REFERENCE),
     script:
         "../scripts/verify.py"

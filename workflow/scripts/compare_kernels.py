@@ -1,13 +1,10 @@
 """Compare the two kernels under one condition."""
 
-from sdlrepro.data.datasets import Dataset
+from sdlrepro.data.dataset import Dataset
 from sdlrepro.experiments.kernels import compare_kernels
 from sdlrepro.pipeline.jobs import current_job
 from sdlrepro.records import write_record
 
 with current_job() as job:
     data, params = Dataset.load(job.input.data), job.params
-    scores = compare_kernels(
-        data, params.condition, params.settings, params.preprocess, params.seed
-    )
-    write_record(job.output[0], scores)
+    write_record(job.output[0], compare_kernels(params.label, data, params.comparison, params.seed))

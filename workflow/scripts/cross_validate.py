@@ -1,25 +1,17 @@
-"""Score every method at one grid point on one fold."""
+"""Score one method at one point of the grid."""
 
-from sdlrepro.data.datasets import Dataset
-from sdlrepro.experiments.digits import cross_validate
+from dataclasses import replace
+
+from sdlrepro.data.dataset import Dataset
+from sdlrepro.experiments.dictionaries import cross_validate
 from sdlrepro.pipeline.jobs import current_job
-from sdlrepro.records import read_record, write_record
+from sdlrepro.records import GridPoint, Tuning, read_record, write_record
 
 with current_job() as job:
-    data, params, where = Dataset.load(job.input.data), job.params, job.wildcards
-    options = {
-        method: given | read_record(tuned)["best"]
-        for (method, given), tuned in zip(params.options.items(), job.input.tuned, strict=True)
-    }
-    pair, fold = {"n_components": int(where.k), "kappa": float(where.kappa)}, int(where.fold)
-    errors = cross_validate(
-        data.X_train,
-        data.y_train,
-        options,
-        pair,
-        fold,
-        params.budget,
-        params.fold_seed,
-        params.seed,
-    )
-    write_record(job.output[0], pair | {"fold": fold, "errors": errors})
+    data, params = Dataset.load(job.input.data), job.params
+    settings = params.settings.updated(read_record(job.input.tuned, Tuning).chosen)
+    if params.skips_path:
+        settings = replace(settings, mu=settings.mu[-1:])
+    errors = cross_validate(data.X_train, data.y_train, settings, params.folds, params.seeds)
+    point = GridPoint(params.label, settings.n_components, settings.kappa, errors)
+    write_record(job.output[0], point)

@@ -14,10 +14,9 @@ with current_job() as job:
     # Not parameters: where the files come from must not make anything rerun.
     mirror = os.environ.get("SDLREPRO_MIRROR") or job.config["mirror"]
     cache = Path(job.config["downloads"]).expanduser()
-    for name in job.params.files:
+    for name, sha256 in job.params.checksums.items():
         logging.getLogger("sdlrepro").info("fetching %s", name)
         group, file = name.split("/")
-        source = SOURCES[group]
-        cached = fetch(name, cache / name, source.checksums[file], source.base_urls, mirror=mirror)
+        cached = fetch(name, cache / name, sha256, SOURCES[group].base_urls, mirror=mirror)
         with atomic_path(Path(job.output[0], file)) as copy:
             shutil.copyfile(cached, copy)

@@ -5,13 +5,6 @@ from sdlrepro.data.patches import texture_patches
 from sdlrepro.pipeline.jobs import current_job
 
 with current_job() as job:
-    images, params = read_npz(job.input.images), job.params
-    patches = texture_patches(
-        [images["first"], images["second"]],
-        images["names"].tolist(),
-        n_train=params.n_train,
-        train_seed=params.train_seed,
-        test_seed=params.test_seed,
-        **params.layout,
-    )
-    write_npz(job.output[0], vars(patches))
+    images = read_npz(job.input.images)
+    textures, names = [images["first"], images["second"]], images["names"].tolist()
+    write_npz(job.output[0], vars(texture_patches(textures, names, **job.params)))

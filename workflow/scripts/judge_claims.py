@@ -1,7 +1,7 @@
 """Write the table of verdicts."""
 
 from sdlrepro.pipeline.jobs import current_job, stem
-from sdlrepro.records import read_records
+from sdlrepro.records import ProbePoint, Score, TextureRun, read_lists, read_records
 from sdlrepro.report.claims import (
     claims_table,
     digit_claims,
@@ -9,17 +9,15 @@ from sdlrepro.report.claims import (
     probe_claims,
     texture_claims,
 )
-from sdlrepro.report.extensions import read_entries
+from sdlrepro.report.statistics import by_dataset
 
 with current_job() as job:
-    params, textures = job.params, read_records(job.input.textures)
+    files, params = job.input, job.params
+    table1 = by_dataset(read_records(files.scores, Score))
     groups = [
-        *(
-            digit_claims(name, scores, params.published[name])
-            for name, scores in read_records(params.scores).items()
-        ),
-        texture_claims(params.names["textures"], textures, params.published_textures),
-        probe_claims(params.names["probe"], read_records(job.input.probe)),
-        extension_claims(read_entries(params.files)),
+        *(digit_claims(name, scores, params.published[name]) for name, scores in table1.items()),
+        texture_claims(read_records(files.textures, TextureRun), params.published_textures),
+        probe_claims(params.probe_dataset, read_records(files.probe, ProbePoint)),
+        extension_claims(read_records(files.variants, Score) + read_lists(files.kernels, Score)),
     ]
     claims_table(list(map(list, groups)), params.solver).write(stem(job.output[0]))

@@ -5,5 +5,5 @@ from sdlrepro.experiments.natural import learn_basis
 from sdlrepro.pipeline.jobs import current_job
 
 with current_job() as job:
-    atoms = learn_basis(job.params.settings, job.wildcards.penalty, job.params.seed)
+    atoms = learn_basis(job.params.basis, job.wildcards.penalty, job.params.seed)
     write_npz(job.output[0], {"atoms": atoms})

@@ -8,11 +8,7 @@ from sdlrepro.data.images import read_grey
 from sdlrepro.pipeline.jobs import current_job
 
 with current_job() as job:
-    [(kind, names)] = job.params.source.items()
-    if kind == "bundled":
-        images = [bundled_image(name) for name in names]
-    elif kind == "brodatz":
-        images = [read_grey(Path(job.input.raw, f"{name}.gif")) for name in names]
-    else:
-        images = [read_grey(Path(name).expanduser()) for name in names]
-    write_npz(job.output[0], {"first": images[0], "second": images[1], "names": names})
+    names, raw = job.params.names, job.input.raw
+    files = [Path(raw, f"{name}.gif") for name in names] if raw else job.input.files
+    first, second = map(read_grey, files) if files else map(bundled_image, names)
+    write_npz(job.output[0], {"first": first, "second": second, "names": names})

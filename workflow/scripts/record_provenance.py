@@ -3,8 +3,10 @@
 from pathlib import Path
 
 from sdlrepro.pipeline.jobs import current_job
+from sdlrepro.pipeline.origins import Origins
 from sdlrepro.pipeline.provenance import provenance
 from sdlrepro.records import write_record
 
 with current_job() as job:
-    write_record(job.output[0], provenance(list(job.input), Path(job.params.logs), job.config))
+    origins = Origins(Path(job.config["output"]))
+    write_record(job.output[0], provenance(job.input.artifacts, origins, job.params.config))

@@ -5,5 +5,5 @@ from sdlrepro.pipeline.jobs import current_job, stem
 from sdlrepro.report.figures import natural_basis
 
 with current_job() as job:
-    atoms = {penalty: read_npz(path)["atoms"] for penalty, path in job.input.items()}
+    atoms = {penalty: read_npz(job.input[penalty])["atoms"] for penalty in ("l1", "log")}
     natural_basis(stem(job.output[0]), atoms)

@@ -1,12 +1,12 @@
 """Write the table of extensions."""
 
 from sdlrepro.pipeline.jobs import current_job, stem
-from sdlrepro.records import read_records
-from sdlrepro.report.extensions import extensions_table, read_entries, set_entries
+from sdlrepro.records import Score, TextureRun, read_lists, read_records
+from sdlrepro.report.extensions import extensions_table, taken_apart
 
 with current_job() as job:
-    entries = read_entries(job.params.files)
-    for name, score in read_records(job.params.sets).items():
-        entries += set_entries(name, score)
-    table = extensions_table(entries, read_records(job.params.textures), job.params.solver)
-    table.write(stem(job.output[0]))
+    scores = read_records(job.input.variants, Score) + read_lists(job.input.kernels, Score)
+    for vote in read_records(job.input.votes, Score):
+        scores += taken_apart(vote)
+    textures = read_records(job.input.textures, TextureRun)
+    extensions_table(scores, textures, job.params.solver).write(stem(job.output[0]))

@@ -1,17 +1,17 @@
 """Train the two dictionaries that Figure 3 shows."""
 
 from sdlrepro._files import write_npz
-from sdlrepro.data.datasets import Dataset
+from sdlrepro.data.dataset import Dataset
 from sdlrepro.experiments.probe import one_vs_all_dictionaries
 from sdlrepro.pipeline.jobs import current_job
-from sdlrepro.records import read_record
+from sdlrepro.records import Tuning, read_record
 
 with current_job() as job:
     data, params = Dataset.load(job.input.data), job.params
     name = params.class_name or data.class_names[-1]
     if name not in data.class_names:
         raise ValueError(f"figure3.dictionary_class: {name!r} is not one of {data.class_names}.")
-    options = params.options | read_record(job.input.tuned)["best"]
+    settings = params.settings.updated(read_record(job.input.tuned, Tuning).chosen)
     is_class = data.y_train == data.class_names.index(name)
-    atoms = one_vs_all_dictionaries(data.X_train, is_class, options, params.seed)
+    atoms = one_vs_all_dictionaries(data.X_train, is_class, settings, params.seed)
     write_npz(job.output[0], {**atoms, "class": name, "shape": data.image_shape or ()})

@@ -1,17 +1,16 @@
 """Train the set of one rank."""
 
-from sdlrepro.data.datasets import Dataset
+from dataclasses import replace
+
+from sdlrepro.data.dataset import Dataset
 from sdlrepro.estimators.storage import save
-from sdlrepro.experiments.digits import fit_classifier
+from sdlrepro.experiments.dictionaries import fit_set
 from sdlrepro.pipeline.jobs import current_job
-from sdlrepro.records import read_record
+from sdlrepro.records import GridPoint, Tuning, read_record
 
 with current_job() as job:
     data, params = Dataset.load(job.input.data), job.params
-    pair = read_record(job.input.ranking)["pairs"][int(job.wildcards.rank) - 1]
-    options = params.options | read_record(job.input.tuned)["best"]
-    options |= {"n_components": pair["n_components"], "kappa": pair["kappa"]}
-    model = fit_classifier(
-        data.X_train, data.y_train, params.method, options, params.seed, job.threads
-    )
-    save(model.set_params(n_jobs=None, verbose=0), job.output[0])
+    point = read_record(job.input.ranking, list[GridPoint])[int(job.wildcards.rank) - 1]
+    settings = params.settings.updated(read_record(job.input.tuned, Tuning).chosen)
+    settings = replace(settings, n_components=point.n_components, kappa=point.kappa)
+    save(fit_set(data.X_train, data.y_train, settings, params.seed), job.output[0])

@@ -9,6 +9,6 @@ from sdlrepro.records import write_record
 with current_job() as job:
     patches, params = TexturePatches(**read_npz(job.input.patches)), job.params
     m = int(job.wildcards.m)
-    record, atoms = run_textures(patches, m, params.settings, params.preprocess, params.seed)
+    run, atoms = run_textures(params.name, patches, m, params.searches, params.seed)
     write_npz(job.output.atoms, atoms)
-    write_record(job.output.scores, record)
+    write_record(job.output.record, run)

@@ -15,10 +15,8 @@ with current_job() as job, tempfile.TemporaryDirectory() as folder:
             "apt-get install latexmk texlive-latex-recommended lmodern"
         )
     # TeX works on copies, because it cannot take every path that the system can.
-    paper = Path(job.output[0]).parent
-    for path in [*job.input, paper / "figure4_dictionaries.pdf"]:
-        if Path(path).suffix in (".tex", ".pdf"):
-            shutil.copy(path, folder)
+    for path in [*job.input.parts, *job.input.files]:
+        shutil.copy(path, folder)
     command = ["latexmk", "-pdf", "-interaction=nonstopmode", "-halt-on-error", "replication.tex"]
     run = subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace")
     print(run.stdout, run.stderr)

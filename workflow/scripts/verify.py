@@ -7,8 +7,9 @@ from sdlrepro.pipeline.jobs import current_job
 from sdlrepro.report.verify import compare
 
 with current_job() as job:
-    lines, agrees = compare(Path(job.input[0]).parent, Path(job.params.reference))
+    reference = Path(job.input.files[0]).parent
+    lines, agrees = compare(job.input.ours, reference)
     for stream in (sys.stdout, sys.__stdout__):
         print(*lines, sep="\n", file=stream, flush=True)
     if not agrees:
-        raise ValueError(f"this run differs from {job.params.reference} beyond tolerance.")
+        raise ValueError(f"this run differs from {reference} beyond tolerance.")

@@ -1,0 +1,10 @@
+from .coding.public import sparse_code as sparse_code
+from .coding.public import supervised_code as supervised_code
+from .estimators.classifier import SDLClassifier as SDLClassifier
+from .estimators.kernels import fisher_kernel as fisher_kernel
+from .estimators.kernels import product_kernel as product_kernel
+from .estimators.storage import load as load
+from .estimators.storage import save as save
+from .estimators.transformer import SparseCoding as SparseCoding
+from .report.plots import plot_dictionary as plot_dictionary
+from .report.plots import plot_mu_path as plot_mu_path

@@ -1,0 +1,134 @@
+"""Checking samples and their labels, and making a `Dataset` of them. Every reader ends here."""
+
+from pathlib import Path
+
+import numpy as np
+
+from sdlrepro._files import MAX_NPZ_BYTES
+from sdlrepro.data.dataset import Dataset
+
+# Lower than the limit on reading, so that whatever can be prepared can be loaded again.
+MAX_DATASET_BYTES = MAX_NPZ_BYTES * 3 // 4
+MIN_TRAIN_PER_CLASS = 2
+_FEWEST_TO_CENTRE = 16
+
+_Part = tuple[np.ndarray, np.ndarray]  # samples and their labels
+
+
+def from_whole(source: str | Path, whole: _Part, test_fraction: float, seed: int) -> Dataset:
+    """Hold out `test_fraction` of each class, or less if too few would be left to train on."""
+    if not 0 < test_fraction < 1:
+        raise ValueError(f"{source}: test_fraction must lie between 0 and 1, not {test_fraction}")
+    X, y = _checked(source, whole, "")
+    rng = np.random.default_rng(seed)
+    held_out = np.zeros(len(y), bool)
+    for label in _trainable_classes(source, y):
+        members = rng.permutation(np.flatnonzero(y == label))
+        n_test = min(round(test_fraction * len(members)), len(members) - MIN_TRAIN_PER_CLASS)
+        held_out[members[:n_test]] = True
+    if not held_out.any():
+        raise ValueError(
+            f"{source}: {len(y)} samples leave none to test on at test_fraction {test_fraction}"
+        )
+    return from_split(source, (X[~held_out], y[~held_out]), (X[held_out], y[held_out]))
+
+
+def from_split(source: str | Path, train: _Part, test: _Part) -> Dataset:
+    X_train, y_train = _checked(source, train, "_train")
+    X_test, y_test = _checked(source, test, "_test")
+    check_size(source, X_train.size + X_test.size)
+    if X_train.shape[1:] != X_test.shape[1:]:
+        raise ValueError(
+            f"{source}: training samples have shape {X_train.shape[1:]}, "
+            f"but test samples {X_test.shape[1:]}"
+        )
+    if (y_train.dtype.kind == "U") != (y_test.dtype.kind == "U"):
+        raise ValueError(f"{source}: y_train and y_test must both be numbers or both be strings")
+    classes = _trainable_classes(source, y_train)
+    if len(unseen := np.setdiff1d(y_test, classes)):
+        raise ValueError(f"{source}: test class '{_class_name(unseen[0])}' has no training samples")
+    return Dataset(
+        X_train=X_train.reshape(len(X_train), -1),
+        y_train=np.searchsorted(classes, y_train).astype(np.int64),
+        X_test=X_test.reshape(len(X_test), -1),
+        y_test=np.searchsorted(classes, y_test).astype(np.int64),
+        class_names=tuple(map(_class_name, classes)),
+        image_shape=(X_train.shape[1], X_train.shape[2]) if X_train.ndim == 3 else None,
+    )
+
+
+def check_centring(source: str | Path, data: Dataset) -> None:
+    """Refuse to centre, by default, samples that are not images and have few features."""
+    if not data.image_shape and (n_features := data.X_train.shape[1]) < _FEWEST_TO_CENTRE:
+        raise ValueError(
+            f"{source} has only {n_features} features, and centring each sample would lose much "
+            "of them. Give the source a preprocess: normalize, or null."
+        )
+
+
+def _checked(source: str | Path, part: _Part, suffix: str) -> _Part:
+    X = _checked_samples(source, part[0], f"X{suffix}")
+    y = _checked_labels(source, part[1], f"y{suffix}")
+    if len(X) != len(y):
+        raise ValueError(
+            f"{source}: X{suffix} has {len(X):,} samples, but y{suffix} has {len(y):,} labels"
+        )
+    return X, y
+
+
+def _checked_samples(source: str | Path, X: np.ndarray, key: str) -> np.ndarray:
+    if X.ndim == 4 and X.shape[3] == 1:
+        X = X[..., 0]
+    if X.ndim not in (2, 3) or X.size == 0:
+        raise ValueError(
+            f"{source}: {key} must be a non-empty array of shape (n_samples, n_features) "
+            f"or (n_samples, height, width), not {X.shape}"
+        )
+    if X.dtype.kind not in "biuf":
+        raise ValueError(f"{source}: {key} must hold real numbers, not {X.dtype}")
+    check_size(source, X.size)
+    with np.errstate(over="ignore"):
+        X = np.ascontiguousarray(X, dtype=np.float32)
+    finite = np.isfinite(X).reshape(len(X), -1).all(axis=1)
+    if not finite.all():
+        raise ValueError(
+            f"{source}: {key}[{finite.argmin()}] holds NaN, infinity or a value beyond float32"
+        )
+    return X
+
+
+def _checked_labels(source: str | Path, y: np.ndarray, key: str) -> np.ndarray:
+    if y.ndim == 2 and y.shape[1] == 1:
+        y = y[:, 0]
+    if y.ndim != 1:
+        raise ValueError(f"{source}: {key} must hold one label per sample, not shape {y.shape}")
+    if y.dtype.kind not in "biufSU":
+        raise ValueError(f"{source}: {key} must hold real numbers or strings, not {y.dtype}")
+    if y.dtype.kind == "f" and not np.isfinite(y).all():
+        raise ValueError(f"{source}: {key}[{np.isfinite(y).argmin()}] is NaN or infinite")
+    return np.strings.decode(y, "utf-8", "backslashreplace") if y.dtype.kind == "S" else y
+
+
+def _trainable_classes(source: str | Path, y: np.ndarray) -> np.ndarray:
+    classes, counts = np.unique(y, return_counts=True)
+    rarest = _class_name(classes[counts.argmin()])
+    if len(classes) < 2:
+        raise ValueError(f"{source}: only one class, '{rarest}'; at least two are needed")
+    if counts.min() < MIN_TRAIN_PER_CLASS:
+        raise ValueError(
+            f"{source}: class '{rarest}' has only {counts.min()} sample to train on; "
+            f"each class needs at least {MIN_TRAIN_PER_CLASS}"
+        )
+    return classes
+
+
+def _class_name(label: np.generic) -> str:
+    return str(label).removesuffix(".0") if isinstance(label, np.floating) else str(label)
+
+
+def check_size(source: str | Path, n_values: int) -> None:
+    if (n_bytes := 4 * n_values) > MAX_DATASET_BYTES:
+        raise ValueError(
+            f"{source}: the samples take {n_bytes:,} bytes as float32; "
+            f"the limit is {MAX_DATASET_BYTES:,}"
+        )

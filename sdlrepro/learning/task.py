@@ -1,0 +1,30 @@
+"""What a solver is given, and what it changes."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from sdlrepro.learning.model import Model, Penalties
+
+
+class Samples(NamedTuple):
+    X: np.ndarray  # (n_samples, n_features) preprocessed signals
+    y: np.ndarray  # (n_samples,) classes, numbered from 0
+
+
+class Task(NamedTuple):
+    """A classification problem."""
+
+    train: Samples
+    n_classes: int
+    held_out: Samples | None = None  # the γ rule is fitted on these, or else on `train`
+    unlabelled: np.ndarray | None = None
+
+
+@dataclass
+class State:
+    """What a solver changes as it goes. The γ rule may replace the penalties between steps."""
+
+    model: Model
+    penalties: Penalties

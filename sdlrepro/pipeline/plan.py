@@ -1,0 +1,189 @@
+"""From the config to what each job is told. This is where one setting wins over another.
+
+For a dictionary method, each of these overrides those before it:
+
+1. the defaults of `Settings`;
+2. `training`, then `training.by_dataset` (unless a later file overrode it: see `merging`);
+3. the stage's own size and caps: `tuning`, `cross_validation`, `grid` or `figure3`;
+4. what validation chose, which the job reads from its inputs;
+5. a variant's `options`, and then its `search`.
+"""
+
+from dataclasses import asdict, dataclass, replace
+
+from sdlrepro.pipeline.columns import Column
+from sdlrepro.pipeline.identity import slug
+from sdlrepro.pipeline.schema import Condition, Config, VariantEntry
+from sdlrepro.records import Label
+from sdlrepro.settings import METHODS, Method, Settings
+from sdlrepro.specs import Classifier, Folds, KernelComparison, Variant
+from sdlrepro.values import Grid, Options, Preprocess
+
+_VARIANT_FOLDS = 5
+
+
+def preprocess_of(config: Config, name: str, column: Column | None = None) -> Preprocess:
+    """The column's own, or else the source's, or else the config's."""
+    for section in (column and column.entry, config.sources[name]):
+        if section and "preprocess" in section.model_fields_set:
+            return section.preprocess
+    return config.preprocess
+
+
+def is_centred_unasked(config: Config, name: str) -> bool:
+    asked = "preprocess" in config.sources[name].model_fields_set
+    return not asked and config.preprocess == "center-normalize"
+
+
+@dataclass(frozen=True)
+class Cell:
+    """One column on one data set."""
+
+    config: Config
+    dataset: str
+    column: Column
+
+    @property
+    def label(self) -> Label:
+        return Label(self.dataset.lower(), self.column.name)
+
+    @property
+    def wildcards(self) -> dict[str, str]:
+        return {"source": slug(self.dataset), "column": self.column.slug}
+
+    @property
+    def settings(self) -> Settings:
+        """How a dictionary method's final sets are trained."""
+        method, training = self._method, self.config.training
+        options = training.options(method.family)
+        if special := training.by_dataset.get(self.dataset):
+            options |= special.options(method.family)
+        return _settings(method, preprocess_of(self.config, self.dataset), options)
+
+    @property
+    def tuning_settings(self) -> Settings:
+        tuning = self.config.tuning
+        capped = _capped(self.settings, tuning.rec_iter, tuning.max_iter)
+        return replace(capped, n_components=tuning.n_components, kappa=tuning.kappa)
+
+    @property
+    def tuning_folds(self) -> Folds:
+        if self._has_baseline_budget:
+            baselines = self.config.baselines
+            return Folds(baselines.folds, self._seed("baselines"), baselines.max_samples)
+        tuning = self.config.tuning
+        return Folds(
+            tuning.folds,
+            self._seed("tuning"),
+            max_train=tuning.max_train,
+            min_validation=tuning.min_validation,
+        )
+
+    def grid_settings(self, k: int, kappa: float) -> Settings:
+        caps = self.config.cross_validation.max_iter
+        capped = _capped(self.settings, caps["rec"], caps[self._method.family])
+        return replace(capped, n_components=k, kappa=kappa)
+
+    @property
+    def grid_skips_path(self) -> bool:
+        """So few steps as a cap leaves are best spent at the chosen μ alone."""
+        family = self._method.family
+        return family == "sdl-d" and bool(self.config.cross_validation.max_iter[family])
+
+    @property
+    def grid_folds(self) -> Folds:
+        budget = self.config.cross_validation
+        return Folds(
+            budget.folds,
+            self._seed("folds"),
+            max_train=budget.max_train,
+            max_validation=budget.max_validation,
+        )
+
+    @property
+    def figure3_settings(self) -> Settings:
+        own = self.config.figure3.model_dump(include={"n_components", "kappa", "max_iter"})
+        return self.settings.updated(own)
+
+    @property
+    def classifier(self) -> Classifier:
+        """The column as a plain classifier. A dictionary method is one set of `tuning`'s size."""
+        entry, tuning = self.column.entry, self.config.tuning
+        if self.column.method:
+            settings = replace(self.settings, n_components=tuning.n_components, kappa=tuning.kappa)
+            return Classifier(entry.estimator, asdict(settings) | {"verbose": 1})
+        how = preprocess_of(self.config, self.dataset, self.column)
+        return Classifier(entry.estimator, entry.options, how, entry.keep_shape)
+
+    @property
+    def max_train(self) -> int | None:
+        """The cap on the samples of a baseline's final fit."""
+        return self.config.baselines.max_train if self._has_baseline_budget else None
+
+    def variant(self, entry: VariantEntry) -> Variant:
+        # The variants of a data set share one seed, and so their labelled subsets and folds.
+        seed = self.config.seed_for("variants", self.dataset)
+        folds = Folds(_VARIANT_FOLDS, seed, max_used=entry.search_folds)
+        own = entry.model_dump(include={"options", "search", "shifts", "sets", "n_labelled"})
+        return Variant(self.classifier, folds=folds, **own)
+
+    @property
+    def _method(self) -> Method:
+        assert self.column.method, f"{self.column.name} is not a dictionary method"
+        return self.column.method
+
+    @property
+    def _has_baseline_budget(self) -> bool:
+        baselines = self.config.baselines
+        return not self.column.method and self.column.name in {
+            *baselines.methods,
+            *baselines.search,
+        }
+
+    def _seed(self, purpose: str) -> int:
+        return self.config.seed_for(purpose, slug(self.dataset))
+
+
+def texture_searches(config: Config, name: str, m: int) -> dict[str, tuple[Settings, Grid]]:
+    """The settings and the search of Table 2's six methods, for m training patches."""
+    textures, searches = config.textures, {}
+    size = {"n_components": textures.n_components, "kappa": textures.kappa}
+    for method in METHODS.values():
+        options = size | textures.training.options(method.family)
+        settings = _settings(method, preprocess_of(config, name), options)
+        steps = max(textures.max_passes * m // settings.batch_size, 1)
+        searches[method.name] = _capped(settings, None, steps), textures.search.grid(method.family)
+    return searches
+
+
+def kernel_comparison(config: Config, condition: Condition) -> KernelComparison:
+    kernels = config.extensions.kernels
+    how = preprocess_of(config, kernels.dataset)
+    return KernelComparison(
+        kernels.n_components, kernels.kappa, kernels.C, condition.m, condition.noise, how
+    )
+
+
+def solver_names(config: Config, datasets: list[str], textures: bool = False) -> str:
+    """The solvers that train SDL on these data sets, and on the textures, for a caption."""
+    sections = [[config.training, config.training.by_dataset.get(name)] for name in datasets]
+    solvers = set()
+    for layers in sections + [[config.textures.training]] * textures:
+        for family in ("sdl-g", "sdl-d"):
+            stated = [layer.options(family).get("solver") for layer in layers if layer]
+            solvers.add([Settings.solver, *filter(None, stated)][-1])
+    return " and the ".join(sorted(solvers))
+
+
+def _settings(method: Method, how: Preprocess, options: Options) -> Settings:
+    # The workflow chooses μ once for a data set, so no model holds samples out to do so.
+    fixed = {"method": method.family, "model": method.form, "validation_fraction": None}
+    return Settings(preprocess=how).updated(fixed | options)
+
+
+def _capped(settings: Settings, rec_iter: int | None, max_iter: int | None) -> Settings:
+    if rec_iter:
+        settings = replace(settings, rec_iter=min(settings.rec_iter, rec_iter))
+    if max_iter and settings.method != "rec":
+        settings = replace(settings, max_iter=min(settings.max_iter or max_iter, max_iter))
+    return settings

@@ -1,0 +1,356 @@
+"""The config's keys and what each allows. config/README.md says what they mean."""
+
+import datetime
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any, Literal, get_type_hints
+
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    ValidationInfo,
+    create_model,
+    field_validator,
+)
+
+from sdlrepro.data.bundled import BUNDLED_IMAGES
+from sdlrepro.data.sources import SOURCES
+from sdlrepro.pipeline.identity import derive_seed
+from sdlrepro.records import Label
+from sdlrepro.settings import METHODS, Family, Settings
+from sdlrepro.specs import Basis, PatchSize
+from sdlrepro.values import (
+    Atoms,
+    Count,
+    Flag,
+    Grid,
+    NotNegative,
+    Options,
+    Positive,
+    Preprocess,
+    Section,
+    Size,
+    distinct,
+    must_be,
+    number,
+    whole,
+)
+
+DATASET_KINDS = frozenset({"builtin", "path"})
+TEXTURE_KINDS = frozenset({"brodatz", "bundled", "images"})
+
+
+def _text(wanted: str, pattern: str) -> BeforeValidator:
+    def check(value: Any) -> str:
+        # YAML reads a name such as 2024 as a number.
+        is_text = type(value) in (str, int, float, datetime.date)
+        if not (is_text and re.fullmatch(pattern, str(value))):
+            raise must_be(wanted)
+        return str(value)
+
+    return BeforeValidator(check)
+
+
+def _one_of(*names: str) -> BeforeValidator:
+    return _text(f"one of {', '.join(names)}", "|".join(map(re.escape, names)))
+
+
+def _subset(kinds: dict[str, Any], as_lists: bool = False) -> Callable[[Any, ValidationInfo], Any]:
+    """A check for some of these arguments, or for lists of them to search."""
+    fields: dict[str, Any] = {
+        name: (Annotated[list[kind], distinct()] if as_lists else kind, None)  # type: ignore[valid-type]
+        for name, kind in kinds.items()
+    }
+    section = create_model("Arguments", __base__=Section, **fields)
+    return lambda given, info: section.model_validate(given, context=info.context).model_dump(
+        exclude_unset=True, mode="json"
+    )
+
+
+def _settings(*names: str, as_lists: bool = False) -> BeforeValidator:
+    return BeforeValidator(_subset({name: _SETTINGS[name] for name in names}, as_lists))
+
+
+_SETTINGS = get_type_hints(Settings, include_extras=True)
+del _SETTINGS["method"], _SETTINGS["model"]  # a column's name says them
+_SOLVER = ("max_iter", "learning_rate", "batch_size", "hard_fraction", "solver", "init", "rescale")
+_SEARCHED = ("lambda0", "lambda2", "learning_rate", "hard_fraction")
+
+Name = Annotated[
+    str,
+    _text(
+        "a name of one line that does not start with = + - @ or a space",
+        r"[^=+\-@\s][^\x00-\x1f]{0,99}",
+    ),
+]
+Text = Annotated[str, _text("text", r"(?s).*")]
+FilePath = Annotated[str, _text("a path without { or }", r"[^{}]+")]
+DottedName = Annotated[
+    str, _text("a dotted name such as sklearn.svm.SVC or my_method.MyClassifier", r"\w+(\.\w+)+")
+]
+Fraction = Annotated[float, number("a number between 0 and 1", lambda x: 0 < x < 1)]
+Mu = Annotated[float, number("a number in [0, 1]", lambda x: 0 <= x <= 1)]
+FoldCount = Annotated[int, whole(2, 100)]
+Repeats = Annotated[int, whole(1, 100)]
+Positives = Annotated[list[Positive], distinct()]
+Builtin = Annotated[str, _one_of(*(name for name, source in SOURCES.items() if source.reader))]
+Bundled = Annotated[str, _one_of(*BUNDLED_IMAGES)]
+Brodatz = Annotated[str, _one_of(*(f.removesuffix(".gif") for f in SOURCES["brodatz"].checksums))]
+
+
+class Source(Section):
+    builtin: Builtin | None = None
+    path: FilePath | None = None
+    brodatz: Annotated[list[Brodatz], distinct(2, 2)] | None = None
+    bundled: Annotated[list[Bundled], distinct(2, 2)] | None = None
+    images: Annotated[list[FilePath], distinct(2, 2)] | None = None
+    title: Name | None = None
+    test_fraction: Fraction = 0.25
+    preprocess: Preprocess = None  # unless it is given, the config's
+
+    @property
+    def kinds(self) -> set[str]:
+        return {kind for kind in DATASET_KINDS | TEXTURE_KINDS if getattr(self, kind)}
+
+    @property
+    def reader(self) -> str | None:
+        return SOURCES[self.builtin].reader if self.builtin else "sdlrepro.data.own.load_path"
+
+    @property
+    def checksums(self) -> dict[str, str]:
+        """The SHA-256 of each <set>/<file> to download."""
+        group = self.builtin or "brodatz"
+        known = SOURCES[group].checksums
+        files = known if self.builtin else [f"{name}.gif" for name in self.brodatz or []]
+        return {f"{group}/{file}": known[file] for file in files}
+
+    @property
+    def own_files(self) -> list[str]:
+        return [self.path] if self.path else self.images or []
+
+    @property
+    def texture_names(self) -> list[str]:
+        return self.brodatz or self.bundled or [Path(path).name for path in self.own_files]
+
+
+class ClassifierEntry(Section):
+    estimator: DottedName
+    options: Options = Field(default_factory=dict)
+    search: Grid = Field(default_factory=dict)
+    preprocess: Preprocess = None  # unless it is given, the source's
+    keep_shape: Flag = False
+    files: list[FilePath] = Field(default_factory=list)
+    mem_mb: Count = 2000
+    runtime: Count = 20
+
+
+class Training(Section):
+    rec_iter: Count | None = None
+    sdl_g: Annotated[Options, _settings(*_SOLVER)] = Field({}, alias="sdl-g")
+    sdl_d: Annotated[Options, _settings(*_SOLVER, "mu")] = Field({}, alias="sdl-d")
+
+    def options(self, family: Family) -> Options:
+        shared = {"rec_iter": self.rec_iter} if self.rec_iter else {}
+        return shared | {"rec": {}, "sdl-g": self.sdl_g, "sdl-d": self.sdl_d}[family]
+
+
+class DatasetTraining(Training):
+    by_dataset: dict[Name, Training]
+
+
+class Search(Section):
+    rec: Annotated[Grid, _settings("lambda2", as_lists=True)]
+    sdl_g: Annotated[Grid, _settings(*_SEARCHED, as_lists=True)] = Field(alias="sdl-g")
+    sdl_d: Annotated[Grid, _settings(*_SEARCHED, as_lists=True)] = Field(alias="sdl-d")
+
+    def grid(self, family: Family) -> Grid:
+        return {"rec": self.rec, "sdl-g": self.sdl_g, "sdl-d": self.sdl_d}[family]
+
+
+class DictionaryGrid(Section):
+    n_components: Annotated[list[Atoms], distinct()]
+    kappa: Positives
+    n_best: Count
+
+
+class Tuning(Section):
+    n_components: Atoms
+    kappa: Positive
+    folds: FoldCount
+    min_validation: Count
+    max_train: Size | None
+    max_iter: Count
+    rec_iter: Count
+    search: Search
+
+
+class CrossValidation(Section):
+    folds: FoldCount
+    max_train: Size | None
+    max_validation: Size | None
+    max_iter: dict[Family, Size | None]
+
+
+_KNN: dict[str, Any] = {"n_neighbors": Count, "weights": Literal["uniform", "distance"]}
+_SVM: dict[str, Any] = {"C": Positive, "gamma": Positive}
+_BASELINE_SEARCH = {
+    name: Annotated[Grid, BeforeValidator(_subset(kinds, as_lists=True))]
+    for name, kinds in [("k-NN", _KNN), ("SVM-Gauss", _SVM)]
+}
+
+
+class Baselines(Section):
+    methods: Annotated[list[Name], distinct(0)]
+    folds: FoldCount
+    max_samples: Annotated[int, whole(10, 20000)]
+    max_train: Size | None
+    search: Annotated[dict[str, Grid], BeforeValidator(_subset(_BASELINE_SEARCH))]
+
+
+class Textures(Section):
+    pair: Name
+    patch_size: PatchSize
+    sizes: Annotated[list[Size], distinct(), AfterValidator(sorted)]
+    repeats: Repeats
+    n_validation: Size
+    validation_fraction: Fraction
+    n_test: Size
+    n_components: Atoms
+    kappa: Positive
+    max_passes: Count
+    training: Training
+    search: Search
+
+
+class Figure3(Section):
+    dictionary_dataset: Name | None
+    dictionary_class: Text | None
+    probe_dataset: Name | None
+    n_components: Atoms
+    kappa: Positive
+    max_iter: Count
+    mu: Annotated[list[Mu], distinct(), AfterValidator(sorted)]
+    svm_costs: Positives
+
+
+_VARIANT_CHECKS = {"options": _subset(_SETTINGS), "search": _subset(_SETTINGS, as_lists=True)}
+
+
+class VariantEntry(Section):
+    experiment: Name
+    variant: Name
+    dataset: Name
+    method: Name
+    tuned_as: Literal["REC L", "REC BL"] | None = None
+    shifts: Count | None = None
+    sets: Repeats = 1
+    n_labelled: Size | None = None
+    search_folds: Annotated[int, whole(1, 5)] = 1
+    options: Options = Field(default_factory=dict)
+    search: Grid = Field(default_factory=dict)
+
+    @field_validator("options", "search", mode="before")
+    @classmethod
+    def _check_settings(cls, given: Any, info: ValidationInfo) -> Any:
+        is_ours = info.data.get("method") in METHODS
+        return _VARIANT_CHECKS[str(info.field_name)](given, info) if is_ours else given
+
+    @property
+    def name(self) -> str:
+        return f"{self.experiment} {self.dataset} {self.method} {self.variant}"
+
+    @property
+    def label(self) -> Label:
+        return Label(self.dataset.lower(), self.method, self.experiment, self.variant)
+
+
+class Condition(Section):
+    variant: Name
+    m: Size
+    noise: NotNegative
+
+
+class Kernels(Section):
+    dataset: Name
+    n_components: Atoms
+    kappa: Positive
+    C: Positives
+    conditions: Annotated[list[Condition], distinct(0)]
+
+
+class BundledBasis(Basis):
+    images: Annotated[list[Bundled], distinct()]
+
+
+class Extensions(Section):
+    variants: Annotated[list[VariantEntry], distinct(0)]
+    kernels: Kernels
+    texture_pairs: Annotated[list[Name], distinct(0)]
+    texture_repeats: Repeats
+    basis: BundledBasis
+
+
+class Config(Section):
+    seed: Annotated[int, whole()]
+    output: FilePath
+    downloads: FilePath
+    mirror: Text | None
+    reference: Text | None
+    sources: dict[Name, Source]
+    preprocess: Preprocess
+    datasets: Annotated[list[Name], distinct()]
+    methods: Annotated[list[Name], distinct()]
+    classifiers: dict[Name, ClassifierEntry]
+    grid: DictionaryGrid
+    training: DatasetTraining
+    tuning: Tuning
+    cross_validation: CrossValidation
+    baselines: Baselines
+    textures: Textures
+    figure3: Figure3
+    extensions: Extensions
+
+    def seed_for(self, purpose: str, *labels: object) -> int:
+        return derive_seed(self.seed, purpose, *labels)
+
+    def title(self, source: str) -> str:
+        return self.sources[source].title or source
+
+    @property
+    def columns(self) -> list[str]:
+        """The names of Table 1's columns, in order."""
+        return list(dict.fromkeys([*self.methods, *self.baselines.methods]))
+
+    @property
+    def dictionary_dataset(self) -> str:
+        return self.figure3.dictionary_dataset or self.datasets[0]
+
+    @property
+    def probe_dataset(self) -> str:
+        return self.figure3.probe_dataset or self.datasets[-1]
+
+    @property
+    def datasets_in_use(self) -> dict[str, list[str]]:
+        """The labelled data sets that each key names."""
+        return {
+            "datasets": self.datasets,
+            "figure3.dictionary_dataset": [self.dictionary_dataset],
+            "figure3.probe_dataset": [self.probe_dataset],
+            "extensions.variants": [variant.dataset for variant in self.extensions.variants],
+            "extensions.kernels.dataset": [self.extensions.kernels.dataset],
+        }
+
+    @property
+    def textures_in_use(self) -> dict[str, list[str]]:
+        """The texture pairs that each key names."""
+        return {
+            "textures.pair": [self.textures.pair],
+            "extensions.texture_pairs": self.extensions.texture_pairs,
+        }
+
+    @property
+    def sources_in_use(self) -> list[str]:
+        uses = self.datasets_in_use | self.textures_in_use
+        return sorted({name for names in uses.values() for name in names})

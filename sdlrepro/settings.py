@@ -1,0 +1,89 @@
+"""`Settings`: all that decides how one of the paper's six methods is trained."""
+
+from dataclasses import replace
+from typing import Literal, NamedTuple, Self
+
+from pydantic.dataclasses import dataclass
+
+from sdlrepro.values import Atoms, Count, Flag, MuPath, Options, Positive, Preprocess, Share
+
+Family = Literal["rec", "sdl-g", "sdl-d"]
+Form = Literal["linear", "bilinear"]
+Multiclass = Literal["ovo", "ovr", "softmax"]
+
+_AUTO_PASSES = 50
+_AUTO_STEPS = (300, 3000)
+_AUTO_BATCH_ITERATIONS = 100
+
+
+class Method(NamedTuple):
+    family: Family
+    form: Form
+
+    @property
+    def name(self) -> str:
+        """As the paper writes it, such as SDL-D BL."""
+        return f"{self.family.upper()} {'BL' if self.form == 'bilinear' else 'L'}"
+
+    @property
+    def rec(self) -> "Method":
+        """The REC method of the same form, from which this one starts."""
+        return Method("rec", self.form)
+
+
+_FAMILIES: tuple[Family, ...] = ("rec", "sdl-g", "sdl-d")
+_FORMS: tuple[Form, ...] = ("linear", "bilinear")
+METHODS = {m.name: m for m in (Method(family, form) for form in _FORMS for family in _FAMILIES)}
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The arguments of `SDLClassifier` that shape the model, checked. Its docstring explains them.
+
+    The estimator takes its defaults from here, and the config its keys and their limits.
+    """
+
+    n_components: Atoms = 32
+    kappa: Positive = 0.15
+    method: Family = "sdl-d"
+    model: Form = "linear"
+    multiclass: Multiclass = "ovo"
+    solver: Literal["stochastic", "batch"] = "stochastic"
+    preprocess: Preprocess = "normalize"
+    lambda0: Positive = 300.0
+    lambda2: Positive = 0.03
+    mu: MuPath = (0.99, 0.999, 1.0)
+    max_iter: Count | None = None
+    validation_fraction: Share | None = 0.1
+    rescale: Flag = False
+    init: Literal["rec", "random"] = "rec"
+    rec_iter: Count = 60
+    learning_rate: Positive = 0.35
+    batch_size: Count = 128
+    hard_fraction: Share = 0.0
+    semi_supervised: Flag = False
+
+    def updated(self, options: Options) -> Self:
+        return replace(self, **options)
+
+    @property
+    def path(self) -> tuple[float, ...]:
+        """The values of μ at which a model is kept."""
+        return self.mu if self.method == "sdl-d" else (0.0,)
+
+    def stages(self, n_samples: int) -> list[tuple[float, int]]:
+        """Each μ with its number of iterations.
+
+        The batch solver shares them equally. The stochastic one gives the last μ three quarters.
+        """
+        if self.max_iter is not None:
+            total = self.max_iter
+        elif self.solver == "batch":
+            total = _AUTO_BATCH_ITERATIONS
+        else:
+            fewest, most = _AUTO_STEPS
+            total = min(max(_AUTO_PASSES * n_samples // self.batch_size, fewest), most)
+        *early, last = self.path
+        n_shares = len(self.path) if self.solver == "batch" else 4 * max(len(early), 1)
+        share = max(total // n_shares, 1)
+        return [(mu, share) for mu in early] + [(last, max(total - share * len(early), 1))]

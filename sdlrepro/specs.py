@@ -1,0 +1,91 @@
+"""What jobs are told to do, beside the `Settings` of the dictionary methods."""
+
+from dataclasses import dataclass, replace
+from typing import Annotated, Any, Self
+
+from sdlrepro.importing import import_named
+from sdlrepro.values import (
+    Atoms,
+    Count,
+    Grid,
+    Options,
+    Positive,
+    Preprocess,
+    Section,
+    whole,
+)
+
+PatchSize = Annotated[int, whole(2, 256)]
+
+
+@dataclass(frozen=True)
+class Folds:
+    """How a training set is split for validation. A cap of None is no cap."""
+
+    n_folds: int
+    seed: int
+    max_samples: int | None = None  # before the split
+    max_train: int | None = None  # in each fold
+    max_validation: int | None = None
+    max_used: int | None = None  # use only this many folds,
+    min_validation: int | None = None  # or only as many as validate on this many samples
+
+
+@dataclass(frozen=True)
+class Classifier:
+    """Any scikit-learn classifier, and the form in which it wants its samples."""
+
+    estimator: str  # the dotted name of its class, or of a function that makes it
+    options: Options
+    preprocess: Preprocess = None
+    keep_shape: bool = False
+
+    def updated(self, options: Options) -> Self:
+        return replace(self, options=self.options | options)
+
+    def build(self) -> Any:
+        """The unfitted estimator. As in scikit-learn, `step__name` reaches into a pipeline."""
+        nested = {key: value for key, value in self.options.items() if "__" in key}
+        direct = {key: value for key, value in self.options.items() if key not in nested}
+        model = import_named(self.estimator)(**direct)
+        return model.set_params(**nested) if nested else model
+
+
+@dataclass(frozen=True)
+class Variant:
+    """A row of the extensions. config/README.md explains the fields."""
+
+    classifier: Classifier
+    options: Options
+    search: Grid
+    folds: Folds
+    shifts: int | None
+    sets: int
+    n_labelled: int | None
+
+
+@dataclass(frozen=True)
+class KernelComparison:
+    n_components: int
+    kappa: float
+    svm_costs: list[float]
+    m: int
+    noise: float  # its norm, relative to the signal's
+    preprocess: Preprocess
+
+
+class KappaByPenalty(Section):
+    l1: Positive
+    log: Positive
+
+
+class Basis(Section):
+    """The natural-image basis."""
+
+    images: list[str]
+    patch_size: PatchSize
+    n_patches: Count
+    n_components: Atoms
+    contrast: Positive
+    kappa: KappaByPenalty
+    tol: Positive

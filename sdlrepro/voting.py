@@ -1,0 +1,19 @@
+"""How several classifiers make one decision."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+
+class Ballot(NamedTuple):
+    """One classifier's say on each sample and class; both are (n_samples, n_classes)."""
+
+    votes: np.ndarray
+    margins: np.ndarray  # larger is better; they only break ties
+
+
+def elect(ballots: Iterable[Ballot]) -> np.ndarray:
+    """The class (n_samples,) with most votes in all; among those, the one of largest margin."""
+    votes, margins = np.sum(list(ballots), axis=0)
+    return np.where(votes == votes.max(axis=1, keepdims=True), margins, -np.inf).argmax(axis=1)

@@ -1,0 +1,196 @@
+# The paper's full protocol. config/README.md explains each key.
+# A file given with --configfile is merged into this one, so it needs only what differs.
+
+seed: 2008
+output: .
+downloads: downloads
+mirror: null
+reference: null
+
+sources:
+  mnist: {builtin: mnist, title: MNIST}
+  usps: {builtin: usps, title: USPS}
+  digits: {builtin: sklearn-digits, title: Digits}
+  brodatz: {brodatz: [D5, D92]}
+  brodatz-uncentred: {brodatz: [D5, D92], preprocess: normalize}
+  brodatz-d4-d84: {brodatz: [D4, D84]}
+  brodatz-d12-d17: {brodatz: [D12, D17]}
+  grass-gravel: {bundled: [grass, gravel]}
+preprocess: center-normalize
+
+# Table 1
+
+datasets: [mnist, usps]
+methods: [REC L, SDL-G L, SDL-D L, REC BL]
+
+grid:
+  n_components: [24, 32, 48, 64, 96]
+  kappa: [0.13, 0.14, 0.15, 0.16, 0.17]
+  n_best: 3
+
+training:
+  rec_iter: 100
+  sdl-g: {max_iter: 200, learning_rate: 0.1, batch_size: 128}
+  sdl-d: {max_iter: 700, learning_rate: 0.6, batch_size: 128, mu: [0, 0.99, 0.999, 1]}
+  by_dataset:
+    mnist:
+      rec_iter: 250
+      sdl-d: {max_iter: 2400, learning_rate: 0.45, hard_fraction: 0.5}
+
+tuning:
+  n_components: 32
+  kappa: 0.15
+  folds: 5
+  min_validation: 4000
+  max_train: null
+  max_iter: 700
+  rec_iter: 100
+  search:
+    rec: {lambda2: [0.0003, 0.001, 0.003, 0.01, 0.1, 1]}
+    sdl-g: {lambda0: [0.3, 1, 3, 10, 100]}
+    sdl-d: {lambda0: [100, 300, 1000]}
+
+cross_validation:
+  folds: 5
+  max_train: 3000
+  max_validation: 1500
+  max_iter: {rec: 15, sdl-g: 16, sdl-d: 90}
+
+baselines:
+  methods: [k-NN, SVM-Gauss]
+  folds: 5
+  max_samples: 7500
+  max_train: null
+  search:
+    k-NN: {n_neighbors: [1, 3, 5, 7], weights: [uniform, distance]}
+    SVM-Gauss: {C: [3, 10, 100], gamma: [0.5, 1, 1.5, 2, 3]}
+
+# Table 2 and Figure 4
+
+textures:
+  pair: brodatz
+  patch_size: 12
+  sizes: [300, 1500, 3000, 6000, 15000, 30000]
+  repeats: 3
+  n_validation: 10000
+  validation_fraction: 0.2
+  n_test: 10000
+  n_components: 64
+  kappa: 0.15
+  max_passes: 40
+  training:
+    rec_iter: 200
+    sdl-g: {max_iter: 300, batch_size: 128}
+    sdl-d: {max_iter: 2000, batch_size: 128, mu: [0, 0.9, 0.99, 0.999, 1]}
+  search:
+    rec: {lambda2: [0.003, 0.01, 0.03, 0.1, 0.3, 1]}
+    sdl-g: {lambda0: [30, 300, 3000], learning_rate: [0.03]}
+    sdl-d: {lambda0: [300, 3000], learning_rate: [0.03, 0.15]}
+
+# Figure 3
+
+figure3:
+  dictionary_dataset: null
+  dictionary_class: null
+  probe_dataset: null
+  n_components: 32
+  kappa: 0.15
+  max_iter: 1500
+  mu: [0, 0.2, 0.4, 0.6, 0.8, 0.9, 0.99, 0.999, 1]
+  svm_costs: [0.1, 1, 10, 100]
+
+# snakemake extensions
+
+extensions:
+  variants:
+    - experiment: shifts
+      variant: k = 64
+      dataset: mnist
+      method: SDL-D L
+      shifts: 1
+      options: {n_components: 64, rec_iter: 100, lambda2: 0.1, max_iter: 2400, hard_fraction: 0.8, mu: [1]}
+    - experiment: shifts
+      variant: k = 64, 3 sets
+      dataset: usps
+      method: SDL-D L
+      shifts: 1
+      sets: 3
+      options: {n_components: 64, max_iter: 900, learning_rate: 0.45, lambda0: 300, mu: [1]}
+    - {experiment: shifts, variant: same shifts, dataset: usps, method: SVM-Gauss, shifts: 1}
+
+    - {experiment: solver, variant: stochastic, dataset: usps, method: SDL-D L}
+    - experiment: solver
+      variant: Figure 2
+      dataset: usps
+      method: SDL-D L
+      options:
+        solver: batch
+        init: random
+        rescale: true
+        lambda0: 1
+        mu: [0, 0.5, 0.9, 0.99, 0.999, 1]
+        max_iter: 60
+        validation_fraction: 0.1
+
+    - &bilinear {experiment: bilinear, variant: one set, dataset: usps, method: REC BL, tuned_as: REC BL}
+    - <<: *bilinear
+      method: SDL-G BL
+      search: {lambda0: [30, 300, 3000]}
+      options: {max_iter: 100, learning_rate: 0.03}
+    - <<: *bilinear
+      method: SDL-D BL
+      search: {lambda0: [300, 3000]}
+      options: {max_iter: 300, learning_rate: 0.15, mu: [1]}
+
+    - &multiclass
+      experiment: multiclass
+      variant: one-vs-one
+      dataset: usps
+      method: SDL-D L
+      search: {n_components: [24, 48]}
+    - <<: *multiclass
+      variant: one-vs-all
+      options: {multiclass: ovr, max_iter: 900, learning_rate: 0.3, lambda0: 300}
+      search: {n_components: [32, 64]}
+    - <<: *multiclass
+      variant: softmax
+      options: {multiclass: softmax, max_iter: 600, learning_rate: 0.2}
+      search: {n_components: [64, 128], lambda0: [300, 1000]}
+
+    # The penalties are stated here, so that nothing tuned on all the labels is used.
+    - &few
+      experiment: few labels
+      variant: softmax, labelled only
+      dataset: usps
+      method: SDL-D L
+      n_labelled: 300
+      search_folds: 5
+      search: {mu: [[0.99], [0.999], [1]]}
+      options: &few_options
+        multiclass: softmax
+        n_components: 64
+        lambda0: 100
+        lambda2: 0.01
+        max_iter: 100
+        learning_rate: 0.2
+    - <<: *few
+      variant: softmax, with unlabelled
+      options: {<<: *few_options, semi_supervised: true}
+  kernels:
+    dataset: usps
+    n_components: 64
+    kappa: 0.15
+    C: [0.1, 1, 10, 100, 1000]
+    conditions:
+      - {variant: few samples, m: 300, noise: 0}
+      - {variant: noisy samples, m: 3000, noise: 1}
+  texture_pairs: [brodatz-d4-d84, brodatz-d12-d17, brodatz-uncentred]
+  texture_repeats: 1
+  basis:
+    images: [astronaut, camera, chelsea, coffee, rocket]
+    patch_size: 10
+    n_patches: 16000
+    n_components: 144
+    contrast: 3
+    kappa: {l1: 6, log: 4}
+    tol: 0.003
