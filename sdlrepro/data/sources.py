@@ -41,6 +41,26 @@ SOURCES: dict[str, Source] = {
             ),
         },
     ),
+    # Xiao, Rasul and Vollgraf, Zalando Research; MIT licence.
+    "fashion-mnist": Source(
+        title="Fashion-MNIST",
+        reader="sdlrepro.data.idx.load_mnist",
+        base_urls=("http://fashion-mnist.s3-website.eu-central-1.amazonaws.com/",),
+        checksums={
+            "t10k-images-idx3-ubyte.gz": (
+                "346e55b948d973a97e58d2351dde16a484bd415d4595297633bb08f03db6a073"
+            ),
+            "t10k-labels-idx1-ubyte.gz": (
+                "67da17c76eaffca5446c3361aaab5c3cd6d1c2608764d35dfb1850b086bf8dd5"
+            ),
+            "train-images-idx3-ubyte.gz": (
+                "3aede38d61863908ad78613f6a32ed271626dd12800ba2636569512369268a84"
+            ),
+            "train-labels-idx1-ubyte.gz": (
+                "a04f17134ac03560a47e3764e11b92fc97de4d1bfaf8ba1a3aa29af54cc90845"
+            ),
+        },
+    ),
     # Le Cun et al. 1990, AT&T; distributed by Hastie, Tibshirani and Friedman.
     "usps": Source(
         title="USPS",

@@ -9,6 +9,7 @@ from sdlrepro.data.images import read_grey
 from sdlrepro.data.patches import texture_patches
 from sdlrepro.data.sources import SOURCES
 from sdlrepro.data.usps import load_usps
+from sdlrepro.importing import import_named
 
 MIRROR = os.environ.get("SDLREPRO_MIRROR")
 pytestmark = pytest.mark.skipif(not MIRROR, reason="SDLREPRO_MIRROR is not set")
@@ -39,6 +40,16 @@ def test_digits(tmp_path, name, load, n_train, side, test_counts):
     means = np.array([data.X_train[data.y_train == digit].mean(axis=0) for digit in range(10)])
     nearest = (data.X_test @ means.T - (means**2).sum(axis=1) / 2).argmax(axis=1)
     assert np.mean(nearest == data.y_test) > 0.8
+
+
+def test_fashion_mnist_without_a_look_at_its_test_set(tmp_path):
+    fetch_all("fashion-mnist", tmp_path)
+    data = import_named(SOURCES["fashion-mnist"].reader)(tmp_path)
+    X, y = data.X_train, data.y_train
+    assert (X.shape, data.X_test.shape, data.image_shape) == ((60000, 784), (10000, 784), (28, 28))
+    assert np.bincount(y).tolist() == [6000] * 10
+    means = np.array([X[y == label].mean(axis=0) for label in range(10)])
+    assert np.mean((X @ means.T - (means**2).sum(axis=1) / 2).argmax(axis=1) == y) > 0.6
 
 
 def test_brodatz_has_room_for_the_largest_training_set(tmp_path):
