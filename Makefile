@@ -9,7 +9,7 @@ demo: $(READY)
 	$(BIN)/python -m sdlrepro demo --quiet rules host
 
 test: $(READY)
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 lint: $(READY)
 	$(BIN)/python -m ruff check .

@@ -24,8 +24,8 @@ CHOSEN = {
     "REC BL": {"lambda2": 3.0},
 }
 FIXED = {
-    "SDL-D L": {"method": "sdl-d", "max_iter": 20},
-    "SDL-G L": {"method": "sdl-g", "max_iter": 5},
+    "SDL-D L": {"method": "sdl-d", "max_iter": 20, "learning_rate": 0.6},
+    "SDL-G L": {"method": "sdl-g", "max_iter": 5, "learning_rate": 0.1},
     "REC BL": {"method": "rec", "model": "bilinear"},
 }
 SHARED = {"rec_iter": 5, "preprocess": "center-normalize", "validation_fraction": None}
