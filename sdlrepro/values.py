@@ -81,6 +81,20 @@ def _flag(value: Any) -> bool:
     return bool(value)
 
 
+def precision_name(dtype: Any) -> str | None:
+    """The name of float64 or float32, however it is given; None for anything else."""
+    with suppress(TypeError, ValueError):
+        if np.dtype(dtype) in (np.float64, np.float32):
+            return np.dtype(dtype).name
+    return None
+
+
+def _precision(value: Any) -> str:
+    if (name := precision_name(value)) is None:
+        raise must_be("float64 or float32")
+    return name
+
+
 def _mu_path(value: Any, info: ValidationInfo) -> tuple[float, ...]:
     found = [_as_number(mu, info) for mu in np.atleast_1d(np.asarray(value, dtype=object))]
     path = tuple(mu for mu in found if mu is not None)
@@ -109,6 +123,7 @@ Positive = Annotated[float, number("a number above 0", lambda x: x > 0)]
 NotNegative = Annotated[float, number("a number of at least 0", lambda x: x >= 0)]
 Share = Annotated[float, number("a number in [0, 1)", lambda x: 0 <= x < 1)]
 Flag = Annotated[bool, BeforeValidator(_flag)]
+Precision = Annotated[str, BeforeValidator(_precision)]
 MuPath = Annotated[tuple[float, ...], BeforeValidator(_mu_path)]
 Preprocess = Literal["center-normalize", "normalize"] | None
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 PACKAGE = Path(__file__).parents[1] / "sdlrepro"
-BASE = {"_files", "importing", "preprocessing", "records", "settings", "specs", "values", "voting"}
+BASE = {path.stem for path in PACKAGE.glob("*.py")} - {"__init__", "__main__", "cli"}
 ALLOWED = {
     "coding": BASE,
     "learning": BASE | {"coding"},

@@ -48,3 +48,8 @@ def inlined(function: Callable[..., Any]) -> Callable[..., Any]:
     # numba has no public switch for this, so pyproject.toml bounds its version.
     options: Any = _OPTIONS | {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
     return numba.njit(forceinline=True, **options)(function)
+
+
+def allocating(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Compile a piece of a kernel that makes arrays."""
+    return numba.njit(**_OPTIONS)(function)

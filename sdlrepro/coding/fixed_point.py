@@ -27,6 +27,7 @@ def solve_by_continuation(
     slopes: np.ndarray,
     offsets: np.ndarray,
     init: np.ndarray | None,
+    positive: bool,
 ) -> np.ndarray:
     """Minimise C(aᵀα + c) + λ₀(‖x − Dα‖² + κ‖α‖₁); slopes are (n or 1, k), offsets (n or 1,)."""
 
@@ -37,13 +38,13 @@ def solve_by_continuation(
     bound = hessian_bound(gram, slopes, lambda0)[:, None]
     step = 1.9 / np.where(bound > 0, bound, 1.0)  # any step below 2/bound converges
     lambda1 = kappa * lambda0
-    codes = np.zeros_like(correlations) if init is None else init
+    codes = np.zeros(correlations.shape) if init is None else init
     # From this penalty upwards the solution is zero.
     scale = np.abs(gradient(np.zeros_like(codes))).max() + lambda1
     penalty = max(_CONTINUATION * scale, lambda1) if init is None else lambda1
     for _ in range(_MAX_ITERATIONS):
         moved = codes - step * gradient(codes)
-        moved -= np.clip(moved, -step * penalty, step * penalty)
+        moved -= np.clip(moved, -np.inf if positive else -step * penalty, step * penalty)
         progress, codes = np.abs((moved - codes) / step).max() / scale, moved
         if penalty == lambda1 and progress <= _TOLERANCE:
             return codes

@@ -1,17 +1,28 @@
 """The two public coders: they check their input once, and work through it in blocks."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
 from numbers import Real
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, DTypeLike
+from scipy import sparse
 
 from sdlrepro.coding.fixed_point import solve_by_continuation
+from sdlrepro.coding.signals import compress
 from sdlrepro.coding.solvers import solve_lasso, solve_supervised
-from sdlrepro.values import MAX_ATOMS
+from sdlrepro.threads import in_threads
+from sdlrepro.values import MAX_ATOMS, precision_name
 
 _ALGORITHMS = ("active-set", "fpc")
-_BLOCK_ROWS = 1024
+_BLOCK_ROWS = 512
+
+
+class _Problem(NamedTuple):
+    X: np.ndarray
+    atoms: np.ndarray  # in the precision of the products and of the result
+    gram: np.ndarray  # float64, since the solver would magnify its rounding
+    start: np.ndarray | None
 
 
 def sparse_code(
@@ -21,7 +32,11 @@ def sparse_code(
     *,
     init: ArrayLike | None = None,
     algorithm: str = "active-set",
-) -> np.ndarray:
+    positive: bool = False,
+    dtype: DTypeLike = np.float64,
+    sparse_output: bool = False,
+    n_jobs: int | None = None,
+) -> Any:
     """Minimise ‖x − Dα‖² + κ‖α‖₁ for each signal, Eq. (1).
 
     Parameters
@@ -36,10 +51,20 @@ def sparse_code(
         Codes to start from.
     algorithm : {"active-set", "fpc"}
         The exact compiled coder, or the paper's fixed-point continuation (§4.1).
+    positive : bool
+        Add the constraint α ≥ 0.
+    dtype : {float64, float32}
+        The precision of the product X·Dᵀ and of the codes. float32 is faster, above all if X is
+        float32 already. The solver itself always works in float64.
+    sparse_output : bool
+        Return only the coefficients that are not zero. The dense array is then never made.
+    n_jobs : int or None
+        Threads, across signals; −1 means all cores. None codes on one thread, and leaves the
+        product to as many as NumPy uses.
 
     Returns
     -------
-    codes : float64 array of shape (n_samples, k)
+    codes : array, or scipy.sparse.csr_array, of shape (n_samples, k)
 
     Examples
     --------
@@ -49,17 +74,16 @@ def sparse_code(
     >>> sparse_code([[3, 0.2, -1]], [[1, 0, 0], [0, 1, 0], [0, 0, 1]], kappa=1)
     array([[ 2.5,  0. , -0.5]])
     """
-    X, atoms, start = _check_problem(X, components, kappa, init, algorithm)
-    gram, codes = atoms @ atoms.T, np.empty((len(X), len(atoms)))
-    for rows, correlations, first in _blocks(X, atoms, start):
+    problem = _check_problem(X, components, kappa, init, algorithm, dtype)
+    gram = problem.gram
+
+    def solve(rows: slice, correlations: np.ndarray, first: np.ndarray | None) -> np.ndarray:
         if algorithm == "fpc":
-            flat = np.zeros((1, len(atoms)))
-            codes[rows] = solve_by_continuation(
-                gram, correlations, kappa, 1.0, flat, np.zeros(1), first
-            )
-        else:
-            codes[rows] = solve_lasso(gram, correlations, kappa, first).codes[:, 0]
-    return codes
+            flat = (np.zeros((1, len(gram))), np.zeros(1))
+            return solve_by_continuation(gram, correlations, kappa, 1.0, *flat, first, positive)
+        return solve_lasso(gram, correlations, kappa, first, positive).codes[:, 0]
+
+    return _in_blocks(problem, solve, sparse_output, n_jobs)
 
 
 def supervised_code(
@@ -72,7 +96,11 @@ def supervised_code(
     kappa: float,
     init: ArrayLike | None = None,
     algorithm: str = "active-set",
-) -> np.ndarray:
+    positive: bool = False,
+    dtype: DTypeLike = np.float64,
+    sparse_output: bool = False,
+    n_jobs: int | None = None,
+) -> Any:
     """Minimise log(1 + exp(−aᵀα − c)) + λ₀(‖x − Dα‖² + κ‖α‖₁) for each signal, Eq. (5).
 
     For label z = ±1, (a, c) is z·(w, b) in the linear model and z·(Wᵀx, b) in the bilinear one.
@@ -86,7 +114,7 @@ def supervised_code(
 
     Returns
     -------
-    codes : float64 array of shape (n_samples, k)
+    codes : array, or scipy.sparse.csr_array, of shape (n_samples, k)
 
     Examples
     --------
@@ -96,40 +124,63 @@ def supervised_code(
     >>> supervised_code([[1, 1]], [[1, 0], [0, 1]], a=[1, -1], c=0, lambda0=1, kappa=1).round(2)
     array([[0.7, 0.3]])
     """
-    X, atoms, start = _check_problem(X, components, kappa, init, algorithm)
+    problem = _check_problem(X, components, kappa, init, algorithm, dtype)
     _check_positive("lambda0", lambda0)
-    n_samples, k = len(X), len(atoms)
+    n_samples, k = len(problem.X), len(problem.atoms)
     slopes = _finite("a", a, [(k,), (n_samples, k)]).reshape(-1, k)
     offsets = _finite("c", c, [(), (n_samples,)]).reshape(-1)
-    gram, codes, label = atoms @ atoms.T, np.empty((n_samples, k)), np.ones((1, 1), dtype=int)
-    for rows, correlations, first in _blocks(X, atoms, start):
+
+    def solve(rows: slice, correlations: np.ndarray, first: np.ndarray | None) -> np.ndarray:
         slope, offset = (array[rows] if len(array) > 1 else array for array in (slopes, offsets))
-        problem = (gram, correlations, kappa, lambda0)
+        terms = (problem.gram, correlations, kappa, lambda0)
         if algorithm == "fpc":
-            codes[rows] = solve_by_continuation(*problem, slope, offset, first)
-        else:
-            solved = solve_supervised(*problem, slope[:, None], offset[:, None], label, first)
-            codes[rows] = solved.codes[:, 0]
-    return codes
+            return solve_by_continuation(*terms, slope, offset, first, positive)
+        head = (slope[:, None], offset[:, None], np.ones((1, 1), dtype=int))
+        return solve_supervised(*terms, *head, first, positive).codes[:, 0]
+
+    return _in_blocks(problem, solve, sparse_output, n_jobs)
 
 
-def _blocks(
-    X: np.ndarray, atoms: np.ndarray, start: np.ndarray | None
-) -> Iterator[tuple[slice, np.ndarray, np.ndarray | None]]:
-    """Each block's rows, its correlations with the atoms, and its starting codes."""
-    for first in range(0, len(X), _BLOCK_ROWS):
+def as_sparse(codes: np.ndarray) -> sparse.csr_array:
+    """The same codes (n_samples, k), without their zeros."""
+    return sparse.csr_array(compress(np.asarray(codes, np.float64)), codes.shape, codes.dtype)
+
+
+def _in_blocks(
+    problem: _Problem, solve: Callable[..., np.ndarray], sparse_output: bool, n_jobs: int | None
+) -> Any:
+    """Gather the codes that `solve` finds from each block's rows, correlations and start."""
+    X, atoms, _, start = problem
+    dense = np.empty((0 if sparse_output else len(X), len(atoms)), atoms.dtype)
+
+    def code(first: int) -> sparse.csr_array | None:
         rows = slice(first, first + _BLOCK_ROWS)
         with np.errstate(invalid="ignore", over="ignore"):
-            correlations = X[rows] @ atoms.T
+            correlations = X[rows].astype(atoms.dtype, copy=False) @ atoms.T
         # NaN and infinity survive the product, which is much smaller than X.
         if not np.isfinite(correlations).all():
             raise ValueError("X contains NaN, infinity, or values too large to multiply.")
-        yield rows, correlations, None if start is None else start[rows]
+        codes = solve(rows, correlations, None if start is None else start[rows])
+        if sparse_output:
+            return as_sparse(codes)
+        dense[rows] = codes
+        return None
+
+    firsts = range(0, len(X), _BLOCK_ROWS)
+    blocks = list(map(code, firsts) if n_jobs is None else in_threads(code, firsts, n_jobs))
+    if sparse_output:
+        return sparse.vstack(blocks or [as_sparse(dense)], "csr", atoms.dtype)
+    return dense
 
 
 def _check_problem(
-    X: ArrayLike, components: ArrayLike, kappa: float, init: ArrayLike | None, algorithm: str
-) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
+    X: ArrayLike,
+    components: ArrayLike,
+    kappa: float,
+    init: ArrayLike | None,
+    algorithm: str,
+    dtype: DTypeLike,
+) -> _Problem:
     X, atoms = _real("X", X), _finite("components", components)
     if X.ndim != 2 or atoms.ndim != 2 or atoms.size == 0 or X.shape[1] != atoms.shape[1]:
         raise ValueError(
@@ -141,7 +192,13 @@ def _check_problem(
     _check_positive("kappa", kappa)
     if algorithm not in _ALGORITHMS:
         raise ValueError(f"algorithm must be one of {_ALGORITHMS}, not {algorithm!r}.")
-    return X, atoms, None if init is None else _finite("init", init, [(len(X), len(atoms))])
+    if (precision := precision_name(dtype)) is None:
+        raise ValueError(f"dtype must be float64 or float32, not {dtype!r}.")
+    start = None if init is None else _finite("init", init, [(len(X), len(atoms))])
+    with np.errstate(over="ignore"):
+        rounded = atoms.astype(precision, copy=False)
+    atoms = _finite("components", rounded)
+    return _Problem(X, rounded, atoms @ atoms.T, start)
 
 
 def _check_positive(name: str, value: object) -> None:

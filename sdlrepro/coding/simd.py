@@ -13,11 +13,15 @@ from numba.core import cgutils
 from numba.extending import models, register_model
 
 LANES = 16
-MAX_TAG = 2**16 - 1
+_MAX_TAG = 2**16 - 1
+BY_VALUE = ~_MAX_TAG
+BY_MAGNITUDE = BY_VALUE & (2**63 - 1)
 
 _DOUBLES = ir.VectorType(ir.DoubleType(), LANES)
 _WORDS = ir.VectorType(ir.IntType(64), LANES)
-_MAGNITUDE_BITS = (2**63 - 1) & ~MAX_TAG
+
+
+Vector = Any  # for annotations; only compiled code can hold one
 
 
 class _VectorType(types.Type):
@@ -96,6 +100,23 @@ def store(_: Any, row: Any, start: Any, vector: Any) -> Any:
 
 
 @intrinsic
+def only_at(_: Any, lane: Any) -> Any:
+    """One in this lane, if there is such a lane, and zero elsewhere."""
+
+    def emit(_: Any, builder: Any, __: Any, args: Any) -> Any:
+        here = builder.icmp_signed("==", _broadcast(builder, args[0]), _WORDS(list(range(LANES))))
+        return builder.select(here, _DOUBLES([1.0] * LANES), ir.Constant(_DOUBLES, None))
+
+    return _VECTOR(types.int64), emit
+
+
+@intrinsic
+def multiply(_: Any, left: Any, right: Any) -> Any:
+    """left · right."""
+    return _VECTOR(_VECTOR, _VECTOR), lambda _, builder, __, args: builder.fmul(*args)
+
+
+@intrinsic
 def multiply_add(_: Any, left: Any, right: Any, addend: Any) -> Any:
     """left · right + addend, fused where the CPU can."""
 
@@ -117,27 +138,28 @@ def total(_: Any, vector: Any) -> Any:
 
 
 @intrinsic
-def track_peaks(_: Any, peaks: Any, vector: Any, start: Any) -> Any:
-    """Lane by lane, the larger of `peaks` and |vector| tagged with its index start + lane.
+def track_peaks(_: Any, peaks: Any, vector: Any, start: Any, kept_bits: Any) -> Any:
+    """Lane by lane, the larger of `peaks` and the vector, tagged with its index start + lane.
 
-    The tag replaces the last 16 bits of the mantissa, so one maximum finds value and place.
+    `kept_bits` is BY_MAGNITUDE or BY_VALUE. The tag replaces the last 16 bits of the mantissa, so
+    one maximum finds value and place.
     """
 
     def emit(_: Any, builder: Any, __: Any, args: Any) -> Any:
-        bits = builder.and_(builder.bitcast(args[1], _WORDS), _WORDS([_MAGNITUDE_BITS] * LANES))
+        bits = builder.and_(builder.bitcast(args[1], _WORDS), _broadcast(builder, args[3]))
         tags = builder.or_(_broadcast(builder, args[2]), _WORDS(list(range(LANES))))
         return _larger(builder, builder.bitcast(builder.or_(bits, tags), _DOUBLES), args[0])
 
-    return _VECTOR(_VECTOR, _VECTOR, types.intp), emit
+    return _VECTOR(_VECTOR, _VECTOR, types.intp, types.int64), emit
 
 
 @intrinsic
 def peak_index(_: Any, peaks: Any) -> Any:
-    """The index of the largest magnitude that `track_peaks` has seen."""
+    """The index of the largest value that `track_peaks` has seen."""
 
     def emit(_: Any, builder: Any, __: Any, args: Any) -> Any:
         word = ir.IntType(64)
-        return builder.and_(builder.bitcast(_fold(builder, args[0], _larger), word), word(MAX_TAG))
+        return builder.and_(builder.bitcast(_fold(builder, args[0], _larger), word), word(_MAX_TAG))
 
     return types.int64(_VECTOR), emit
 

@@ -1,8 +1,11 @@
-"""The active set: its atoms, and linear algebra on their Gram matrix G_A.
+"""The active set: its atoms, and a basis for the codes that use only them.
 
-G_A⁻¹ is kept as RᵀR with a square R. Unlike a Cholesky factor, R needs no triangular solve: adding
-an atom, dropping one and solving a system are each two matrix-vector products, which vectorise.
-The point, the target, the drifts and R are zero past the support's size, so vectors may overrun it.
+A code c is stored as one row [−Gc | c]: its effect on the residual correlation, by atom, and then
+its coefficients, by slot. Sums of such rows are such rows, so a step updates a code and its
+residual together. The basis is orthonormal under G. Its products with a new atom can be read off
+the rows, so adding an atom takes one pass over them, and no system is solved.
+
+Coefficients are zero from the support's size to the end of that vector, so loops may overrun it.
 """
 
 from typing import NamedTuple
@@ -10,7 +13,18 @@ from typing import NamedTuple
 import numpy as np
 
 from sdlrepro.coding.compiler import inlined
-from sdlrepro.coding.simd import LANES, load, multiply_add, splat, store, total, zero
+from sdlrepro.coding.simd import (
+    LANES,
+    Vector,
+    load,
+    multiply,
+    multiply_add,
+    only_at,
+    splat,
+    store,
+    total,
+    zero,
+)
 
 # An atom in the span of the support gets this pivot, relative to its squared norm. The target
 # then lies far along the null direction, and the next step trades the atom for an old one.
@@ -20,144 +34,157 @@ _PIVOT_FLOOR = 1e-10
 class Support(NamedTuple):
     """Work space for one signal. Slot i holds the i-th active atom."""
 
+    width: int  # k, rounded up to whole vectors; where a row's coefficients begin
     atoms: np.ndarray  # (slots,) index of each active atom
     is_active: np.ndarray  # (k,) by atom
     signs: np.ndarray  # (slots,) the sign that its coefficient must keep
     point: np.ndarray  # (slots,) current coefficients
-    target: np.ndarray  # (slots,) minimiser on this support, signs unchecked
     slopes: np.ndarray  # (n_heads, slots) a_A
-    drifts: np.ndarray  # (n_heads, slots) G_A⁻¹a_A: how the target moves with each head's force
-    factor: np.ndarray  # (slots, slots) R
-    given: np.ndarray  # (slots,) input of `solve`
-    halfway: np.ndarray  # (slots,) R·given
-    solved: np.ndarray  # (slots,) output of `solve`
+    target: np.ndarray  # row [r | t]: the minimiser on this support, signs unchecked
+    drifts: np.ndarray  # n_heads rows: how the target moves with each head's force
+    basis: np.ndarray  # a row for each slot
+    weights: np.ndarray  # (slots,) of the basis rows in a sum
+    excess: np.ndarray  # (slots,) how far each active atom's residual is from ±κ/2
 
 
 @inlined
-def dot(left: np.ndarray, right: np.ndarray, size: int) -> float:
+def dot(by_slot: np.ndarray, row: np.ndarray, offset: int, size: int) -> float:
+    """by_slot · row[offset:], over the support."""
     sums = zero()
     for start in range(0, size, LANES):
-        sums = multiply_add(load(left, start), load(right, start), sums)
+        sums = multiply_add(load(by_slot, start), load(row, offset + start), sums)
     return total(sums)
 
 
 @inlined
-def add_scaled(row: np.ndarray, scale: float, other: np.ndarray, size: int) -> None:
-    for start in range(0, size, LANES):
+def add_scaled(row: np.ndarray, scale: float, other: np.ndarray, stop: int) -> None:
+    for start in range(0, stop, LANES):
         store(row, start, multiply_add(splat(scale), load(other, start), load(row, start)))
 
 
 @inlined
-def _erase(row: np.ndarray, size: int) -> None:
-    for start in range(0, size, LANES):
-        store(row, start, zero())
+def _plus_weighted(sums: Vector, support: Support, first: int, size: int, start: int) -> Vector:
+    """Add the basis rows from `first` on, times their weights, at one vector's place."""
+    for i in range(np.uintp(first), np.uintp(size)):
+        sums = multiply_add(splat(support.weights[i]), load(support.basis[i], start), sums)
+    return sums
 
 
 @inlined
-def _apply_transpose(support: Support, size: int) -> None:
-    """solved = Rᵀ·halfway."""
-    for start in range(0, size, LANES):
-        sums = zero()
-        for i in range(size):
-            sums = multiply_add(splat(support.halfway[i]), load(support.factor[i], start), sums)
-        store(support.solved, start, sums)
-
-
-@inlined
-def solve(support: Support, size: int, row: np.ndarray) -> float:
-    """Set solved = G_A⁻¹row_A for a row indexed by atom, and return row_Aᵀ·solved."""
+def _open_slots(support: Support, size: int, n_heads: int) -> None:
+    """Zero the next vector of coefficients in every row."""
+    start = support.width + size
     for i in range(size):
-        support.given[i] = row[support.atoms[i]]
-    quadratic = 0.0
-    for i in range(size):
-        support.halfway[i] = dot(support.factor[i], support.given, size)
-        quadratic += support.halfway[i] ** 2
-    _apply_transpose(support, size)
-    return quadratic
+        store(support.basis[i], start, zero())
+    for head in range(n_heads):
+        store(support.drifts[head], start, zero())
+    store(support.target, start, zero())
+    store(support.point, size, zero())
 
 
 @inlined
-def _extend(support: Support, size: int, row: np.ndarray, entry: float, weight: float) -> None:
-    """Update row = G_A⁻¹h for the atom being added, whose entry of h is given."""
-    coefficient = (entry - dot(support.given, row, size)) * weight
-    add_scaled(row, -coefficient, support.solved, size)
-    row[size] = coefficient
+def _keep(
+    support: Support, slot: int, start: int, part: Vector, shrink: float, step: float
+) -> None:
+    """Store a part of the new direction in the basis, and move the target along it."""
+    store(support.basis[slot], start, multiply(splat(shrink), part))
+    store(support.target, start, multiply_add(splat(step), part, load(support.target, start)))
 
 
 @inlined
 def add_atom(
     support: Support,
     size: int,
-    gram: np.ndarray,
+    effects: np.ndarray,
     atom: int,
-    sign: float,
-    entry: float,
+    pressure: float,
     slopes: np.ndarray,
     least_pivot: float,
 ) -> bool:
     """Put an atom in slot `size`, unless its relative pivot is `least_pivot` or less.
 
-    `entry` is its right-hand side in the system for the target.
+    `effects` is −G. The target moves until the atom's residual equals `pressure`, which is ±κ/2.
     """
-    squared_norm = gram[atom, atom]
-    scale = squared_norm if squared_norm > 0 else 1.0
-    pivot = max(squared_norm - solve(support, size, gram[atom]), _PIVOT_FLOOR * scale)
+    width, target, new = support.width, support.target, support.basis[size]
+    place = np.uintp(atom)
+    effect = effects[place]
+    pivot = -effect[place]
+    scale = pivot if pivot > 0 else 1.0
+    for i in range(size):
+        support.weights[i] = support.basis[i, place]
+        pivot -= support.weights[i] ** 2
+    pivot = max(pivot, _PIVOT_FLOOR * scale)
     if pivot <= least_pivot * scale:
         return False
-    weight = 1.0 / pivot
-    _extend(support, size, support.target, entry, weight)
+    if size % LANES == 0:
+        _open_slots(support, size, len(slopes))
+    shrink, step = 1.0 / np.sqrt(pivot), (target[place] - pressure) / pivot
+
+    # The atom's own row, less its parts along the basis. Three sums at once keep the CPU busy.
+    done = 0
+    while done + 3 * LANES <= width:
+        a, b, c = load(effect, done), load(effect, done + LANES), load(effect, done + 2 * LANES)
+        for i in range(np.uintp(size)):
+            weight, row = splat(support.weights[i]), support.basis[i]
+            a = multiply_add(weight, load(row, done), a)
+            b = multiply_add(weight, load(row, done + LANES), b)
+            c = multiply_add(weight, load(row, done + 2 * LANES), c)
+        _keep(support, size, done, a, shrink, step)
+        _keep(support, size, done + LANES, b, shrink, step)
+        _keep(support, size, done + 2 * LANES, c, shrink, step)
+        done += 3 * LANES
+    for start in range(done, width + size + 1, LANES):
+        own = load(effect, start) if start < width else only_at(width + size - start)
+        _keep(support, size, start, _plus_weighted(own, support, 0, size, start), shrink, step)
+
     for head in range(len(slopes)):
-        _extend(support, size, support.drifts[head], slopes[head, atom], weight)
-        support.slopes[head, size] = slopes[head, atom]
-    root = np.sqrt(weight)
-    add_scaled(support.factor[size], -root, support.solved, size)
-    support.factor[size, size] = root
+        drift = support.drifts[head]
+        add_scaled(drift, shrink * drift[place], new, width + size + 1)
+        support.slopes[head, size] = slopes[head, place]
     support.atoms[size] = atom
-    support.is_active[atom] = True
-    support.signs[size] = sign
+    support.is_active[place] = True
+    support.signs[size] = np.copysign(1.0, pressure)
     return True
 
 
 @inlined
-def attach_slopes(support: Support, size: int, slopes: np.ndarray) -> None:
-    """Start tracking the heads' slopes (n_heads, k) on a support that was built without them."""
-    for head in range(len(slopes)):
-        solve(support, size, slopes[head])
-        for start in range(0, size, LANES):
-            store(support.slopes[head], start, load(support.given, start))
-            store(support.drifts[head], start, load(support.solved, start))
-
-
-@inlined
 def _vacate(row: np.ndarray, slot: int, last: int) -> None:
-    row[slot] = row[last]
-    row[last] = 0
+    row[np.uintp(slot)] = row[np.uintp(last)]
+    row[np.uintp(last)] = 0
 
 
 @inlined
 def drop_atom(support: Support, size: int, slot: int, n_heads: int) -> None:
     """Remove a slot's atom; the last atom takes its place."""
-    last, factor = size - 1, support.factor
-    for i in range(size):
-        support.halfway[i] = factor[i, slot]
-    _apply_transpose(support, size)  # the slot's column of G_A⁻¹
-    diagonal = support.solved[slot]
-    add_scaled(support.target, -support.target[slot] / diagonal, support.solved, size)
+    basis, weights, last = support.basis, support.weights, size - 1
+    column, stop = np.uintp(support.width + slot), support.width + size
+    first = 0  # the rows before it do not use the atom
+    while basis[first, column] == 0 and first < last:
+        first += 1
+    diagonal = 0.0  # of G_A⁻¹
+    for i in range(first, size):
+        weights[i] = basis[i, column]
+        diagonal += weights[i] ** 2
+
+    # A Householder reflection gathers the slot's coefficients in the last row, which then goes.
+    length = np.copysign(np.sqrt(diagonal), weights[last])
+    scale = -1.0 / (diagonal + length * weights[last])
+    step = -support.target[column] / diagonal
+    for start in range(0, stop, LANES):
+        sums = _plus_weighted(zero(), support, first, size, start)
+        store(support.target, start, multiply_add(splat(step), sums, load(support.target, start)))
+        normal = multiply(splat(scale), multiply_add(splat(length), load(basis[last], start), sums))
+        store(basis[last], start, sums)
+        for i in range(np.uintp(first), np.uintp(last)):
+            store(basis[i], start, multiply_add(splat(weights[i]), normal, load(basis[i], start)))
     for head in range(n_heads):
         drift = support.drifts[head]
-        add_scaled(drift, -drift[slot] / diagonal, support.solved, size)
-        _vacate(drift, slot, last)
+        add_scaled(drift, -drift[column] / diagonal, basis[last], stop)
+        _vacate(drift, column, stop - 1)
         support.slopes[head, slot] = support.slopes[head, last]
-
-    # A Householder reflection gathers the slot's column of R in the last row, which then goes.
-    length = np.copysign(np.sqrt(diagonal), support.halfway[last])
-    scale = -1.0 / (diagonal + length * support.halfway[last])
-    add_scaled(support.solved, length, factor[last], size)
     for i in range(last):
-        add_scaled(factor[i], scale * support.halfway[i], support.solved, size)
-        _vacate(factor[i], slot, last)
-    _erase(factor[last], size)
-    _vacate(support.target, slot, last)
+        _vacate(basis[i], column, stop - 1)
+    _vacate(support.target, column, stop - 1)
     _vacate(support.point, slot, last)
     support.is_active[support.atoms[slot]] = False
     support.atoms[slot] = support.atoms[last]
@@ -165,11 +192,9 @@ def drop_atom(support: Support, size: int, slot: int, n_heads: int) -> None:
 
 
 @inlined
-def clear(support: Support, size: int) -> None:
+def add_solution(row: np.ndarray, support: Support, size: int, given: np.ndarray) -> None:
+    """Add to a row the code G_A⁻¹·given, for values by slot."""
     for i in range(size):
-        _erase(support.factor[i], size)
-        support.is_active[support.atoms[i]] = False
-    for head in range(len(support.drifts)):
-        _erase(support.drifts[head], size)
-    _erase(support.point, size)
-    _erase(support.target, size)
+        support.weights[i] = dot(given, support.basis[i], support.width, size)
+    for start in range(0, support.width + size, LANES):
+        store(row, start, _plus_weighted(load(row, start), support, 0, size, start))

@@ -15,9 +15,10 @@ from sdlrepro.estimators.labels import encode_labels, encode_validation_labels, 
 from sdlrepro.learning.committee import BLOCK_ROWS, Committee, Decision
 from sdlrepro.learning.model import Model
 from sdlrepro.learning.task import Samples, Task
-from sdlrepro.learning.training import Trained, error_rate, in_threads, last_lowest, train
+from sdlrepro.learning.training import Trained, error_rate, last_lowest, train
 from sdlrepro.preprocessing import preprocess
 from sdlrepro.settings import Settings
+from sdlrepro.threads import in_threads
 from sdlrepro.voting import Ballot
 
 

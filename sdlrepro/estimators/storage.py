@@ -13,7 +13,7 @@ from sdlrepro.estimators.classifier import SDLClassifier
 from sdlrepro.estimators.transformer import CodingSettings, SparseCoding
 from sdlrepro.settings import Settings
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 Estimator = SDLClassifier | SparseCoding
 _CLASSES = {"SDLClassifier": SDLClassifier, "SparseCoding": SparseCoding}
@@ -34,6 +34,8 @@ def save(model: Estimator, path: str | Path) -> None:
     parameters = model.get_params()
     if isinstance(parameters["random_state"], np.random.RandomState):
         parameters["random_state"] = None  # its state has moved on, and would not repeat the fit
+    if "dtype" in parameters:
+        parameters["dtype"] = np.dtype(parameters["dtype"]).name
     arrays = {name: np.asarray(value) for name, value in vars(model).items() if name.endswith("_")}
     # Arrays of Python objects, such as pandas' labels and column names, would need pickle.
     objects = {name: arrays.pop(name) for name in list(arrays) if arrays[name].dtype.hasobject}

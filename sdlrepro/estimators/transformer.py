@@ -2,19 +2,22 @@
 
 import math
 from collections.abc import Iterator
+from functools import partial
 from itertools import islice
 from typing import Any, Literal, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, DTypeLike
 from pydantic.dataclasses import dataclass
+from scipy import sparse
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import check_array, gen_batches
 from sklearn.utils.validation import check_is_fitted, validate_data
 from tqdm import trange
 
 from sdlrepro.coding.priors import PRIORS
-from sdlrepro.coding.solvers import warn_unconverged
+from sdlrepro.coding.public import as_sparse
+from sdlrepro.coding.solvers import lasso_codes, warn_unconverged
 from sdlrepro.estimators.arguments import Running, checked
 from sdlrepro.learning.committee import BLOCK_ROWS
 from sdlrepro.learning.dictionary import (
@@ -24,8 +27,17 @@ from sdlrepro.learning.dictionary import (
     update_by_blocks,
     update_by_dual,
 )
-from sdlrepro.learning.training import thread_pools
-from sdlrepro.values import MAX_ATOMS, Atoms, Count, NotNegative, Positive
+from sdlrepro.threads import count_threads, in_threads, one_blas_thread
+from sdlrepro.values import (
+    MAX_ATOMS,
+    Atoms,
+    Count,
+    Flag,
+    NotNegative,
+    Positive,
+    Precision,
+    precision_name,
+)
 
 _UPDATES = {"bcd": update_by_blocks, "dual": update_by_dual}
 
@@ -42,6 +54,9 @@ class CodingSettings:
     batch_size: Count
     max_iter: Count
     tol: NotNegative
+    positive: Flag
+    dtype: Precision
+    sparse_output: Flag
 
 
 class SparseCoding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
@@ -68,6 +83,15 @@ class SparseCoding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
         The most passes over the samples.
     tol : float
         Stop when a pass lowers the energy by less than this fraction.
+    positive : bool
+        Add the constraint α ≥ 0. It needs the "l1" penalty.
+    dtype : {"float64", "float32"}
+        The precision of the atoms, the codes and the large products. float32 is faster.
+    sparse_output : bool
+        Have `transform` return a scipy.sparse.csr_array.
+    n_jobs : int or None
+        Threads, across samples; −1 means all cores. They do not change the result. `fit` uses them
+        for the "l1" penalty, where a batch is large enough to share.
     verbose : int
         Show a progress bar.
 
@@ -101,6 +125,10 @@ class SparseCoding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
         batch_size: int = BATCH_SIZE,
         max_iter: int = 300,
         tol: float = 3e-4,
+        positive: bool = False,
+        dtype: DTypeLike = "float64",
+        sparse_output: bool = False,
+        n_jobs: int | None = None,
         verbose: int = 0,
     ) -> None:
         self.n_components = n_components
@@ -112,31 +140,37 @@ class SparseCoding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
         self.batch_size = batch_size
         self.max_iter = max_iter
         self.tol = tol
+        self.positive = positive
+        self.dtype = dtype
+        self.sparse_output = sparse_output
+        self.n_jobs = n_jobs
         self.verbose = verbose
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:
         """Learn the dictionary from X (n_samples, n_features)."""
-        checked(CodingSettings, self)
-        signals = validate_data(self, X, dtype=np.float64)
+        settings, running = checked(CodingSettings, self), checked(Running, self)
+        if settings.positive and settings.penalty != "l1":
+            raise ValueError(f"positive=True needs penalty='l1', not {settings.penalty!r}.")
+        signals = validate_data(self, X, dtype=np.dtype(settings.dtype))
         n_atoms = self.n_components or signals.shape[1]
         if n_atoms > MAX_ATOMS:
             raise ValueError(
                 f"n_components=None asks for {n_atoms} atoms; the limit is {MAX_ATOMS}."
             )
-        rng = np.random.default_rng(checked(Running, self).draw_seed())
+        rng = np.random.default_rng(running.draw_seed())
         radius = math.sqrt(self.norm_bound)
         atoms = radius * sample_atoms(signals, n_atoms, rng)
         steps = improve_dictionary(
             atoms,
             signals,
-            self._encode,
+            partial(self._encode, n_threads=count_threads(running.n_jobs)),
             rng,
             update=_UPDATES[self.dictionary_update],
             batch_size=self.batch_size,
             radius=radius,
         )
         history: list[float] = []
-        with thread_pools().limit(limits=1):
+        with one_blas_thread():
             for _ in trange(self.max_iter, unit="pass", disable=not self.verbose):
                 one_pass = islice(steps, math.ceil(len(signals) / self.batch_size))
                 history.append(sum(self._energy(*step, atoms) for step in one_pass) / len(signals))
@@ -149,14 +183,17 @@ class SparseCoding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
         self.n_iter_ = len(history)
         return self
 
-    def transform(self, X: ArrayLike) -> np.ndarray:
+    def transform(self, X: ArrayLike) -> Any:
         """The codes (n_samples, k) of least energy."""
-        return np.concatenate([codes for _, codes in self._coded_blocks(X)])
+        blocks = (codes for _, codes in self._coded_blocks(X))
+        if self.sparse_output:
+            return sparse.vstack(list(map(as_sparse, blocks)), "csr")
+        return np.concatenate(list(blocks))
 
     def inverse_transform(self, X: ArrayLike) -> np.ndarray:
         """The signals (n_samples, n_features) that codes X (n_samples, k) describe."""
         check_is_fitted(self, "components_")
-        codes = check_array(X)
+        codes = check_array(X, accept_sparse=True)
         if codes.shape[1] != len(self.components_):
             raise ValueError(
                 f"X has {codes.shape[1]} columns, but there are {len(self.components_)} atoms."
@@ -172,6 +209,11 @@ class SparseCoding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
         energy, n_samples = np.sum(blocks, axis=0)
         return float(-energy / n_samples)
 
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags.preserves_dtype = [precision_name(self.dtype)]
+        return tags
+
     @property
     def _n_features_out(self) -> int:
         return len(self.components_)
@@ -179,12 +221,20 @@ class SparseCoding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
     def _coded_blocks(self, X: Any) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         check_is_fitted(self, "components_")
         X = validate_data(self, X, reset=False)
-        for rows in gen_batches(len(X), BLOCK_ROWS):
-            block = X[rows].astype(np.float64)
-            yield block, self._encode(block, self.components_)
 
-    def _encode(self, X: np.ndarray, atoms: np.ndarray) -> np.ndarray:
-        return PRIORS[self.penalty].encode(X, atoms, self.kappa)
+        def code(rows: slice) -> tuple[np.ndarray, np.ndarray]:
+            block = X[rows].astype(self.components_.dtype)
+            return block, self._encode(block, self.components_)
+
+        return in_threads(code, gen_batches(len(X), BLOCK_ROWS), self.n_jobs)
+
+    def _encode(self, X: np.ndarray, atoms: np.ndarray, n_threads: int = 1) -> np.ndarray:
+        if self.penalty == "l1":
+            codes = lasso_codes(X, atoms, self.kappa, self.positive, n_threads)
+        else:
+            X, exact = (np.asarray(array, np.float64) for array in (X, atoms))
+            codes = PRIORS[self.penalty].encode(X, exact, self.kappa)
+        return codes.astype(atoms.dtype, copy=False)
 
     def _energy(self, X: np.ndarray, codes: np.ndarray, atoms: np.ndarray) -> float:
         sparsity = PRIORS[self.penalty].cost(codes).sum()

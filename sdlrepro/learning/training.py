@@ -1,12 +1,10 @@
 """Training whole classifiers. Candidates that are trained together share their REC start."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-from joblib import Parallel, delayed
-from threadpoolctl import ThreadpoolController
 from tqdm import tqdm
 
 from sdlrepro.coding.solvers import lasso_codes
@@ -17,6 +15,7 @@ from sdlrepro.learning.model import Model
 from sdlrepro.learning.path import Waypoint, follow_path
 from sdlrepro.learning.task import Samples, Task
 from sdlrepro.settings import Settings
+from sdlrepro.threads import in_threads, one_blas_thread
 
 
 class Trained(NamedTuple):
@@ -25,19 +24,6 @@ class Trained(NamedTuple):
     path: tuple[float, ...]  # the values of μ so far
     committee: Committee
     objectives: list[np.ndarray]  # for each model, E per sample at each iteration
-
-
-@cache
-def thread_pools() -> ThreadpoolController:
-    """Finding the loaded BLAS libraries takes milliseconds, so it is done once."""
-    return ThreadpoolController()
-
-
-def in_threads(function: Callable, items: Iterable, n_jobs: int | None) -> Iterable:
-    """Map in order. BLAS gets one thread for each task, so results do not depend on `n_jobs`."""
-    with thread_pools().limit(limits=1):
-        parallel = Parallel(n_jobs, require="sharedmem", return_as="generator")
-        yield from parallel(delayed(function)(item) for item in items)
 
 
 def train(
@@ -73,7 +59,7 @@ def train(
 
 
 def error_rate(committee: Committee, samples: Samples) -> float:
-    with thread_pools().limit(limits=1):
+    with one_blas_thread():
         return float(np.mean(committee.predict(samples.X) != samples.y))
 
 

@@ -1,12 +1,16 @@
 """The coders against optimality conditions in plain NumPy, and against independent solvers."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.sparse import csr_array
 from scipy.special import expit, logsumexp, softmax
 from sklearn.decomposition import sparse_encode
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import Lasso
 
 from sdlrepro import sparse_code, supervised_code
 from sdlrepro.coding import fixed_point, solvers
@@ -35,39 +39,43 @@ def problem(seed, kind="plain", k=20, n=12, m=12):
     return X, D, rng
 
 
-def violation(X, D, kappa, codes, force=0.0):
+def violation(X, D, kappa, codes, force=0.0, positive=False):
     """How far the codes are from the optimality conditions, relative to the terms in them."""
     r = (X - codes @ D) @ D.T + force
-    excess = np.where(codes != 0, np.abs(r - kappa / 2 * np.sign(codes)), np.abs(r) - kappa / 2)
+    assert not positive or (codes >= 0).all()
+    push = r if positive else np.abs(r)
+    excess = np.where(codes != 0, np.abs(r - kappa / 2 * np.sign(codes)), push - kappa / 2)
     return excess.max() / (1 + np.abs(X @ D.T).max() + np.abs(force).max())
 
 
 problems = {
     "seed": SEEDS,
     "kind": st.sampled_from(KINDS),
-    "k": st.sampled_from([1, 2, 7, 16, 17, 40]),
+    "k": st.sampled_from([1, 2, 7, 16, 17, 40, 70]),
     "n": st.sampled_from([1, 3, 12, 35]),
     "kappa": st.sampled_from([1e-6, 1e-3, 0.15, 2.0]),
     "warm": st.booleans(),
+    "positive": st.booleans(),
 }
 
 
 @given(**problems)
-def test_lasso_is_optimal(seed, kind, k, n, kappa, warm):
+def test_lasso_is_optimal(seed, kind, k, n, kappa, warm, positive):
     X, D, rng = problem(seed, kind, k, n)
     init = rng.normal(size=(len(X), k)) if warm else None
-    assert violation(X, D, kappa, sparse_code(X, D, kappa, init=init)) < 1e-7
+    codes = sparse_code(X, D, kappa, init=init, positive=positive)
+    assert violation(X, D, kappa, codes, positive=positive) < 1e-7
 
 
 @given(**problems, lambda0=st.sampled_from([0.05, 1.0, 300.0]), shared=st.booleans())
-def test_supervised_code_is_optimal(seed, kind, k, n, kappa, warm, lambda0, shared):
+def test_supervised_code_is_optimal(seed, kind, k, n, kappa, warm, positive, lambda0, shared):
     X, D, rng = problem(seed, kind, k, n)
     a = 5 * rng.normal(size=k if shared else (len(X), k))
     c = 3 * rng.normal(size=() if shared else len(X))
     init = rng.normal(size=(len(X), k)) if warm else None
-    codes = supervised_code(X, D, a, c, lambda0=lambda0, kappa=kappa, init=init)
+    codes = supervised_code(X, D, a, c, lambda0=lambda0, kappa=kappa, init=init, positive=positive)
     force = expit(-(a * codes).sum(axis=1) - c)[:, None] * a / (2 * lambda0)
-    assert violation(X, D, kappa, codes, force) < 1e-6
+    assert violation(X, D, kappa, codes, force, positive) < 1e-6
 
 
 @given(
@@ -134,6 +142,36 @@ def test_blocks_layouts_and_dtypes_give_the_same_codes():
     assert sparse_code(X[:0], D, 1).shape == (0, len(D))
 
 
+@pytest.mark.parametrize("algorithm", ["active-set", "fpc"])
+def test_positive_codes_agree_with_scikit_learn(algorithm):
+    X, D, _ = problem(6)
+    expected = Lasso(
+        0.25 / X.shape[1], fit_intercept=False, positive=True, tol=1e-12, max_iter=9999
+    )
+    codes = sparse_code(X, D, 0.5, positive=True, algorithm=algorithm)
+    np.testing.assert_allclose(codes, expected.fit(D.T, X.T).coef_, atol=1e-6)
+
+
+@pytest.mark.parametrize("supervised", [False, True])
+def test_threads_precision_and_sparse_output_give_the_same_codes(supervised):
+    X, D, rng = problem(7, m=1300)
+    head = {"a": rng.normal(size=(len(X), len(D))), "c": 0.2, "lambda0": 2}
+    code = partial(supervised_code, **head) if supervised else sparse_code
+    code = partial(code, X.astype(np.float32), D, kappa=0.5)
+    dense = code(n_jobs=1)
+    assert type(dense) is np.ndarray and dense.dtype == code().dtype == np.float64
+    np.testing.assert_array_equal(code(n_jobs=3), dense)
+    for dtype, tolerance in [(np.float64, 0), ("float32", 1e-4)]:
+        compact = code(sparse_output=True, dtype=dtype, n_jobs=2)
+        assert isinstance(compact, csr_array) and compact.has_canonical_format
+        assert compact.dtype == code(dtype=dtype).dtype == dtype and compact.data.all()
+        np.testing.assert_allclose(compact.toarray(), dense, atol=tolerance, rtol=0)
+
+
+def test_no_signals_give_an_empty_sparse_result():
+    assert sparse_code(np.empty((0, 2)), np.eye(2), 1, sparse_output=True).shape == (0, 2)
+
+
 @pytest.mark.parametrize("scale", [1e-9, 1e9])
 def test_codes_scale_with_the_signals(scale):
     X, D, _ = problem(4)
@@ -154,6 +192,10 @@ def test_codes_scale_with_the_signals(scale):
         ({"lambda0": np.nan}, "lambda0 must be a positive"),
         ({"a": [1, 2, 3]}, "a must have shape"),
         ({"init": [[1]]}, "init must have shape"),
+        ({"dtype": int}, "dtype must be float64 or float32"),
+        ({"dtype": "double precision"}, "dtype must be float64 or float32"),
+        ({"X": [[1e200, 1]], "dtype": np.float32}, "too large"),
+        ({"n_jobs": 0}, "n_jobs must be"),
         ({"algorithm": "lars"}, "algorithm must be one of"),
     ],
 )

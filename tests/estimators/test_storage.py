@@ -31,6 +31,7 @@ def test_version_1_files_load_and_give_their_stored_answers():
         SDLClassifier(4, method="rec", model="bilinear", multiclass="softmax"),
         SDLClassifier(4, max_iter=8, multiclass="ovr", random_state=np.random.RandomState(0)),
         SparseCoding(4, 50.0, "log", tol=0.5),
+        SparseCoding(4, 50.0, tol=0.5, positive=True, dtype="float32", sparse_output=True),
     ],
 )
 @pytest.mark.parametrize("as_frame", [False, True])
@@ -50,7 +51,7 @@ def test_round_trip_keeps_everything(model, as_frame, digits, tmp_path):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"format_version": 2}, "version 2 is newer"),
+        ({"format_version": 3}, "version 3 is newer"),
         ({"format_version": None}, "not an sdlrepro model"),
         ({"coef_": None}, "'coef_' is missing"),
         ({"coef_": np.zeros((3, 1, 99))}, "coef_ has shape"),

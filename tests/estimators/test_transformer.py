@@ -32,6 +32,32 @@ def test_fit_and_transform_lower_the_same_energy(penalty, update):
     assert (coder.components_**2).sum(axis=1).max() == pytest.approx(4)
 
 
+@pytest.mark.parametrize("penalty", COSTS)
+def test_threads_change_nothing_and_other_options_only_the_form(penalty):
+    many = np.tile(X, (10, 1))
+    make = partial(SparseCoding, 32, 3, penalty, 0, batch_size=1200, tol=0.3)
+    few = many[: 1100 if penalty == "l1" else 40]
+    plain, threaded = make().fit(few), make(n_jobs=2, sparse_output=True).fit(few)
+    np.testing.assert_array_equal(threaded.components_, plain.components_)
+    codes = threaded.transform(few)
+    np.testing.assert_array_equal(codes.toarray(), plain.transform(few))
+    np.testing.assert_allclose(plain.inverse_transform(codes), codes.toarray() @ plain.components_)
+    single = make(dtype=np.float32).fit(few)
+    assert single.transform(few).dtype == single.components_.dtype == np.float32
+    assert single.score(few) == pytest.approx(plain.score(few), rel=0.01)
+
+
+def test_positive_codes_find_the_parts_of_sums():
+    rng = np.random.default_rng(0)
+    parts = np.kron(np.eye(4), np.full(4, 0.5))
+    sums = (rng.uniform(1, 2, (400, 4)) * (rng.random((400, 4)) < 0.3)) @ parts
+    coder = SparseCoding(6, 0.3, positive=True, random_state=0).fit(sums)
+    assert (parts @ coder.components_.T).max(axis=1).min() > 0.99
+    assert coder.transform(sums).min() == coder.transform(-sums).min() == 0
+    with pytest.raises(ValueError, match="positive=True needs penalty='l1'"):
+        SparseCoding(positive=True, penalty="l0").fit(sums)
+
+
 def test_small_batches_learn_as_well(digits):
     signals = preprocess(digits[0], "normalize", float)
     small, large = (

@@ -1,0 +1,73 @@
+"""Sharing work between threads, in a way that leaves the results as they are."""
+
+import sys
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from functools import lru_cache
+from numbers import Integral
+from typing import TypeVar
+
+from joblib import effective_n_jobs, parallel_config
+from threadpoolctl import ThreadpoolController
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_WAITING_PER_THREAD = 4  # results that may wait for a slower one before them
+
+_lock, _limit, _holders = threading.Lock(), ExitStack(), list[None]()
+
+
+def count_threads(n_jobs: int | None) -> int:
+    """As in scikit-learn: None is one unless joblib is told otherwise, and −1 is every core."""
+    if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
+        raise ValueError(f"n_jobs must be None or a whole number other than 0, not {n_jobs!r}.")
+    with parallel_config(backend="threading"):
+        return effective_n_jobs(n_jobs)
+
+
+@lru_cache(maxsize=1)
+def _libraries(n_modules: int) -> ThreadpoolController:
+    """Finding them takes milliseconds, and only an import can bring a new one."""
+    return ThreadpoolController()
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """The limit is the whole process's, so the first caller sets it and the last one lifts it."""
+    with _lock:
+        if not _holders:
+            _limit.enter_context(_libraries(len(sys.modules)).limit(limits=1, user_api="blas"))
+        _holders.append(None)
+    try:
+        yield
+    finally:
+        with _lock:
+            _holders.pop()
+            if not _holders:
+                _limit.close()
+
+
+def in_threads(
+    function: Callable[[Item], Result], items: Iterable[Item], n_jobs: int | None
+) -> Iterator[Result]:
+    """Map in order. BLAS gets one thread for each task, so results do not depend on `n_jobs`."""
+    n_threads = count_threads(n_jobs)
+    with one_blas_thread():
+        if n_threads == 1:
+            yield from map(function, items)
+            return
+        # joblib's pool polls every 10 ms, which is longer than many of our maps take.
+        pool, started = ThreadPoolExecutor(n_threads), deque[Future[Result]]()
+        try:
+            for item in items:
+                started.append(pool.submit(function, item))
+                if len(started) > _WAITING_PER_THREAD * n_threads:
+                    yield started.popleft().result()
+            while started:
+                yield started.popleft().result()
+        finally:
+            pool.shutdown(cancel_futures=True)
