@@ -24,6 +24,11 @@ methods: [REC L, SDL-G L, SDL-D L, REC BL]
 classifiers:
   k-NN: {estimator: sklearn.neighbors.KNeighborsClassifier}
   SVM-Gauss: {estimator: sdlrepro.experiments.svm.GaussianSVM}
+  # Ours, and not the paper's. List it under methods to make it a column.
+  Shift-invariant:
+    estimator: sdlrepro.ShiftInvariantClassifier
+    preprocess: null
+    keep_shape: true
 
 grid:
   n_components: [24, 32, 48, 64, 96]
@@ -105,6 +110,16 @@ figure3:
 
 extensions:
   variants:
+    - &reconstructive
+      experiment: shift-invariant
+      variant: ours, reconstructive
+      dataset: mnist
+      method: Shift-invariant
+      options: {supervised: false}
+    - &supervised {<<: *reconstructive, variant: "ours, supervised", options: {supervised: true}}
+    - {<<: *reconstructive, dataset: usps}
+    - {<<: *supervised, dataset: usps}
+
     - experiment: shifts
       variant: k = 64
       dataset: mnist

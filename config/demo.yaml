@@ -2,6 +2,7 @@
 output: demo
 
 datasets: [digits]
+methods: [REC L, SDL-G L, SDL-D L, REC BL, Shift-invariant]
 grid: {n_components: [8, 16], kappa: [0.1, 0.15], n_best: 2}
 training:
   rec_iter: 20
@@ -37,6 +38,8 @@ figure3: {n_components: 16, max_iter: 300, mu: [0, 0.9, 0.99, 1]}
 
 extensions:
   variants:
+    - {experiment: shift-invariant, variant: "ours, reconstructive", dataset: digits, method: Shift-invariant, options: {supervised: false}}
+    - {experiment: shift-invariant, variant: "ours, supervised", dataset: digits, method: Shift-invariant}
     - {experiment: multiclass, variant: one-vs-one, dataset: digits, method: SDL-D L}
     - {experiment: multiclass, variant: softmax, dataset: digits, method: SDL-D L, options: {multiclass: softmax, n_components: 48}}
   kernels:

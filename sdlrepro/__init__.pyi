@@ -3,8 +3,11 @@ from .coding.public import supervised_code as supervised_code
 from .estimators.classifier import SDLClassifier as SDLClassifier
 from .estimators.kernels import fisher_kernel as fisher_kernel
 from .estimators.kernels import product_kernel as product_kernel
+from .estimators.shift_invariant import ShiftInvariantClassifier as ShiftInvariantClassifier
 from .estimators.storage import load as load
 from .estimators.storage import save as save
 from .estimators.transformer import SparseCoding as SparseCoding
+from .report.patch_plots import plot_atoms as plot_atoms
+from .report.patch_plots import plot_evidence as plot_evidence
 from .report.plots import plot_dictionary as plot_dictionary
 from .report.plots import plot_mu_path as plot_mu_path

@@ -75,6 +75,13 @@ def distinct(least: int = 1, most: int = 100) -> AfterValidator:
     return AfterValidator(check)
 
 
+def _listed(value: Any) -> list:
+    return np.atleast_1d(np.asarray(value, dtype=object)).tolist()
+
+
+one_or_more = BeforeValidator(_listed)
+
+
 def _flag(value: Any) -> bool:
     if not isinstance(value, bool | np.bool_):
         raise must_be("true or false")
@@ -96,7 +103,7 @@ def _precision(value: Any) -> str:
 
 
 def _mu_path(value: Any, info: ValidationInfo) -> tuple[float, ...]:
-    found = [_as_number(mu, info) for mu in np.atleast_1d(np.asarray(value, dtype=object))]
+    found = [_as_number(mu, info) for mu in _listed(value)]
     path = tuple(mu for mu in found if mu is not None)
     if not path or len(path) < len(found) or any(a > b for a, b in pairwise([0, *path, 1])):
         raise must_be("values in [0, 1] that do not decrease")

@@ -10,7 +10,8 @@ BASE = {path.stem for path in PACKAGE.glob("*.py")} - {"__init__", "__main__", "
 ALLOWED = {
     "coding": BASE,
     "learning": BASE | {"coding"},
-    "estimators": BASE | {"coding", "learning"},
+    "pooled": BASE | {"coding", "learning"},
+    "estimators": BASE | {"coding", "learning", "pooled"},
     "data": BASE,
     "experiments": BASE | {"coding", "learning", "estimators", "data"},
     "report": BASE,

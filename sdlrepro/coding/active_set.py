@@ -14,11 +14,11 @@ from sdlrepro.coding.simd import (
     BY_MAGNITUDE,
     BY_VALUE,
     LANES,
-    any_opposite,
+    any_negative,
     load,
     multiply,
     multiply_add,
-    peak_index,
+    peak,
     splat,
     store,
     track_peaks,
@@ -61,7 +61,7 @@ def _advance(support: Support, size: int) -> int:
     point, target, width = support.point, support.target, support.width
     crosses = False
     for start in range(0, size, LANES):
-        crosses |= any_opposite(load(target, width + start), load(support.signs, start))
+        crosses |= any_negative(multiply(load(target, width + start), load(support.signs, start)))
     if not crosses:
         for start in range(0, size, LANES):
             store(point, start, load(target, width + start))
@@ -82,10 +82,10 @@ def _advance(support: Support, size: int) -> int:
 @inlined
 def _peak(row: np.ndarray, width: int, positive: bool) -> int:
     """Where a row is largest: in value if `positive`, or else in magnitude."""
-    peaks = zero()
+    peaks = zero(row)
     for start in range(0, width, LANES):
         peaks = track_peaks(peaks, load(row, start), start, BY_VALUE if positive else BY_MAGNITUDE)
-    return peak_index(peaks)
+    return peak(peaks)[0]
 
 
 @inlined

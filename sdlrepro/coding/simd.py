@@ -1,8 +1,8 @@
-"""A vector of 16 doubles for kernels.
+"""A vector of 16 numbers for kernels, in float64 or float32.
 
 The coder's loops run over a dozen numbers, too few for LLVM's loop vectoriser to pay off. These
 intrinsics state the vectors outright, and LLVM splits them into whatever registers the CPU has.
-Rows that they read or write are float64, contiguous and padded to a multiple of `LANES`.
+Rows that they read or write are contiguous and padded to a multiple of `LANES`.
 """
 
 from typing import Any
@@ -13,29 +13,25 @@ from numba.core import cgutils
 from numba.extending import models, register_model
 
 LANES = 16
-_MAX_TAG = 2**16 - 1
+_MAX_TAG = 2**13 - 1  # the last index among values.MAX_ATOMS
 BY_VALUE = ~_MAX_TAG
-BY_MAGNITUDE = BY_VALUE & (2**63 - 1)
-
-_DOUBLES = ir.VectorType(ir.DoubleType(), LANES)
-_WORDS = ir.VectorType(ir.IntType(64), LANES)
-
+BY_MAGNITUDE = BY_VALUE & (2**63 - 1)  # for float64
 
 Vector = Any  # for annotations; only compiled code can hold one
 
 
 class _VectorType(types.Type):
-    def __init__(self) -> None:
-        super().__init__(name="sdlrepro.Vector")
+    def __init__(self, dtype: Any) -> None:
+        self.dtype = dtype
+        super().__init__(name=f"sdlrepro.Vector({dtype})")
 
 
 @register_model(_VectorType)
 class _VectorModel(models.PrimitiveModel):
     def __init__(self, manager: Any, numba_type: Any) -> None:
-        super().__init__(manager, numba_type, _DOUBLES)
+        element = manager.lookup(numba_type.dtype).get_value_type()
+        super().__init__(manager, numba_type, ir.VectorType(element, LANES))
 
-
-_VECTOR = _VectorType()
 
 # numba supplies each intrinsic's first argument, which its type hints do not say.
 intrinsic: Any = extending.intrinsic
@@ -43,7 +39,8 @@ intrinsic: Any = extending.intrinsic
 
 def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     row = context.make_array(signature.args[0])(context, builder, args[0])
-    return builder.bitcast(builder.gep(row.data, [args[1]]), _DOUBLES.as_pointer())
+    vector = context.get_value_type(_VectorType(signature.args[0].dtype))
+    return builder.bitcast(builder.gep(row.data, [args[1]]), vector.as_pointer())
 
 
 def _shuffle(builder: Any, vector: Any, lanes: list[int]) -> Any:
@@ -68,15 +65,32 @@ def _fold(builder: Any, vector: Any, combine: Any) -> Any:
 
 
 @intrinsic
-def zero(_: Any) -> Any:
-    """A vector of zeros."""
-    return _VECTOR(), lambda *_: ir.Constant(_DOUBLES, None)
+def zero(_: Any, row: Any) -> Any:
+    """A vector of zeros, in the precision of this array."""
+
+    def emit(context: Any, _: Any, signature: Any, __: Any) -> Any:
+        return context.get_constant_null(signature.return_type)
+
+    return _VectorType(row.dtype)(row), emit
 
 
 @intrinsic
 def splat(_: Any, value: Any) -> Any:
     """The value in every lane."""
-    return _VECTOR(types.float64), lambda _, builder, __, args: _broadcast(builder, args[0])
+    return _VectorType(value)(value), lambda _, builder, __, args: _broadcast(builder, args[0])
+
+
+@intrinsic
+def only_at(_: Any, lane: Any, row: Any) -> Any:
+    """One in this lane, if there is such a lane, and zero elsewhere, in the array's precision."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        word, vector = ir.IntType(row.dtype.bitwidth), context.get_value_type(signature.return_type)
+        lanes = ir.VectorType(word, LANES)(list(range(LANES)))
+        here = builder.icmp_signed("==", _broadcast(builder, builder.trunc(args[0], word)), lanes)
+        return builder.select(here, vector([1.0] * LANES), vector(None))
+
+    return _VectorType(row.dtype)(types.int64, row), emit
 
 
 @intrinsic
@@ -84,9 +98,9 @@ def load(_: Any, row: Any, start: Any) -> Any:
     """row[start : start + LANES], with no bounds check."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.load(_address(context, builder, signature, args), align=8)
+        return builder.load(_address(context, builder, signature, args), align=4)
 
-    return _VECTOR(row, types.intp), emit
+    return _VectorType(row.dtype)(row, types.intp), emit
 
 
 @intrinsic
@@ -94,26 +108,21 @@ def store(_: Any, row: Any, start: Any, vector: Any) -> Any:
     """row[start : start + LANES] = vector, with no bounds check."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        builder.store(args[2], _address(context, builder, signature, args), align=8)
+        builder.store(args[2], _address(context, builder, signature, args), align=4)
 
-    return types.none(row, types.intp, _VECTOR), emit
+    return types.none(row, types.intp, _VectorType(row.dtype)), emit
 
 
 @intrinsic
-def only_at(_: Any, lane: Any) -> Any:
-    """One in this lane, if there is such a lane, and zero elsewhere."""
-
-    def emit(_: Any, builder: Any, __: Any, args: Any) -> Any:
-        here = builder.icmp_signed("==", _broadcast(builder, args[0]), _WORDS(list(range(LANES))))
-        return builder.select(here, _DOUBLES([1.0] * LANES), ir.Constant(_DOUBLES, None))
-
-    return _VECTOR(types.int64), emit
+def add(_: Any, left: Any, right: Any) -> Any:
+    """left + right."""
+    return left(left, left), lambda _, builder, __, args: builder.fadd(*args)
 
 
 @intrinsic
 def multiply(_: Any, left: Any, right: Any) -> Any:
     """left · right."""
-    return _VECTOR(_VECTOR, _VECTOR), lambda _, builder, __, args: builder.fmul(*args)
+    return left(left, left), lambda _, builder, __, args: builder.fmul(*args)
 
 
 @intrinsic
@@ -124,7 +133,7 @@ def multiply_add(_: Any, left: Any, right: Any, addend: Any) -> Any:
         product = builder.fmul(args[0], args[1], flags=["contract"])
         return builder.fadd(product, args[2], flags=["contract"])
 
-    return _VECTOR(_VECTOR, _VECTOR, _VECTOR), emit
+    return left(left, left, left), emit
 
 
 @intrinsic
@@ -134,43 +143,46 @@ def total(_: Any, vector: Any) -> Any:
     def emit(_: Any, builder: Any, __: Any, args: Any) -> Any:
         return _fold(builder, args[0], ir.IRBuilder.fadd)
 
-    return types.float64(_VECTOR), emit
+    return vector.dtype(vector), emit
 
 
 @intrinsic
 def track_peaks(_: Any, peaks: Any, vector: Any, start: Any, kept_bits: Any) -> Any:
     """Lane by lane, the larger of `peaks` and the vector, tagged with its index start + lane.
 
-    `kept_bits` is BY_MAGNITUDE or BY_VALUE. The tag replaces the last 16 bits of the mantissa, so
+    `kept_bits` is BY_VALUE or BY_MAGNITUDE. The tag replaces the last 13 bits of the mantissa, so
     one maximum finds value and place.
     """
 
     def emit(_: Any, builder: Any, __: Any, args: Any) -> Any:
-        bits = builder.and_(builder.bitcast(args[1], _WORDS), _broadcast(builder, args[3]))
-        tags = builder.or_(_broadcast(builder, args[2]), _WORDS(list(range(LANES))))
-        return _larger(builder, builder.bitcast(builder.or_(bits, tags), _DOUBLES), args[0])
+        words = ir.VectorType(ir.IntType(vector.dtype.bitwidth), LANES)
+        first, kept = (_broadcast(builder, builder.trunc(arg, words.element)) for arg in args[2:])
+        bits = builder.and_(builder.bitcast(args[1], words), kept)
+        tags = builder.or_(first, words(list(range(LANES))))
+        return _larger(builder, builder.bitcast(builder.or_(bits, tags), args[1].type), args[0])
 
-    return _VECTOR(_VECTOR, _VECTOR, types.intp, types.int64), emit
-
-
-@intrinsic
-def peak_index(_: Any, peaks: Any) -> Any:
-    """The index of the largest value that `track_peaks` has seen."""
-
-    def emit(_: Any, builder: Any, __: Any, args: Any) -> Any:
-        word = ir.IntType(64)
-        return builder.and_(builder.bitcast(_fold(builder, args[0], _larger), word), word(_MAX_TAG))
-
-    return types.int64(_VECTOR), emit
+    return vector(vector, vector, types.int64, types.int64), emit
 
 
 @intrinsic
-def any_opposite(_: Any, left: Any, right: Any) -> Any:
-    """Whether left · right is negative in some lane."""
+def peak(_: Any, peaks: Any) -> Any:
+    """The index of the largest value that `track_peaks` has seen, and nearly that value."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        word, value = ir.IntType(peaks.dtype.bitwidth), _fold(builder, args[0], _larger)
+        tag = builder.and_(builder.bitcast(value, word), word(_MAX_TAG))
+        found = [builder.zext(tag, ir.IntType(64)), value]
+        return context.make_tuple(builder, signature.return_type, found)
+
+    return types.Tuple([types.int64, peaks.dtype])(peaks), emit
+
+
+@intrinsic
+def any_negative(_: Any, vector: Any) -> Any:
+    """Whether some lane is below zero."""
 
     def emit(_: Any, builder: Any, __: Any, args: Any) -> Any:
-        negative = builder.fcmp_ordered("<", builder.fmul(*args), ir.Constant(_DOUBLES, None))
-        mask = ir.IntType(LANES)
+        negative, mask = builder.fcmp_ordered("<", args[0], args[0].type(None)), ir.IntType(LANES)
         return builder.icmp_unsigned("!=", builder.bitcast(negative, mask), mask(0))
 
-    return types.boolean(_VECTOR, _VECTOR), emit
+    return types.boolean(vector), emit

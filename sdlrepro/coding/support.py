@@ -50,7 +50,7 @@ class Support(NamedTuple):
 @inlined
 def dot(by_slot: np.ndarray, row: np.ndarray, offset: int, size: int) -> float:
     """by_slot · row[offset:], over the support."""
-    sums = zero()
+    sums = zero(row)
     for start in range(0, size, LANES):
         sums = multiply_add(load(by_slot, start), load(row, offset + start), sums)
     return total(sums)
@@ -75,11 +75,11 @@ def _open_slots(support: Support, size: int, n_heads: int) -> None:
     """Zero the next vector of coefficients in every row."""
     start = support.width + size
     for i in range(size):
-        store(support.basis[i], start, zero())
+        store(support.basis[i], start, zero(support.point))
     for head in range(n_heads):
-        store(support.drifts[head], start, zero())
-    store(support.target, start, zero())
-    store(support.point, size, zero())
+        store(support.drifts[head], start, zero(support.point))
+    store(support.target, start, zero(support.point))
+    store(support.point, size, zero(support.point))
 
 
 @inlined
@@ -134,7 +134,7 @@ def add_atom(
         _keep(support, size, done + 2 * LANES, c, shrink, step)
         done += 3 * LANES
     for start in range(done, width + size + 1, LANES):
-        own = load(effect, start) if start < width else only_at(width + size - start)
+        own = load(effect, start) if start < width else only_at(width + size - start, effect)
         _keep(support, size, start, _plus_weighted(own, support, 0, size, start), shrink, step)
 
     for head in range(len(slopes)):
@@ -171,7 +171,7 @@ def drop_atom(support: Support, size: int, slot: int, n_heads: int) -> None:
     scale = -1.0 / (diagonal + length * weights[last])
     step = -support.target[column] / diagonal
     for start in range(0, stop, LANES):
-        sums = _plus_weighted(zero(), support, first, size, start)
+        sums = _plus_weighted(zero(support.point), support, first, size, start)
         store(support.target, start, multiply_add(splat(step), sums, load(support.target, start)))
         normal = multiply(splat(scale), multiply_add(splat(length), load(basis[last], start), sums))
         store(basis[last], start, sums)

@@ -1,6 +1,6 @@
 """The memory in which the exact coder solves one signal after another."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -29,10 +29,10 @@ class Signal(NamedTuple):
 
 
 @allocating
-def aligned_rows(n_rows: int, length: int) -> np.ndarray:
-    """Uninitialised rows that each begin a cache line, if `length` is a multiple of 8."""
-    flat = np.empty(n_rows * length + _LINE)
-    skipped = -np.int64(flat.ctypes.data // 8) % _LINE
+def aligned_rows(n_rows: int, length: int, dtype: Any) -> np.ndarray:
+    """Uninitialised rows that each begin a cache line, if `length` fills whole lines."""
+    flat = np.empty(n_rows * length + LANES, dtype)
+    skipped = -np.int64(flat.ctypes.data) % 64 // flat.itemsize
     return flat[skipped : skipped + n_rows * length].reshape(n_rows, length)
 
 
@@ -44,12 +44,12 @@ def allocate(
     width = -(-n_atoms // LANES) * LANES
     # Rows a power of two apart would compete for the same cache sets. Each row of the basis begins
     # in the set where the part of the row before it that is commonly used ends.
-    effects = aligned_rows(n_atoms, width + _LINE)
+    effects = aligned_rows(n_atoms, width + _LINE, np.float64)
     stride = width + 5 * _LINE + -(-width // _PAGE) * _PAGE
     for atom in range(n_atoms):
         for other in range(width):
             effects[atom, other] = -gram[atom, other] if other < n_atoms else 0.0
-    rows, heads = aligned_rows(6 + 3 * n_heads, stride), np.zeros((3, n_heads))
+    rows, heads = aligned_rows(6 + 3 * n_heads, stride, np.float64), np.zeros((3, n_heads))
     rows.fill(0.0)
     signal = Signal(
         effects=effects,
@@ -75,6 +75,6 @@ def allocate(
         excess=rows[5],
         slopes=rows[6 + n_heads : 6 + 2 * n_heads],
         drifts=rows[6 + 2 * n_heads :],
-        basis=aligned_rows(n_atoms, stride),
+        basis=aligned_rows(n_atoms, stride, np.float64),
     )
     return signal, support

@@ -11,7 +11,7 @@ from sklearn.utils import gen_batches
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from sdlrepro.estimators.arguments import Running, checked
-from sdlrepro.estimators.labels import encode_labels, encode_validation_labels, hold_out
+from sdlrepro.estimators.labels import encode_known_labels, encode_labels, hold_out
 from sdlrepro.learning.committee import BLOCK_ROWS, Committee, Decision
 from sdlrepro.learning.model import Model
 from sdlrepro.learning.task import Samples, Task
@@ -224,7 +224,7 @@ class SDLClassifier(ClassifierMixin, BaseEstimator):
         validation = None
         if X_val is not None:
             X_val, y_val = validate_data(self, X_val, y_val, reset=False)
-            labels = encode_validation_labels(y_val, self.classes_)
+            labels = encode_known_labels(y_val, self.classes_, "y_val")
             validation = Samples(preprocess(X_val, self.preprocess), labels)
         known = codes >= 0
         if known.all():

@@ -22,11 +22,11 @@ def encode_labels(y: np.ndarray, semi_supervised: bool) -> tuple[np.ndarray, np.
     return classes, codes
 
 
-def encode_validation_labels(y: np.ndarray, classes: np.ndarray) -> np.ndarray:
+def encode_known_labels(y: np.ndarray, classes: np.ndarray, name: str) -> np.ndarray:
     numbers = {label: number for number, label in enumerate(classes.tolist())}
     for label in y.tolist():
         if label not in numbers:
-            raise ValueError(f"y_val has the label {label!r}, which y lacks.")
+            raise ValueError(f"{name} has the label {label!r}, which y lacks.")
     return np.array([numbers[label] for label in y.tolist()])
 
 

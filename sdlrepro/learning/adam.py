@@ -1,24 +1,28 @@
 """Adam with one second moment for each block, and with the atoms kept on the unit sphere."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from sdlrepro.coding.compiler import kernel
-from sdlrepro.learning.model import Model
 
 _MOMENTUM_DECAY = 0.9
 _POWER_DECAY = 0.99
 
 
 class Adam:
-    """Steps `model` in place. A block's step has the size of its rate, in root mean square."""
+    """Steps `model` in place. A block's step has the size of its rate, in root mean square.
 
-    def __init__(self, model: Model) -> None:
+    The first `n_on_sphere` blocks are dictionaries.
+    """
+
+    def __init__(self, model: Sequence[np.ndarray], n_on_sphere: int = 1) -> None:
         self._blocks = [_as_rows(block) for block in model]
         self._momenta = [np.zeros_like(block) for block in self._blocks]
         self._powers = [0.0] * len(model)
-        self._n_steps = 0
+        self._n_steps, self._n_on_sphere = 0, n_on_sphere
 
-    def step(self, gradient: Model, rates: tuple[float, float, float]) -> None:
+    def step(self, gradient: Sequence[np.ndarray], rates: Sequence[float]) -> None:
         """Take one step; the gradient is overwritten."""
         self._n_steps += 1
         momentum_mass = 1 - _MOMENTUM_DECAY**self._n_steps
@@ -30,7 +34,7 @@ class Adam:
                 self._momenta[i],
                 self._powers[i],
                 rates[i] * power_mass**0.5 / momentum_mass,
-                i == 0,
+                i < self._n_on_sphere,
             )
 
 

@@ -5,6 +5,7 @@ from itertools import groupby
 from typing import Any
 
 from sdlrepro.records import Label, Score, TextureRun
+from sdlrepro.report.paper_tables import credit
 from sdlrepro.report.statistics import Estimate, TextureErrors, binomial
 from sdlrepro.report.table import Table
 
@@ -34,11 +35,11 @@ def extensions_table(scores: list[Score], textures: list[TextureRun], solver: st
         )
     caption = (
         "Beyond the paper: test error in percent, for m labelled samples. Intervals are binomial, "
-        "and for textures a bootstrap over spatial blocks. Unless the variant says otherwise, a "
-        f"row is one set of pairwise classifiers and SDL is trained by the {solver} solver."
+        "and for textures a bootstrap over spatial blocks. Unless the variant says otherwise, "
+        f"REC and SDL are one set of pairwise classifiers, and SDL uses the {solver} solver."
     )
     header = ["Experiment", "Data", "Variant", "Method", "m", "Error", "95% interval"]
-    return Table(caption, header, groups, data, "llllrrr", "footnotesize")
+    return Table(caption + credit(scores), header, groups, data, "llllrrr", "footnotesize")
 
 
 def _row(label: Label, m: int, error: Estimate, score: Score | None = None) -> dict[str, Any]:

@@ -11,6 +11,12 @@ Published = Mapping[str, float]  # one row of the paper's tables, by column
 _YARDSTICK = "SDL-D L"  # every other column is compared with it
 
 
+def credit(scores: list[Score]) -> str:
+    """A sentence for a caption, so that our own model is not taken for one of the paper's."""
+    is_shown = any(score.label.method == "Shift-invariant" for score in scores)
+    return " Shift-invariant is our own model, and not a method of the paper." * is_shown
+
+
 def table1(
     scores: list[Score], titles: Mapping[str, str], published: Mapping[str, Published], solver: str
 ) -> Table:
@@ -65,7 +71,9 @@ def table1(
             f" Each dictionary method is the vote of {n_sets} {'sets' if n_sets > 1 else 'set'} of "
             f"pairwise classifiers. SDL is trained by the {solver} solver."
         )
-    return Table(caption + notes, ["", *columns], groups, data, size="footnotesize")
+    return Table(
+        caption + credit(scores) + notes, ["", *columns], groups, data, size="footnotesize"
+    )
 
 
 def table2(

@@ -35,14 +35,9 @@ def plot_dictionary(
     if height * width != n_features:
         raise ValueError(f"image_shape {image_shape} does not hold {n_features} features.")
 
-    n_rows = k if height == 1 else _n_rows(k, math.sqrt(k * width / height))
-    n_columns = math.ceil(k / n_rows)
     peaks = np.abs(atoms).max(axis=1, keepdims=True)
-    tiles = np.full((n_rows * n_columns, height + 1, width + 1), np.nan)
-    tiles[:k, :-1, :-1] = (atoms / np.where(peaks > 0, peaks, 1)).reshape(k, height, width)
-    sheet = np.block([list(row) for row in np.split(tiles, n_rows)])[:-1, :-1]
-
-    ax = ax or _new_axes()
+    sheet = tiled((atoms / np.where(peaks > 0, peaks, 1)).reshape(k, height, width))
+    ax = ax or new_axes()
     aspect: Any = "auto" if height == 1 else "equal"
     ax.imshow(sheet, cmap="gray", vmin=-1, vmax=1, interpolation="none", aspect=aspect)
     ax.set_axis_off()
@@ -66,7 +61,7 @@ def plot_mu_path(model: Any, *, ax: Axes | None = None) -> Axes:
             "The model has no validation errors. Fit it with X_val and y_val, "
             "or with validation_fraction and several values of mu."
         )
-    ax = ax or _new_axes()
+    ax = ax or new_axes()
     # Evenly spaced, because a useful path crowds towards 1.
     steps = np.arange(len(errors))
     ax.plot(steps, errors, "o-")
@@ -78,13 +73,22 @@ def plot_mu_path(model: Any, *, ax: Axes | None = None) -> Axes:
     return ax
 
 
+def tiled(images: np.ndarray) -> np.ndarray:
+    """Images (k, height, width) on one sheet, with NaN between them."""
+    k, height, width = images.shape
+    n_rows = k if height == 1 else _n_rows(k, math.sqrt(k * width / height))
+    tiles = np.full((n_rows * math.ceil(k / n_rows), height + 1, width + 1), np.nan)
+    tiles[:k, :-1, :-1] = images
+    return np.block([list(row) for row in np.split(tiles, n_rows)])[:-1, :-1]
+
+
 def _n_rows(n_tiles: int, ideal: float) -> int:
     """A number near the ideal that leaves no gaps in the grid, if there is one."""
     near = range(max(round(ideal), 1), math.ceil(0.7 * ideal) - 1, -1)
     return next((rows for rows in near if n_tiles % rows == 0), max(round(ideal), 1))
 
 
-def _new_axes() -> Axes:
+def new_axes() -> Axes:
     from matplotlib import pyplot  # it chooses a backend, which the workflow's figures do not need
 
     return pyplot.subplots()[1]

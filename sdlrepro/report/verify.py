@@ -25,10 +25,11 @@ def compare(files: Iterable[str | Path], reference: Path) -> tuple[list[str], bo
     for file in map(Path, files):
         name, (keys, fixed) = file.name, _FILES[file.name]
         ours, theirs = _read(file, keys), _read(reference / name, keys)
+        # An added column or experiment is named, but contradicts nothing.
         differences = [
             f"  {_label(key)}: not in the reference" for key in ours if key not in theirs
         ]
-        failures = len(differences)
+        failures = 0
         for key, row in theirs.items():
             if key not in ours:
                 differences.append(f"  {_label(key)}: not in this run")
