@@ -65,7 +65,7 @@ def _accumulate(
     sample_weights: np.ndarray,
     sums: tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray],
 ) -> float:
-    """Sum 2λ₀ω·α, 2λ₀ω·ααᵀ, −ω·s·α and −ω·s over the non-zero coefficients only."""
+    """Sum 2λ₀ω·α, 2λ₀ω·ααᵀ, −ω·s·α and −ω·s."""
     mixed, outer, by_slope, by_bias, doubts = sums
     n_samples, n_labels, n_atoms = codes.shape
     shares, mixture = np.empty(n_labels), np.empty(n_atoms)
@@ -93,18 +93,18 @@ def _accumulate(
             for j in range(n_atoms):
                 active[size] = j
                 size += code[j] != 0.0
+            # Whole rows are added, zeros and all: that vectorises, and a scatter does not.
             for a in range(size):
-                j = active[a]
-                scaled = 2.0 * lambda0 * omega * code[j]
-                mixture[j] += scaled
-                for b in range(size):
-                    outer[j, active[b]] += scaled * code[active[b]]
+                row, scaled = outer[active[a]], 2.0 * lambda0 * omega * code[active[a]]
+                mixture[active[a]] += scaled
+                for j in range(n_atoms):
+                    row[j] += scaled * code[j]
             for head in range(len(by_bias)):
                 if abs(pulls[i, z, head]) > 1e-12:
                     by_score = -omega * pulls[i, z, head]
                     by_bias[head] += by_score
-                    for a in range(size):
-                        by_slope[i, head, active[a]] += by_score * code[active[a]]
+                    for j in range(n_atoms):
+                        by_slope[i, head, j] += by_score * code[j]
         for j in range(n_atoms):
             mixed[i, j] = mixture[j]
     return value

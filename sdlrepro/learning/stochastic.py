@@ -32,7 +32,7 @@ def descend_stochastically(
 
     adam = Adam(model)
     for step, (rows, weights) in zip(range(n_steps), draws, strict=False):
-        batch, labels, (kappa, lambda0, lambda2) = X[rows], y[rows], state.penalties
+        batch, labels, (kappa, lambda0, lambda2) = X.take(rows, 0), y[rows], state.penalties
         solved = code_labels(model, batch, state.penalties, labels_to_code(labels, mu))
         value, gradient, fresh = data_loss(model, batch, labels, solved, lambda0, mu, weights)
         # A sample that was hard stays in view for a few more visits.
@@ -65,6 +65,5 @@ def _favouring_doubts(
         floored = doubts + 1e-9
         chances = fraction * floored / floored.sum() + (1 - fraction) / len(doubts)
         edges = np.cumsum(chances)[:-1]
-        for offsets in rng.random((_RESORT_EVERY, size)):
-            rows = np.searchsorted(edges, (np.arange(size) + offsets) / size)
-            yield rows, 1 / (size * chances[rows])
+        draws = np.searchsorted(edges, (np.arange(size) + rng.random((_RESORT_EVERY, size))) / size)
+        yield from zip(draws, 1 / (size * chances[draws]), strict=True)
