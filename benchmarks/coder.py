@@ -1,10 +1,14 @@
-"""The coders against SPAMS and scikit-learn: one thread, float64, microseconds for each signal."""
+"""The coders against SPAMS and scikit-learn, in microseconds for each signal."""
 
 import warnings
-from typing import Any
+from functools import cache
+from statistics import geometric_mean
+from typing import NamedTuple
 
 import numpy as np
 import spams
+from numpy.lib.stride_tricks import sliding_window_view
+from scipy import sparse
 from sklearn.decomposition import sparse_encode
 from tabulate import tabulate
 from threadpoolctl import threadpool_limits
@@ -14,46 +18,77 @@ from sdlrepro import SDLClassifier, sparse_code
 from sdlrepro.coding.solvers import solve_lasso, solve_supervised
 from sdlrepro.learning.dictionary import learn_dictionary
 
-CASES = [("usps", 64), ("mnist", 96), ("patches", 64), ("patches", 256)]
 N_SIGNALS = 7000
 N_SLOW = 500  # scikit-learn gets fewer
+PATCH_SIDE = 7
 
 
-def lasso(name: str, k: int) -> list:
-    X = signals(name, N_SIGNALS)
-    D = learn_dictionary(X, k, KAPPA, 100, np.random.default_rng(0))
-    codes, few = sparse_code(X, D, KAPPA), X[:N_SLOW]
+class Case(NamedTuple):
+    data: str
+    k: int
+    kappa: float = KAPPA
 
-    def by_spams() -> Any:
-        return spams.lasso(X.T, D=D.T, lambda1=KAPPA / 2, numThreads=1)
+    def __str__(self) -> str:
+        return f"{self.data}, {self.k}"
+
+
+CASES = [Case("usps", 64), Case("mnist", 96), Case("patches", 64), Case("patches", 256)]
+POOLED = Case("digit patches", 64, kappa=0.3)  # as in a shift-invariant model; not in the means
+SETTINGS = {"float64": (np.float64, 1), "float32": (np.float32, 1), "two threads": (np.float64, 2)}
+
+
+def digit_patches() -> np.ndarray:
+    """Centred patches of MNIST, without the blank ones. Faint patches stay faint."""
+    images = dataset("mnist").X_train[:200].reshape(-1, 28, 28).astype(np.float64)
+    X = sliding_window_view(images, (PATCH_SIDE, PATCH_SIDE), (1, 2)).reshape(-1, PATCH_SIDE**2)
+    X = X - X.mean(axis=1, keepdims=True)
+    X /= np.sqrt(np.vecdot(X, X) + 0.5)[:, None]
+    X = X[np.linalg.norm(X, axis=1) > POOLED.kappa / 2]
+    return np.random.default_rng(0).permutation(X)[:N_SIGNALS]
+
+
+@cache
+def problem(case: Case) -> tuple[np.ndarray, np.ndarray]:
+    X = digit_patches() if case == POOLED else signals(case.data, N_SIGNALS)
+    return X, learn_dictionary(X, case.k, case.kappa, 100, np.random.default_rng(0))
+
+
+def against_spams(case: Case, dtype: type, n_threads: int) -> list[float]:
+    """Our time for each signal, and that of SPAMS."""
+    X, D = (array.astype(dtype) for array in problem(case))
+
+    def ours() -> np.ndarray:
+        return sparse_code(X, D, case.kappa, dtype=dtype, n_jobs=n_threads)
+
+    def theirs() -> sparse.csc_matrix:
+        return spams.lasso(X.T, D=D.T, lambda1=case.kappa / 2, numThreads=n_threads)
+
+    with threadpool_limits(n_threads):
+        mine, peer = (energy(*problem(case), c, case.kappa) for c in (ours(), theirs().T.toarray()))
+        require(abs(mine - peer) < (1e-8 if dtype is np.float64 else 1e-5), f"{case} differs")
+        return [1e6 * time / len(X) for time in seconds(ours, theirs, repeats=15)]
+
+
+def in_detail(case: Case) -> list:
+    """On one thread, in float64."""
+    (X, D), kappa = problem(case), case.kappa
+    codes, few = sparse_code(X, D, kappa), X[:N_SLOW]
 
     def by_sklearn() -> np.ndarray:
         with warnings.catch_warnings(action="ignore"):
-            return sparse_encode(few, D, algorithm="lasso_cd", alpha=KAPPA / 2)
+            return sparse_encode(few, D, algorithm="lasso_cd", alpha=kappa / 2)
 
-    for peer, rows, tolerance in [(by_spams().T.toarray(), X, 1e-8), (by_sklearn(), few, 1e-4)]:
-        gap = energy(rows, D, peer) - energy(rows, D, codes[: len(rows)])
-        require(abs(gap) < tolerance, f"objectives differ by {gap:.1e} on {name}")
+    gap = energy(few, D, by_sklearn(), kappa) - energy(few, D, codes[:N_SLOW], kappa)
+    require(abs(gap) < 1e-4, f"the objective of scikit-learn differs by {gap:.1e} on {case}")
     times = seconds(
-        lambda: sparse_code(X, D, KAPPA),
-        lambda: sparse_code(X, D, KAPPA, init=codes),
+        lambda: sparse_code(X, D, kappa),
+        lambda: sparse_code(X, D, kappa, init=codes),
+        lambda: sparse_code(X, D, kappa, sparse_output=True),
         lambda: X @ D.T,
-        by_spams,
         by_sklearn,
     )
-    cold, warm, product, theirs, slow = 1e6 * np.divide(times, [N_SIGNALS] * 4 + [N_SLOW])
     support = np.count_nonzero(codes) / len(X)
-    return [
-        f"{name}, {k}",
-        support,
-        cold,
-        warm,
-        product,
-        theirs,
-        slow,
-        theirs / cold,
-        cold / product,
-    ]
+    return [str(case), support, *1e6 * np.divide(times, [N_SIGNALS] * 4 + [N_SLOW])]
 
 
 def two_labels(name: str, k: int) -> list:
@@ -86,12 +121,19 @@ def two_labels(name: str, k: int) -> list:
 
 
 def main() -> None:
-    rows = [lasso(*case) for case in CASES]
-    header = ["data, k", "support", "cold", "warm", "X·D", "SPAMS", "scikit-learn"]
-    print(tabulate(rows, [*header, "SPAMS/cold", "cold/X·D"], "pipe", floatfmt=".1f"))
-    print(f"geometric mean of SPAMS/cold: {np.exp(np.mean([np.log(r[-2]) for r in rows])):.1f}\n")
+    cases, columns = [*CASES, POOLED], {}
+    for name, setting in SETTINGS.items():
+        times = [against_spams(case, *setting) for case in cases]
+        mean = geometric_mean(theirs / ours for ours, theirs in times[: len(CASES)])
+        cells = [f"{theirs:.1f} / {ours:.2f} = {theirs / ours:.1f}×" for ours, theirs in times]
+        columns[name] = [*cells, f"{mean:.1f}×"]
+    names = [*map(str, cases), "geometric mean of the first four"]
+    print(tabulate({"SPAMS / ours": names} | columns, "keys", "pipe"), end="\n\n")
+    header = ["data, k", "support", "cold", "warm", "sparse", "X·D", "scikit-learn"]
+    print(tabulate(map(in_detail, cases), header, "pipe", floatfmt=".1f"), end="\n\n")
     header = ["data, k", "support", "changes", "lasso", "two labels", "ratio", "ratio with X·D"]
-    print(tabulate([two_labels(*case) for case in CASES[:2]], header, "pipe", floatfmt=".2f"))
+    rows = [two_labels(case.data, case.k) for case in CASES[:2]]
+    print(tabulate(rows, header, "pipe", floatfmt=".2f"))
 
 
 if __name__ == "__main__":

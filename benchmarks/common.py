@@ -44,8 +44,8 @@ def signals(name: str, n_samples: int) -> np.ndarray:
     return preprocess(raw, "center-normalize", np.float64)
 
 
-def energy(X: np.ndarray, atoms: np.ndarray, codes: np.ndarray) -> float:
-    return float((np.sum((X - codes @ atoms) ** 2) + KAPPA * np.abs(codes).sum()) / len(X))
+def energy(X: np.ndarray, atoms: np.ndarray, codes: np.ndarray, kappa: float = KAPPA) -> float:
+    return float((np.sum((X - codes @ atoms) ** 2) + kappa * np.abs(codes).sum()) / len(X))
 
 
 def seconds(*calls: Callable[[], object], repeats: int = 7) -> list[float]:

@@ -22,7 +22,10 @@ def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL)
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/api.md", "docs/method.md", "docs/own-data.md"])
+@pytest.mark.parametrize(
+    "page",
+    ["README.md", "docs/api.md", "docs/method.md", "docs/own-data.md", "docs/shift-invariant.md"],
+)
 def test_python_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     matplotlib.use("agg")

@@ -76,7 +76,7 @@ def _recorded(job: Any) -> Iterator[None]:
         origins.erase(name)
     yield
     seconds = time.perf_counter() - began
-    usage = Usage(_cpu_name(), seconds, time.process_time(), _peak_mb(), current_commit())
+    usage = Usage(_cpu_name(), seconds, time.process_time(), peak_mb(), current_commit())
     origins.write(JobRecord(job.rule, outputs, origin, usage))
     log.info("finished in %.1f s", seconds)
 
@@ -85,7 +85,8 @@ def _cpu_name() -> str:
     return _proc_field("cpuinfo", "model name") or platform.processor() or platform.machine()
 
 
-def _peak_mb() -> float:
+def peak_mb() -> float:
+    """The most memory that this process has held."""
     # On Linux, ru_maxrss starts from the size of the process that forked the job.
     if peak := _proc_field("self/status", "VmHWM"):
         return int(peak.split()[0]) / 2**10

@@ -19,6 +19,7 @@ from sdlrepro.report.figures import figure3
 from sdlrepro.report.paper_tables import table1, table2
 from sdlrepro.report.statistics import Estimate, TextureErrors, binomial, paired
 from sdlrepro.report.table import write_csv
+from sdlrepro.report.verify import compare
 from sdlrepro.settings import METHODS
 
 
@@ -170,3 +171,13 @@ def test_plotting_loads_no_training_code():
     code = "import sdlrepro.report.figures, sdlrepro.report.claims, sys; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "matplotlib" in loaded and not {"numba", "sklearn"} & set(loaded)
+
+
+def test_verify_names_an_added_row_and_fails_on_a_lost_one(tmp_path):
+    for name, rows in {"fewer": "0,2.0\n", "more": "0,2.0\n1,1.0\n"}.items():
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "figure3.csv").write_text(f"mu,error\n{rows}")
+    lines, agrees = compare([tmp_path / "more/figure3.csv"], tmp_path / "fewer")
+    assert agrees and "mu = 1: not in the reference" in lines[1]
+    lines, agrees = compare([tmp_path / "fewer/figure3.csv"], tmp_path / "more")
+    assert not agrees and "mu = 1: not in this run" in lines[1]

@@ -121,3 +121,19 @@ def test_the_src_example_runs(fresh):
     table = pd.read_csv(fresh.folder / "src/paper/table1.csv").set_index("method")
     assert table.index.tolist() == ["SDL-D L", "SRC", "k-NN", "SVM-Gauss"]
     assert (table["error"] < 4).all() and table["difference"].notna().sum() == 3
+
+
+def test_the_shift_invariant_column_takes_images_and_series(fresh):
+    places, y = np.random.default_rng(0).integers(10, 70, 40), np.arange(40) % 2
+    waves = np.sin((1 + y[:, None]) * (np.arange(80) - places[:, None]) / 2)
+    np.savez(fresh.folder / "waves.npz", X=waves * (abs(np.arange(80) - places[:, None]) < 9), y=y)
+    fresh.configure(
+        sources={"waves": {"path": "waves.npz"}},
+        datasets=["tiny", "waves"],
+        methods=["Shift-invariant"],
+        baselines={"methods": []},
+    )
+    fresh("paper/table1.md")
+    table = pd.read_csv(fresh.folder / "paper/table1.csv")
+    assert table["dataset"].tolist() == ["tiny", "waves"] and (table["error"] < 15).all()
+    assert "not a method of the paper" in (fresh.folder / "paper/table1.md").read_text()
