@@ -1,12 +1,15 @@
 # Set-up only. The science is in the Snakefile.
-PYTHON ?= python3
+# The first Python that every pinned package has a wheel for, or else python3.
+HAS_WHEELS := import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 14))
+PYTHON ?= $(shell for name in python3 python3.13 python3.12 python3.11; do \
+    $$name -c '$(HAS_WHEELS)' 2>/dev/null && echo $$name && exit; done; echo python3)
 BIN := .venv/bin
 READY := .venv/.installed
 
 .PHONY: demo test lint install
 
 demo: $(READY)
-	$(BIN)/python -m sdlrepro demo --quiet rules host
+	$(BIN)/python -m sdlrepro demo
 
 test: $(READY)
 	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile
@@ -20,7 +23,7 @@ lint: $(READY)
 install: $(READY)
 
 $(READY): requirements.lock pyproject.toml
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "sdlrepro needs Python 3.11 or newer: make PYTHON=python3.11")'
+	@$(PYTHON) .ci/check_python.py
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --requirement requirements.lock
 	$(BIN)/python -m pip install --quiet --no-deps --no-build-isolation --editable .

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from snakemake.utils import min_version
 
+from sdlrepro.pipeline.arguments import refuse_what_was_dropped
 from sdlrepro.pipeline.config import ConfigError, read_config
 
 min_version("9.27")
@@ -16,6 +17,8 @@ report: "workflow/report/workflow.rst"
 
 
 try:
+    if workflow.is_main_process:
+        refuse_what_was_dropped(sys.argv[1:], config, ROOT)
     CONFIG = read_config(ROOT / "config/config.yaml", workflow.configfiles, config)
 except ConfigError as error:
     sys.exit(str(error))
@@ -33,14 +36,18 @@ include: "workflow/rules/baselines.smk"
 include: "workflow/rules/textures.smk"
 include: "workflow/rules/probe.smk"
 include: "workflow/rules/extensions.smk"
+include: "workflow/rules/models.smk"
 include: "workflow/rules/paper.smk"
 include: "workflow/rules/replication.smk"
+include: "workflow/rules/progress.smk"
 
 
 rule all:
-    """Tables 1-2 and Figures 3-4, with the cross-validation and the provenance."""
+    """Tables 1-2 and Figures 3-4, with their models, the searches and the provenance."""
     default_target: True
     input:
         ARTIFACTS,
+        TAKEAWAYS,
+        TEXTURE_TAKEAWAYS,
         rules.record_provenance.output,
     localrule: True

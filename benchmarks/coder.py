@@ -3,7 +3,7 @@
 import warnings
 from functools import cache
 from statistics import geometric_mean
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 import spams
@@ -55,7 +55,7 @@ def problem(case: Case) -> tuple[np.ndarray, np.ndarray]:
 
 def against_spams(case: Case, dtype: type, n_threads: int) -> list[float]:
     """Our time for each signal, and that of SPAMS."""
-    X, D = (array.astype(dtype) for array in problem(case))
+    X, D = cast(list[np.ndarray], [array.astype(dtype) for array in problem(case)])
 
     def ours() -> np.ndarray:
         return sparse_code(X, D, case.kappa, dtype=dtype, n_jobs=n_threads)
@@ -99,7 +99,7 @@ def two_labels(name: str, k: int) -> list:
     model = SDLClassifier(k, mu=1, preprocess=None, random_state=0).fit(X, y[pair])
     D = model.components_[0].astype(float)
     G, Q = D @ D.T, X @ D.T
-    heads = (model.lambda0, model.coef_, model.intercept_, np.array([[0, 1]]))
+    heads = (model.lambda0_[0], model.coef_, model.intercept_, np.array([[0, 1]]))
     times = seconds(
         lambda: solve_lasso(G, Q, KAPPA),
         lambda: solve_supervised(G, Q, KAPPA, *heads),

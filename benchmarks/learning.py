@@ -1,6 +1,7 @@
-"""Dictionary learning against SPAMS, and how training scales with threads and samples."""
+"""Dictionary learning against SPAMS, and how training scales with threads, samples and classes."""
 
 import tracemalloc
+from collections.abc import Callable
 
 import numpy as np
 import spams
@@ -58,8 +59,21 @@ def samples() -> None:
         tracemalloc.stop()
 
 
+def classes() -> None:
+    """The same 2,000 USPS images, dealt into more and more classes."""
+    X = signals("usps", 2000)
+
+    def fit(n_classes: int) -> Callable[[], object]:
+        model = SDLClassifier(100, multiclass="softmax", solver="task-driven", mu=1, random_state=0)
+        return lambda: model.fit(X, np.arange(len(X)) % n_classes)
+
+    times = seconds(fit(10), fit(100), fit(1000), repeats=2)
+    print("task-driven, with 10, 100 and 1,000 classes: {:.1f}, {:.1f} and {:.1f} s".format(*times))
+
+
 if __name__ == "__main__":
     with threadpool_limits(1):
         reconstructive()
         threads()
         samples()
+        classes()

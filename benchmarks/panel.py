@@ -25,12 +25,15 @@ from sdlrepro.data.own import load_npz
 
 SHORTEST_SERIES = 100  # shorter rows are taken for a table's, whose columns have no order
 
+SHARED: dict[str, Any] = {"multiclass": "softmax", "solver": "task-driven"}
+
 Maker = Callable[[int], Any]  # from a seed to an unfitted classifier
 
 
 def contestants(data: Dataset) -> Iterator[tuple[str, Maker]]:
     yield "SDL-D", lambda seed: SDLClassifier(random_state=seed)
     yield "REC", lambda seed: SDLClassifier(method="rec", random_state=seed)
+    yield "task-driven", lambda seed: SDLClassifier(100, **SHARED, random_state=seed)
     yield "SVC", lambda _: make_pipeline(StandardScaler(), SVC())
     yield "logistic", lambda _: make_pipeline(StandardScaler(), LogisticRegression(max_iter=5000))
     is_series = not data.image_shape and data.X_train.shape[1] >= SHORTEST_SERIES

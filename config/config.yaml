@@ -37,11 +37,15 @@ grid:
 
 training:
   rec_iter: 100
-  sdl-g: {max_iter: 200, learning_rate: 0.1, batch_size: 128}
-  sdl-d: {max_iter: 700, learning_rate: 0.6, batch_size: 128, mu: [0, 0.99, 0.999, 1]}
-  by_dataset:
+  sdl-g: {max_iter: 200, batch_size: 128}
+  sdl-d: {max_iter: 700, batch_size: 128, mu: [0, 0.99, 0.999, 1]}
+  by_dataset:  # on other data, the learning rate adapts
+    usps:
+      sdl-g: {learning_rate: 0.1}
+      sdl-d: {learning_rate: 0.6}
     mnist:
       rec_iter: 250
+      sdl-g: {learning_rate: 0.1}
       sdl-d: {max_iter: 2400, learning_rate: 0.45, hard_fraction: 0.5}
 
 tuning:
@@ -54,8 +58,9 @@ tuning:
   rec_iter: 100
   search:
     rec: {lambda2: [0.0003, 0.001, 0.003, 0.01, 0.1, 1]}
-    sdl-g: {lambda0: [0.3, 1, 3, 10, 100]}
-    sdl-d: {lambda0: [100, 300, 1000]}
+    # null is the value that suits the data: 300 for digits, and more for signals that lie close.
+    sdl-g: {lambda0: [0.3, 1, 3, 10, 100, null]}
+    sdl-d: {lambda0: [100, 300, 1000, null]}
 
 cross_validation:
   folds: 5

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import DTypeLike
 
-_LARGEST_RAW = 1e6  # training squares its gradients in float32
+_LARGEST_RAW = 1e18  # its square must fit in float32
 _BLOCK_ROWS = 4096
 
 

@@ -15,6 +15,7 @@ from pydantic import TypeAdapter
 from pydantic_core import to_jsonable_python
 
 from sdlrepro._files import write_text
+from sdlrepro.ties import count_edges
 from sdlrepro.values import Options
 
 Record = TypeVar("Record")
@@ -43,6 +44,18 @@ class Tuning:
     trials: list[Trial]
     best: int | None  # None if there was nothing to search
     inherited: Options = field(default_factory=dict)  # what REC's tuning had chosen
+    start_error: float | None = None  # SDL-D's REC start, on the same folds
+
+    @property
+    def falls_back(self) -> bool:
+        """Whether every choice validated worse than the start."""
+        errors = [trial.error for trial in self.trials if trial.error is not None]
+        return self.start_error is not None and self.start_error < min(errors)
+
+    @property
+    def final(self) -> Options:
+        """What Table 1's sets are trained with."""
+        return self.chosen | ({"method": "rec"} if self.falls_back else {})
 
     @property
     def chosen(self) -> Options:
@@ -77,6 +90,10 @@ class Score:
     fit_seconds: float | None = None
     log_loss: float | None = None
     calibration_error: float | None = None
+    mistaken_as: list[int] = field(default_factory=list)  # the class given to each of `wrong`
+    certainty: list[float] = field(default_factory=list)  # and how surely, if the classifier says
+    balanced_error: float | None = None  # the mean of the classes' errors
+    unevenness: float = 1.0  # the test set's largest class over its smallest
 
     @property
     def error(self) -> float:
@@ -112,8 +129,12 @@ class ProbePoint:
 
 
 def ranked(points: Iterable[GridPoint]) -> list[GridPoint]:
-    """The best first. Ties go to the smaller k, and then to the smaller κ."""
-    return sorted(points, key=lambda point: (point.error, point.n_components, point.kappa))
+    """The best first. Ties go to the inside of the grid, and then to the smaller k and κ."""
+    points = sorted(points, key=lambda point: (point.n_components, point.kappa))
+    edges = count_edges([{"k": point.n_components, "kappa": point.kappa} for point in points])
+    return [
+        points[i] for i in sorted(range(len(points)), key=lambda i: (points[i].error, edges[i]))
+    ]
 
 
 def read_record(path: str | Path, kind: type[Record]) -> Record:

@@ -3,16 +3,27 @@
 from dataclasses import replace
 from typing import Literal, NamedTuple, Self
 
+from pydantic import ValidationInfo, field_validator
 from pydantic.dataclasses import dataclass
 
-from sdlrepro.values import Atoms, Count, Flag, MuPath, Options, Positive, Preprocess, Share
+from sdlrepro.values import (
+    Atoms,
+    Count,
+    Flag,
+    MuPath,
+    Options,
+    Positive,
+    Preprocess,
+    Share,
+    must_be,
+)
 
 Family = Literal["rec", "sdl-g", "sdl-d"]
 Form = Literal["linear", "bilinear"]
 Multiclass = Literal["ovo", "ovr", "softmax"]
 
 _AUTO_PASSES = 50
-_AUTO_STEPS = (300, 3000)
+_AUTO_STEPS = (300, 3000)  # or down to 100, for a model with under 30 samples
 _AUTO_BATCH_ITERATIONS = 100
 
 
@@ -48,20 +59,27 @@ class Settings:
     method: Family = "sdl-d"
     model: Form = "linear"
     multiclass: Multiclass = "ovo"
-    solver: Literal["stochastic", "batch"] = "stochastic"
+    solver: Literal["stochastic", "batch", "task-driven"] = "stochastic"
     preprocess: Preprocess = "normalize"
-    lambda0: Positive = 300.0
-    lambda2: Positive = 0.03
+    lambda0: Positive | None = None
+    lambda2: Positive | None = None
     mu: MuPath = (0.99, 0.999, 1.0)
     max_iter: Count | None = None
     validation_fraction: Share | None = 0.1
     rescale: Flag = False
     init: Literal["rec", "random"] = "rec"
     rec_iter: Count = 60
-    learning_rate: Positive = 0.35
+    learning_rate: Positive | None = None
     batch_size: Count = 128
     hard_fraction: Share = 0.0
     semi_supervised: Flag = False
+
+    @field_validator("rescale")
+    @classmethod
+    def _needs_costs(cls, rescale: bool, info: ValidationInfo) -> bool:
+        if rescale and info.data.get("solver") == "task-driven":
+            raise must_be("false with the task-driven solver, which has no costs S*")
+        return rescale
 
     def updated(self, options: Options) -> Self:
         return replace(self, **options)
@@ -71,17 +89,22 @@ class Settings:
         """The values of μ at which a model is kept."""
         return self.mu if self.method == "sdl-d" else (0.0,)
 
+    @property
+    def scores_lasso_codes(self) -> bool:
+        """Whether a prediction is f at the lasso code, and not the label of least S*."""
+        return self.method == "rec" or self.solver == "task-driven"
+
     def stages(self, n_samples: int) -> list[tuple[float, int]]:
         """Each μ with its number of iterations.
 
-        The batch solver shares them equally. The stochastic one gives the last μ three quarters.
+        The batch solver shares them equally. The others give the last μ three quarters.
         """
         if self.max_iter is not None:
             total = self.max_iter
         elif self.solver == "batch":
             total = _AUTO_BATCH_ITERATIONS
         else:
-            fewest, most = _AUTO_STEPS
+            fewest, most = min(max(10 * n_samples, 100), _AUTO_STEPS[0]), _AUTO_STEPS[1]
             total = min(max(_AUTO_PASSES * n_samples // self.batch_size, fewest), most)
         *early, last = self.path
         n_shares = len(self.path) if self.solver == "batch" else 4 * max(len(early), 1)

@@ -4,7 +4,7 @@ import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import lru_cache
 from numbers import Integral
@@ -19,6 +19,7 @@ Result = TypeVar("Result")
 _WAITING_PER_THREAD = 4  # results that may wait for a slower one before them
 
 _lock, _limit, _holders = threading.Lock(), ExitStack(), list[None]()
+_worker = threading.local()
 
 
 def count_threads(n_jobs: int | None) -> int:
@@ -51,6 +52,12 @@ def one_blas_thread() -> Iterator[None]:
                 _limit.close()
 
 
+def stop_if_abandoned() -> None:
+    """Long tasks call this between steps, so that they end soon after an error or a Ctrl-C."""
+    if (abandoned := getattr(_worker, "abandoned", None)) and abandoned.is_set():
+        raise CancelledError
+
+
 def in_threads(
     function: Callable[[Item], Result], items: Iterable[Item], n_jobs: int | None
 ) -> Iterator[Result]:
@@ -61,7 +68,8 @@ def in_threads(
             yield from map(function, items)
             return
         # joblib's pool polls every 10 ms, which is longer than many of our maps take.
-        pool, started = ThreadPoolExecutor(n_threads), deque[Future[Result]]()
+        abandoned, started = threading.Event(), deque[Future[Result]]()
+        pool = ThreadPoolExecutor(n_threads, "", setattr, (_worker, "abandoned", abandoned))
         try:
             for item in items:
                 started.append(pool.submit(function, item))
@@ -70,4 +78,5 @@ def in_threads(
             while started:
                 yield started.popleft().result()
         finally:
+            abandoned.set()
             pool.shutdown(cancel_futures=True)

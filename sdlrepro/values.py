@@ -8,7 +8,7 @@ import math
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from itertools import pairwise
+from itertools import pairwise, product
 from numbers import Integral, Real
 from typing import Annotated, Any, Literal, NamedTuple
 
@@ -137,6 +137,14 @@ Preprocess = Literal["center-normalize", "normalize"] | None
 # Some of an estimator's arguments by name, and lists of them to search.
 Options = dict[str, Annotated[Any, AfterValidator(_with_numbers)]]
 Grid = dict[str, Annotated[list, AfterValidator(_with_numbers), distinct()]]
+
+
+def every_choice(grid: Grid) -> list[Options]:
+    """In the order of scikit-learn's `ParameterGrid`, which would take a second to import."""
+    keys = sorted(grid)
+    return [
+        dict(zip(keys, values, strict=True)) for values in product(*map(grid.__getitem__, keys))
+    ]
 
 
 class Section(BaseModel):

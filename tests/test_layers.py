@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 PACKAGE = Path(__file__).parents[1] / "sdlrepro"
-BASE = {path.stem for path in PACKAGE.glob("*.py")} - {"__init__", "__main__", "cli"}
+BASE = {path.stem for path in PACKAGE.glob("*.py")} - {"__init__", "__main__"}
 ALLOWED = {
     "coding": BASE,
     "learning": BASE | {"coding"},
@@ -16,6 +16,7 @@ ALLOWED = {
     "experiments": BASE | {"coding", "learning", "estimators", "data"},
     "report": BASE,
     "pipeline": BASE | {"data"},
+    "cli": BASE | {"data", "estimators", "pipeline"},
 }
 
 

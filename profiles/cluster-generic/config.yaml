@@ -1,5 +1,5 @@
-# snakemake --workflow-profile cluster-generic --cluster-generic-submit-cmd "..."
-# docs/clusters.md has the submit command for PBS, SGE and LSF.
+# snakemake --workflow-profile profiles/cluster-generic --cluster-generic-submit-cmd "..."
+# For a scheduler that has no profile of its own. docs/clusters.md has the other commands to give.
 executor: cluster-generic
 jobs: 100
 cores: 1000
@@ -11,6 +11,9 @@ scheduler: greedy
 # Each job compares its own settings, code and data. Snakemake's code trigger goes by dates.
 rerun-triggers: [mtime]
 retries: 2  # each retry doubles a job's memory and time
+# All but source-cache, which would need a writable XDG_CACHE_HOME on the compute nodes.
+shared-fs-usage:
+  [persistence, input-output, software-deployment, software-deployment-cache, sources, storage-local-copies]
 
 # Jobs of a few seconds share a submission, and run side by side in it.
 groups:

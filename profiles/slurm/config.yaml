@@ -1,4 +1,4 @@
-# snakemake --workflow-profile slurm
+# snakemake --workflow-profile profiles/slurm
 # Add --default-resources slurm_partition=NAME slurm_account=NAME where the site needs them.
 executor: slurm
 jobs: 100
@@ -11,6 +11,9 @@ scheduler: greedy
 # Each job compares its own settings, code and data. Snakemake's code trigger goes by dates.
 rerun-triggers: [mtime]
 retries: 2  # each retry doubles a job's memory and time
+# All but source-cache, which would need a writable XDG_CACHE_HOME on the compute nodes.
+shared-fs-usage:
+  [persistence, input-output, software-deployment, software-deployment-cache, sources, storage-local-copies]
 
 # Jobs of a few seconds share a submission, and run side by side in it.
 groups:

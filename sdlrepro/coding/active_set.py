@@ -27,7 +27,9 @@ from sdlrepro.coding.simd import (
 from sdlrepro.coding.support import Support, add_atom, add_scaled, add_solution, dot, drop_atom
 from sdlrepro.coding.workspace import Signal
 
-_TOLERANCE = 1e-10  # on r, relative to the largest term in it
+_TOLERANCE = 1e-10  # on r, relative to the largest term in it,
+_OF_THRESHOLD = 1e-3  # and relative to κ/2, if that is tiny,
+_ROUNDING = 1e-14  # as far as float64 allows
 _SAFE_PIVOT = 1e-3  # the least for an atom that is added without need
 _MAX_STALLS = 30
 _LONG_MOVE = 1e3  # of a score; beyond it, cancellation leaves the pull inexact
@@ -154,6 +156,7 @@ def minimise(
     `scale` is the size of the largest term in r.
     """
     n_heads, tolerance = len(signal.pulls), _TOLERANCE * (scale + signal.threshold)
+    tolerance = min(tolerance, max(_OF_THRESHOLD * signal.threshold, _ROUNDING * scale))
     residual, excess, limit = support.target, support.excess, signal.threshold + tolerance
     stalls = 0
     for _ in range(max_steps):

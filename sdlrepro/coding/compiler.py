@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable
+from contextlib import suppress
 from functools import wraps
 from pathlib import Path
 from typing import Any
@@ -23,22 +24,41 @@ _CALLEES = hashlib.sha256(
 
 
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Compile a function that Python calls, and keep the machine code on disk."""
+    """Compile a function that Python calls, and keep the machine code on disk if that works."""
     function.__qualname__ += f"_{_CALLEES}"
-    compiled: Any = numba.njit(cache=True, **_OPTIONS)(function)
+    in_memory = numba.njit(**_OPTIONS)(function)
+    try:
+        compiled: Any = numba.njit(cache=True, **_OPTIONS)(function)
+    except RuntimeError:  # numba found no folder that it may write to
+        return in_memory
     ready: set[tuple] = set()
 
-    @wraps(compiled, updated=())
-    def call(*arguments: Any) -> Any:
+    def through_cache(arguments: tuple) -> Any:
         dtypes = tuple([getattr(argument, "dtype", None) for argument in arguments])
         if dtypes in ready:
             return compiled(*arguments)
         # Of many jobs that start together, one compiles and the others then load its work. This
         # also keeps them from writing the cache at once, which corrupts it over NFS.
         with FileLock(Path(compiled.stats.cache_path, "kernels.lock")):
-            result = compiled(*arguments)
+            compiled.compile(tuple(map(numba.typeof, arguments)))
         ready.add(dtypes)
-        return result
+        return compiled(*arguments)
+
+    @wraps(compiled, updated=())
+    def call(*arguments: Any) -> Any:
+        if compiled is function:
+            raise RuntimeError("sdlrepro's coder needs numba's compiler. Unset NUMBA_DISABLE_JIT.")
+        if in_memory.signatures:
+            return in_memory(*arguments)
+        try:
+            return through_cache(arguments)
+        except Exception:  # a damaged, full or unlockable cache may raise anything
+            if ready and tuple(map(numba.typeof, arguments)) in compiled.signatures[: len(ready)]:
+                raise  # the kernel was loaded, so the cache is not to blame
+            with suppress(OSError):  # so that the next process can start it afresh
+                for file in Path(compiled.stats.cache_path).glob(f"*.{function.__qualname__}-*"):
+                    file.unlink()
+            return in_memory(*arguments)
 
     return call
 

@@ -63,8 +63,11 @@ def greedy_codes(X: np.ndarray, atoms: np.ndarray, kappa: float) -> np.ndarray:
         with warnings.catch_warnings():
             # A path that ends early has explained the signal.
             warnings.filterwarnings("ignore", "Orthogonal matching pursuit ended prematurely")
-            path = orthogonal_mp_gram(gram, correlation, n_nonzero_coefs=longest, return_path=True)
-        path = np.column_stack([code, path.reshape(len(atoms), -1)])
+            size = np.sqrt(energy)  # and its thresholds assume a signal of about unit norm
+            path = orthogonal_mp_gram(
+                gram, correlation / size, n_nonzero_coefs=longest, return_path=True
+            )
+        path = np.column_stack([code, size * path.reshape(len(atoms), -1)])
         code[:] = path[:, np.argmin(kappa * (path != 0).sum(axis=0) - correlation @ path)] / norms
     return codes
 

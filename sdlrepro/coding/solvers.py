@@ -1,17 +1,19 @@
 """Unchecked entry points to the exact coder, from the products G = DᵀD and q = Dᵀx."""
 
 import warnings
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
+from sdlrepro.coding.optimality import Problem, Verdict, judge
 from sdlrepro.coding.signals import code_signals
 from sdlrepro.threads import in_threads
 
 _STEPS_PER_ATOM = 100
 _LEAST_FOR_A_THREAD = 2**14  # coefficients; fewer take less time than starting it
-_RIDGES = (1e-8, 1e-6, 1e-4)
+_RIDGES = (1e-10, 1e-8, 1e-6, 1e-4)
+_PROXIMAL_STEPS = 30
+_FLOAT32_RIDGE = 1e-5
 _NO_HEADS = (np.zeros((1, 0, 0)), np.zeros((1, 0)), np.zeros((1, 0), dtype=np.int64))
 
 
@@ -40,22 +42,61 @@ def solve_supervised(
     is n_samples, or 1 to share the value. One head means the logistic loss with labels 0 and 1;
     more mean the softmax loss. `positive` adds the constraint α ≥ 0.
     """
-    run = partial(_run, kappa, lambda0, positive)
-    results, unsolved = run(gram, correlations, slopes, offsets, labels, init)
-    for ridge in _RIDGES:
-        if not unsolved.any():
-            break
-        # Rounding has swamped the basis of a nearly singular support. A trace of ridge cures it.
-        ridge = max(ridge, 100 * float(np.finfo(gram.dtype).eps))
-        ridged = gram + np.diag(ridge * np.diag(gram).astype(np.float64))
+    results, unsolved = _run(
+        kappa, lambda0, positive, gram, correlations, slopes, offsets, labels, init
+    )
+    if unsolved.any() and gram.dtype == np.float32:
+        # Rounding may have left this G indefinite, and the problem without a minimum. A ridge of
+        # the size of that rounding gives another G that is just as true.
+        gram = gram + np.diag(_FLOAT32_RIDGE * np.diag(gram).astype(np.float64))
         a, c, z = (part[unsolved] if len(part) > 1 else part for part in (slopes, offsets, labels))
-        retried, still = run(ridged, correlations[unsolved], a, c, z)
+        retried = solve_supervised(
+            gram, correlations[unsolved], kappa, lambda0, a, c, z, None, positive
+        )
         for whole, part in zip(results, retried, strict=True):
             whole[unsolved] = part
-        unsolved[np.flatnonzero(unsolved)] = still
-    if unsolved.any():
-        warn_unconverged(f"The coder reached its step limit on {unsolved.sum()} signals.")
+        return results
+    n_wrong = 0
+    for row in np.flatnonzero(unsolved):
+        a, c, own_labels = (part[row % len(part)] for part in (slopes, offsets, labels))
+        verdicts = []
+        for column, label in enumerate(own_labels if len(own_labels) else [-1]):
+            problem = Problem(gram, correlations[row], kappa, lambda0, a, c, label, positive)
+            results.codes[row, column], verdict = _rescued(problem, results.codes[row, column])
+            results.costs[row, column], results.pulls[row, column], _ = verdict
+            verdicts.append(verdict.is_optimal)
+        n_wrong += not all(verdicts)
+    if n_wrong:
+        warn_unconverged(
+            f"The codes of {n_wrong} signals are not optimal: the atoms that they need are too "
+            "nearly dependent. Raise kappa, or remove atoms that almost repeat others."
+        )
     return results
+
+
+def _rescued(problem: Problem, code: np.ndarray) -> tuple[np.ndarray, Verdict]:
+    """An optimal code, or else the best found, where the kernel could not confirm its own.
+
+    Rounding has swamped the basis of a nearly singular support. A ridge cures that, but solves
+    another problem. Centred on the last code, again and again, it leads to the true solution.
+    """
+    gram, correlation, kappa, lambda0, a, c, label, positive = problem
+    if (verdict := judge(problem, code)).is_optimal:
+        return code, verdict
+    best = np.zeros_like(code), judge(problem, np.zeros_like(code))
+    head = (a[None], c[None], np.full((1, int(len(c) > 0)), label))
+    for ridge in _RIDGES:
+        weights = ridge * np.diag(gram)
+        ridged, code = gram + np.diag(weights), best[0]
+        for _ in range(_PROXIMAL_STEPS):
+            drawn = (correlation + weights * code)[None]
+            code = _run(kappa, lambda0, positive, ridged, drawn, *head)[0].codes[0, 0]
+            if (verdict := judge(problem, code)).is_optimal:
+                return code, verdict
+            if not verdict.cost < best[1].cost:
+                break
+            best = code, verdict
+    return best
 
 
 def _run(
@@ -109,10 +150,15 @@ def solve_lasso(
 
 
 def lasso_codes(
-    X: np.ndarray, atoms: np.ndarray, kappa: float, positive: bool = False, n_threads: int = 1
+    X: np.ndarray,
+    atoms: np.ndarray,
+    kappa: float,
+    positive: bool = False,
+    n_threads: int = 1,
+    gram: np.ndarray | None = None,
 ) -> np.ndarray:
     """The codes (n_samples, k) of Eq. (1), for signals X and atoms (k, n_features)."""
-    gram, correlations = atoms @ atoms.T, X @ atoms.T
+    gram, correlations = atoms @ atoms.T if gram is None else gram, X @ atoms.T
 
     def code(part: np.ndarray) -> np.ndarray:
         return solve_lasso(gram, part, kappa, None, positive).codes[:, 0]

@@ -15,12 +15,14 @@ class Source:
     reader: str | None
     base_urls: tuple[str, ...] = ()  # in order of preference
     checksums: dict[str, str] = field(default_factory=dict)  # the SHA-256 of each file
+    size: tuple[int, int, int] | None = None  # training samples, features, classes: for estimates
 
 
 SOURCES: dict[str, Source] = {
     # LeCun, Cortes and Burges.
     "mnist": Source(
         title="MNIST",
+        size=(60000, 784, 10),
         reader="sdlrepro.data.idx.load_mnist",
         base_urls=(
             "https://ossci-datasets.s3.amazonaws.com/mnist/",
@@ -44,6 +46,7 @@ SOURCES: dict[str, Source] = {
     # Xiao, Rasul and Vollgraf, Zalando Research; MIT licence.
     "fashion-mnist": Source(
         title="Fashion-MNIST",
+        size=(60000, 784, 10),
         reader="sdlrepro.data.idx.load_mnist",
         base_urls=("http://fashion-mnist.s3-website.eu-central-1.amazonaws.com/",),
         checksums={
@@ -64,6 +67,7 @@ SOURCES: dict[str, Source] = {
     # Le Cun et al. 1990, AT&T; distributed by Hastie, Tibshirani and Friedman.
     "usps": Source(
         title="USPS",
+        size=(7291, 256, 10),
         reader="sdlrepro.data.usps.load_usps",
         base_urls=("https://hastie.su.domains/ElemStatLearn/datasets/",),
         checksums={
@@ -71,7 +75,9 @@ SOURCES: dict[str, Source] = {
             "zip.train.gz": "66ebf231ab51f2cf6ac1a892d0f98ccffee1079d7a5db638c1f11f366046ca16",
         },
     ),
-    "sklearn-digits": Source("Digits", "sdlrepro.data.small_digits.load_sklearn_digits"),
+    "sklearn-digits": Source(
+        "Digits", "sdlrepro.data.small_digits.load_sklearn_digits", size=(1348, 64, 10)
+    ),
     # Brodatz, Textures, Dover 1966; scans by Trygve Randen. No open licence: do not redistribute.
     "brodatz": Source(
         title="Brodatz",

@@ -1,28 +1,34 @@
 """`SDLClassifier`: the paper's six methods behind scikit-learn's interface."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from typing import Any, Self
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import asdict
+from typing import Any, Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils import gen_batches
+from sklearn.base import ClassifierMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from sdlrepro.coding.solvers import lasso_codes
 from sdlrepro.estimators.arguments import Running, checked
-from sdlrepro.estimators.labels import encode_known_labels, encode_labels, hold_out
-from sdlrepro.learning.committee import BLOCK_ROWS, Committee, Decision
+from sdlrepro.estimators.blank_codes import warn_if_uncoded
+from sdlrepro.estimators.choosing import Choice, choose
+from sdlrepro.estimators.fitted import Estimator
+from sdlrepro.estimators.labels import encode_known_labels, encode_labels
+from sdlrepro.estimators.weights import class_weights, sample_weights
+from sdlrepro.learning.committee import Committee, Decision
 from sdlrepro.learning.model import Model
 from sdlrepro.learning.task import Samples, Task
-from sdlrepro.learning.training import Trained, error_rate, last_lowest, train
+from sdlrepro.learning.training import Trained, train
 from sdlrepro.preprocessing import preprocess
 from sdlrepro.settings import Settings
 from sdlrepro.threads import in_threads
 from sdlrepro.voting import Ballot
 
+Result = TypeVar("Result")
 
-class SDLClassifier(ClassifierMixin, BaseEstimator):
+
+class SDLClassifier(ClassNamePrefixFeaturesOutMixin, ClassifierMixin, TransformerMixin, Estimator):
     """Supervised dictionary learning (Mairal et al., NIPS 2008).
 
     With S*_z = min over α of C(z·f) + λ₀(‖x − Dα‖² + κ‖α‖₁), SDL lowers Eq. (8),
@@ -42,31 +48,36 @@ class SDLClassifier(ClassifierMixin, BaseEstimator):
     model : {"linear", "bilinear"}
         f = wᵀα + b, or f = xᵀWα + b.
     multiclass : {"ovo", "ovr", "softmax"}
-        A model for each pair of classes; one for each class; or one shared dictionary.
-    solver : {"stochastic", "batch"}
-        Mini-batch steps with the codes solved afresh, or the paper's Figure 2.
+        A model for each pair of classes, up to 500 classes; one for each class; or one shared
+        dictionary.
+    solver : {"stochastic", "batch", "task-driven"}
+        Mini-batch steps with the codes solved afresh; the paper's Figure 2; or mini-batch steps on
+        the loss of f at the lasso code, which is not the paper's model. That codes each sample only
+        once, so with "softmax" it suits many classes.
     preprocess : {"normalize", "center-normalize", None}
         What is done to each signal, in `fit` and in `predict` alike.
-    lambda0, lambda2 : float
-        The weights of reconstruction and of ‖θ‖².
+    lambda0, lambda2 : float or None
+        The weights of reconstruction and of ‖θ‖². None means 300 and 0.03 for signals as varied as
+        digits, and adapts to signals that lie closer together.
     mu : float or sequence of float
         SDL-D's path: values in [0, 1] that do not decrease.
     max_iter : int or None
         Iterations for each model, over the whole path. The stochastic solver spends three quarters
-        at the last μ, and None means 50 passes but 300 to 3,000 steps. The batch solver shares
-        them equally, and None means 100.
+        at the last μ, and None means 50 passes but 300 to 3,000 steps, or fewer for a model with
+        under 30 samples. The batch solver shares them equally, and None means 100.
     validation_fraction : float or None
         The share of each class held out to pick μ, unless `fit` is given `X_val`. The model is
         then trained again on all samples, except with `rescale`, whose γ needs the held-out ones.
-        With None, the last μ is kept.
+        With None, the last μ is kept. If the REC start validates better than every μ, it is kept
+        instead, with a warning. Against a `lambda0` that you give, it must lead by 3 points.
     rescale : bool
         Apply the paper's γ rule to λ₀ and λ₁, ten times at the start of the path.
     init : {"rec", "random"}
         Start SDL from REC, or as Figure 2 does from Gaussian atoms and θ = 0.
     rec_iter : int
         Mini-batch steps for REC's dictionary.
-    learning_rate : float
-        The stochastic solver's step, as the distance that a unit atom moves.
+    learning_rate : float or None
+        A mini-batch step, as the distance that a unit atom moves. None means 0.35, and adapts too.
     batch_size : int
         Samples in each stochastic step.
     hard_fraction : float in [0, 1)
@@ -75,6 +86,8 @@ class SDLClassifier(ClassifierMixin, BaseEstimator):
     semi_supervised : bool
         Treat the label −1 as "unlabelled". Such samples add (1 − μ)·λ₀ times their
         reconstruction cost to E, and help to learn REC's dictionary.
+    class_weight : "balanced", dict or None
+        Weights by label, in training and in validation. "balanced" gives each class the same total.
     random_state : int, RandomState or None
         The same seed gives the same model, whatever `n_jobs` is.
     n_jobs : int or None
@@ -91,11 +104,15 @@ class SDLClassifier(ClassifierMixin, BaseEstimator):
         n_heads is 1, or n_classes for a softmax of more than two.
     intercept_ : (n_models, n_heads)
     lambda0_ : (n_models,)
-        λ₀ after the γ rule; NaN for REC.
+        λ₀ after the γ rule. NaN where the lasso codes are scored: for REC, and "task-driven".
+    lambda2_, learning_rate_ : float
+        The values that were used.
     mu_ : float
-        The point of the path that was kept.
+        The point of the path that was kept; 0 for REC.
     mu_path_, validation_errors_ : (n_points,)
         The path, and the error rate at each point; NaN where nothing was validated.
+    start_error_ : float
+        The same for the REC start.
     objective_history_ : (n_models, n_iterations)
         E per sample at each iteration, padded with NaN. The stochastic solver gives estimates.
     n_iter_ : int
@@ -122,18 +139,19 @@ class SDLClassifier(ClassifierMixin, BaseEstimator):
         solver: str = Settings.solver,
         preprocess: str | None = Settings.preprocess,
         *,
-        lambda0: float = Settings.lambda0,
-        lambda2: float = Settings.lambda2,
+        lambda0: float | None = Settings.lambda0,
+        lambda2: float | None = Settings.lambda2,
         mu: float | Sequence[float] = Settings.mu,
         max_iter: int | None = Settings.max_iter,
         validation_fraction: float | None = Settings.validation_fraction,
         rescale: bool = Settings.rescale,
         init: str = Settings.init,
         rec_iter: int = Settings.rec_iter,
-        learning_rate: float = Settings.learning_rate,
+        learning_rate: float | None = Settings.learning_rate,
         batch_size: int = Settings.batch_size,
         hard_fraction: float = Settings.hard_fraction,
         semi_supervised: bool = Settings.semi_supervised,
+        class_weight: str | Mapping[Any, float] | None = None,
         random_state: int | np.random.RandomState | None = None,
         n_jobs: int | None = None,
         verbose: int = 0,
@@ -157,6 +175,7 @@ class SDLClassifier(ClassifierMixin, BaseEstimator):
         self.batch_size = batch_size
         self.hard_fraction = hard_fraction
         self.semi_supervised = semi_supervised
+        self.class_weight = class_weight
         self.random_state = random_state
         self.n_jobs = n_jobs
         self.verbose = verbose
@@ -165,6 +184,7 @@ class SDLClassifier(ClassifierMixin, BaseEstimator):
         self,
         X: ArrayLike,
         y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
         *,
         X_val: ArrayLike | None = None,
         y_val: ArrayLike | None = None,
@@ -172,26 +192,20 @@ class SDLClassifier(ClassifierMixin, BaseEstimator):
         """Learn from X (n_samples, n_features) and labels y (n_samples,).
 
         `X_val` and `y_val` pick μ and γ in place of a random split, which would leak on
-        overlapping patches or shifted copies. They are never trained on.
+        overlapping patches or shifted copies. They are never trained on. A sample of weight zero is
+        left out. A fit that fails or is interrupted changes nothing.
         """
         settings, running = checked(Settings, self), checked(Running, self)
-        task, seed = self._task(X, y, X_val, y_val), running.draw_seed()
+        seed = running.draw_seed()
 
-        def run(task: Task, settings: Settings) -> list[Trained]:
-            return train(task, [settings], seed, running.n_jobs, running.verbose > 0)[0]
+        def run(task: Task, candidates: list[Settings]) -> list[list[Trained]]:
+            return train(task, candidates, seed, running.n_jobs, running.verbose > 0)
 
-        trial = task
-        if task.held_out is None and settings.validation_fraction and len(settings.path) > 1:
-            trial = hold_out(task, settings.validation_fraction, np.random.default_rng(seed))
-        path = run(trial, settings)
-        errors, kept = [np.nan] * len(path), path[-1]
-        if trial.held_out is not None:
-            errors = [error_rate(point.committee, trial.held_out) for point in path]
-            kept = path[last_lowest(errors)]
-        if trial is not task and not settings.rescale:
-            kept = run(task, replace(settings, mu=kept.path))[-1]
-        self._keep(kept)
-        self.mu_path_, self.validation_errors_ = np.array(settings.path), np.array(errors)
+        with self._fitting() as draft:
+            task = draft._task(X, y, sample_weight, X_val, y_val)
+            draft._keep(choose(task, settings, run, np.random.default_rng(seed)), settings)
+            atoms = draft.components_[0].astype(np.float64)
+            warn_if_uncoded(task.train.X, lambda X: lasso_codes(X, atoms, self.kappa), self.kappa)
         return self
 
     def predict(self, X: ArrayLike) -> np.ndarray:
@@ -211,51 +225,89 @@ class SDLClassifier(ClassifierMixin, BaseEstimator):
         """Probabilities (n_samples, n_classes): σ(S*₋ − S*₊) for two classes, as in §3.1."""
         return np.concatenate([block.probabilities for block in self._decide(X)])
 
-    def _ballot(self, X: ArrayLike) -> Ballot:
-        """This model's part in a vote of several."""
-        return Ballot(*np.concatenate([block.ballot for block in self._decide(X)], axis=1))
+    def transform(self, X: ArrayLike) -> np.ndarray:
+        """The lasso codes (n_samples, n_models·k) over each dictionary in turn, Eq. (1).
 
-    def _task(self, X: Any, y: Any, X_val: Any, y_val: Any) -> Task:
+        No label pulls on them. `supervised_code` gives the codes of Eq. (5).
+        """
+
+        def code(committee: Committee, signals: np.ndarray) -> np.ndarray:
+            dictionaries = (model.atoms.astype(np.float64) for model in committee.models)
+            return np.hstack([lasso_codes(signals, D, committee.kappa) for D in dictionaries])
+
+        return np.concatenate(list(self._in_blocks(code, X)))
+
+    @property
+    def _n_features_out(self) -> int:
+        return len(self.components_) * self.components_.shape[1]
+
+    @classmethod
+    def _from_trained(cls, trained: Trained, settings: Settings) -> Self:
+        """The estimator around a search's model. Its classes are numbered from 0."""
+        with (model := cls(**asdict(settings)))._fitting() as draft:
+            draft.classes_ = np.arange(trained.committee.n_classes)
+            draft._keep(Choice(trained, [np.nan] * len(settings.path)), settings)
+            draft.n_features_in_ = draft.components_.shape[2]
+        return model
+
+    def _task(self, X: Any, y: Any, sample_weight: Any, X_val: Any, y_val: Any) -> Task:
         if (X_val is None) != (y_val is None):
             raise ValueError("X_val and y_val must be given together.")
         X, y = validate_data(self, X, y)
+        weights = sample_weights(sample_weight, len(y))
+        if not weights.all():
+            X, y, weights = (part[weights > 0] for part in (X, y, weights))
         self.classes_, codes = encode_labels(y, self.semi_supervised)
-        X = preprocess(X, self.preprocess)
-        validation = None
+        X, known = preprocess(X, self.preprocess), codes >= 0
+        totals = np.bincount(codes[known], weights[known])
+        by_class = class_weights(self.class_weight, self.classes_, totals)
+        samples, validation = Samples(X, codes, weights * by_class[codes]), None
         if X_val is not None:
             X_val, y_val = validate_data(self, X_val, y_val, reset=False)
             labels = encode_known_labels(y_val, self.classes_, "y_val")
-            validation = Samples(preprocess(X_val, self.preprocess), labels)
-        known = codes >= 0
+            validation = Samples(preprocess(X_val, self.preprocess), labels, by_class[labels])
         if known.all():
-            return Task(Samples(X, codes), len(self.classes_), validation)
-        return Task(Samples(X[known], codes[known]), len(self.classes_), validation, X[~known])
+            return Task(samples, len(self.classes_), validation)
+        return Task(samples.take(known), len(self.classes_), validation, X[~known])
 
-    def _keep(self, trained: Trained) -> None:
-        models, lambda0s = trained.committee.models, trained.committee.lambda0s
+    def _keep(self, choice: Choice, settings: Settings) -> None:
+        path, committee, objectives, strengths = choice.kept
+        models, lambda0s = committee.models, committee.lambda0s
         self.components_, self.coef_, self.intercept_ = map(np.stack, zip(*models, strict=True))
         self.lambda0_ = np.full(len(models), np.nan) if lambda0s is None else lambda0s
-        self.mu_ = trained.path[-1]
-        longest = max(map(len, trained.objectives))
-        self.n_iter_ = longest or self.rec_iter
+        _, self.lambda2_, self.learning_rate_ = strengths
+        self.mu_, self.mu_path_ = path[-1], np.array(settings.path)
+        self.validation_errors_, self.start_error_ = np.array(choice.errors), choice.start_error
+        longest = max(map(len, objectives))
+        self.n_iter_ = longest or settings.rec_iter
         self.objective_history_ = np.full((len(models), longest), np.nan)
-        for row, objective in zip(self.objective_history_, trained.objectives, strict=True):
+        for row, objective in zip(self.objective_history_, objectives, strict=True):
             row[: len(objective)] = objective
 
-    def _committee(self) -> Committee:
-        models = list(map(Model, self.components_, self.coef_, self.intercept_))
-        is_rec = np.isnan(self.lambda0_).any()  # as model files record it
-        multiclass: Any = self.multiclass
-        lambda0s = None if is_rec else self.lambda0_
-        return Committee(models, multiclass, len(self.classes_), self.kappa, lambda0s)
+    def _voice(self, X: ArrayLike) -> tuple[Ballot, np.ndarray]:
+        """This model's part in a vote of several, and its probabilities."""
+        _, probabilities, ballots = zip(*self._decide(X), strict=True)
+        return Ballot(*np.concatenate(ballots, axis=1)), np.concatenate(probabilities)
 
     def _decide(self, X: Any) -> Iterator[Decision]:
-        """The decisions in blocks of samples, so that memory stays bounded."""
+        return self._in_blocks(Committee.decide, X)
+
+    def _in_blocks(
+        self, compute: Callable[[Committee, np.ndarray], Result], X: Any
+    ) -> Iterator[Result]:
+        """Work through the samples in blocks, so that memory stays bounded."""
         check_is_fitted(self, "components_")
-        X, committee = validate_data(self, X, reset=False), self._committee()
+        X, arguments = validate_data(self, X, reset=False), self._arguments()
+        committee = Committee(
+            list(map(Model, self.components_, self.coef_, self.intercept_)),
+            arguments["multiclass"],
+            len(self.classes_),
+            arguments["kappa"],
+            None if np.isnan(self.lambda0_).any() else self.lambda0_,  # as model files record it
+        )
 
-        def decide(rows: slice) -> Decision:
+        def of_block(rows: slice) -> Result:
             # In float64, a sample's result does not depend on which block it falls in.
-            return committee.decide(preprocess(X[rows], self.preprocess, np.float64))
+            return compute(committee, preprocess(X[rows], arguments["preprocess"], np.float64))
 
-        yield from in_threads(decide, gen_batches(len(X), BLOCK_ROWS), self.n_jobs)
+        yield from in_threads(of_block, committee.blocks(len(X)), self.n_jobs)

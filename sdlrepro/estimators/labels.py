@@ -3,7 +3,7 @@
 import numpy as np
 from sklearn.utils.multiclass import check_classification_targets
 
-from sdlrepro.learning.task import Samples, Task
+from sdlrepro.learning.task import Task
 
 
 def encode_labels(y: np.ndarray, semi_supervised: bool) -> tuple[np.ndarray, np.ndarray]:
@@ -31,15 +31,15 @@ def encode_known_labels(y: np.ndarray, classes: np.ndarray, name: str) -> np.nda
 
 
 def hold_out(task: Task, fraction: float, rng: np.random.Generator) -> Task:
-    """Move a share of each class, rounded down, to `held_out`. If that is nothing, return `task`.
+    """Move a share of each class to `held_out`: rounded down, but at least one of two or more.
 
-    Unlike scikit-learn's stratified splits, this accepts classes of any size.
+    If that is nothing, return `task`. Unlike scikit-learn's stratified splits, this accepts classes
+    of any size.
     """
-    X, y = task.train
-    held = np.zeros(len(y), dtype=bool)
+    held = np.zeros(len(task.train.y), dtype=bool)
     for label in range(task.n_classes):
-        members = rng.permutation(np.flatnonzero(y == label))
-        held[members[: int(fraction * len(members))]] = True
+        members = rng.permutation(np.flatnonzero(task.train.y == label))
+        held[members[: max(int(fraction * len(members)), len(members) > 1)]] = True
     if not held.any():
         return task
-    return task._replace(train=Samples(X[~held], y[~held]), held_out=Samples(X[held], y[held]))
+    return task._replace(train=task.train.take(~held), held_out=task.train.take(held))

@@ -1,14 +1,12 @@
 """`ShiftInvariantClassifier`: code every patch, pool the codes, and classify."""
 
-import copy
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import softmax
 from sklearn.base import (
-    BaseEstimator,
     ClassifierMixin,
     ClassNamePrefixFeaturesOutMixin,
     TransformerMixin,
@@ -17,18 +15,22 @@ from sklearn.utils import gen_batches
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from sdlrepro.estimators.arguments import Running, checked
+from sdlrepro.estimators.fitted import Estimator
 from sdlrepro.estimators.labels import encode_known_labels, encode_labels
 from sdlrepro.estimators.shapes import Shaping, as_shape, check_sides, flattened
+from sdlrepro.estimators.weights import class_weights, sample_weights
+from sdlrepro.learning.task import Samples
 from sdlrepro.pooled.model import PooledModel
 from sdlrepro.pooled.scales import MAX_WINDOWS, Shape
 from sdlrepro.pooled.training import PooledSettings, Trainer
 from sdlrepro.threads import in_threads
+from sdlrepro.voting import Ballot, single_vote
 
 MAX_CLASSES = 1000
 
 
 class ShiftInvariantClassifier(
-    ClassNamePrefixFeaturesOutMixin, ClassifierMixin, TransformerMixin, BaseEstimator
+    ClassNamePrefixFeaturesOutMixin, ClassifierMixin, TransformerMixin, Estimator
 ):
     """A supervised dictionary of patches, for images, series and spectra.
 
@@ -58,6 +60,8 @@ class ShiftInvariantClassifier(
     input_shape : tuple of int or None
         The shape of a sample, if X has flat rows. For series (n, length, channels), which would
         otherwise be taken for images, give (1, length, channels).
+    class_weight : "balanced", dict or None
+        Weights by label, in training and in validation. "balanced" gives each class the same total.
     random_state : int, RandomState or None
         The same seed gives the same model, whatever `n_jobs` is.
     n_jobs : int or None
@@ -104,6 +108,7 @@ class ShiftInvariantClassifier(
         supervised: bool = True,
         max_iter: int | None = None,
         input_shape: Sequence[int] | None = None,
+        class_weight: str | Mapping[Any, float] | None = None,
         random_state: int | np.random.RandomState | None = None,
         n_jobs: int | None = None,
         verbose: int = 0,
@@ -115,30 +120,25 @@ class ShiftInvariantClassifier(
         self.supervised = supervised
         self.max_iter = max_iter
         self.input_shape = input_shape
+        self.class_weight = class_weight
         self.random_state = random_state
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Learn from samples X and labels y (n_samples,). A fit that fails changes nothing."""
-        settings, running = checked(PooledSettings, self), checked(Running, self)
-        fitted, (rows, sides) = copy.copy(self), flattened(X)
-        rows, labels = validate_data(fitted, rows, y)
-        fitted.input_shape_ = sides or rows.shape[1:]
-        if given := checked(Shaping, self).input_shape:
-            check_sides(fitted.input_shape_, tuple(given), "input_shape is")
-            fitted.input_shape_ = tuple(given)
-        shape = as_shape(fitted.input_shape_)
-        _check_fits(settings, shape)
-        fitted.classes_, codes = encode_labels(labels, semi_supervised=False)
-        if (n_classes := len(fitted.classes_)) > MAX_CLASSES:
-            raise ValueError(f"y has {n_classes:,} classes; the limit is {MAX_CLASSES:,}.")
+    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Learn from samples X and labels y (n_samples,).
 
-        inputs, seed = rows.reshape(-1, *shape), running.draw_seed()
-        trainer = Trainer(inputs, codes, settings, seed, running.n_jobs, running.verbose > 0)
-        fitted._model, fitted.loss_curve_ = trainer.train()
-        fitted.n_iter_ = len(fitted.loss_curve_) + 1
-        self.__dict__ = dict(vars(fitted))
+        A sample of weight zero is left out. A fit that fails or is interrupted changes nothing.
+        """
+        settings, running = checked(PooledSettings, self), checked(Running, self)
+        with self._fitting() as draft:
+            samples = draft._samples(X, y, sample_weight)
+            _check_fits(settings, as_shape(draft.input_shape_))
+            trainer = Trainer(
+                *samples, settings, running.draw_seed(), running.n_jobs, running.verbose > 0
+            )
+            draft._model, draft.loss_curve_ = trainer.train()
+            draft.n_iter_ = len(draft.loss_curve_) + 1
         return self
 
     def predict(self, X: ArrayLike) -> np.ndarray:
@@ -204,6 +204,28 @@ class ShiftInvariantClassifier(
         tags.input_tags.three_d_array = True
         tags.transformer_tags.preserves_dtype = ["float32"]
         return tags
+
+    def _voice(self, X: ArrayLike) -> tuple[Ballot, np.ndarray]:
+        """This model's part in a vote, and its probabilities."""
+        logits = self._logits(X)
+        return single_vote(logits), softmax(logits, axis=1)
+
+    def _samples(self, X: Any, y: Any, sample_weight: Any) -> Samples:
+        rows, sides = flattened(X)
+        rows, y = validate_data(self, rows, y)
+        self.input_shape_ = sides or rows.shape[1:]
+        if given := checked(Shaping, self).input_shape:
+            check_sides(self.input_shape_, tuple(given), "input_shape is")
+            self.input_shape_ = tuple(given)
+        weights = sample_weights(sample_weight, len(y))
+        if not weights.all():
+            rows, y, weights = (part[weights > 0] for part in (rows, y, weights))
+        self.classes_, codes = encode_labels(y, semi_supervised=False)
+        if (n_classes := len(self.classes_)) > MAX_CLASSES:
+            raise ValueError(f"y has {n_classes:,} classes; the limit is {MAX_CLASSES:,}.")
+        by_class = class_weights(self.class_weight, self.classes_, np.bincount(codes, weights))
+        inputs = rows.reshape(-1, *as_shape(self.input_shape_))
+        return Samples(inputs, codes, weights * by_class[codes])
 
     def _inputs(self, X: Any) -> np.ndarray:
         check_is_fitted(self)

@@ -1,7 +1,7 @@
 """`SparseCoding`: unsupervised dictionary learning as a scikit-learn transformer."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import islice
 from typing import Any, Literal, Self
@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 from pydantic.dataclasses import dataclass
 from scipy import sparse
-from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import check_array, gen_batches
 from sklearn.utils.validation import check_is_fitted, validate_data
 from tqdm import trange
@@ -19,6 +19,8 @@ from sdlrepro.coding.priors import PRIORS
 from sdlrepro.coding.public import as_sparse
 from sdlrepro.coding.solvers import lasso_codes, warn_unconverged
 from sdlrepro.estimators.arguments import Running, checked
+from sdlrepro.estimators.blank_codes import warn_if_uncoded
+from sdlrepro.estimators.fitted import Estimator
 from sdlrepro.learning.committee import BLOCK_ROWS
 from sdlrepro.learning.dictionary import (
     BATCH_SIZE,
@@ -27,6 +29,7 @@ from sdlrepro.learning.dictionary import (
     update_by_blocks,
     update_by_dual,
 )
+from sdlrepro.learning.renewal import renew_atoms
 from sdlrepro.threads import count_threads, in_threads, one_blas_thread
 from sdlrepro.values import (
     MAX_ATOMS,
@@ -59,7 +62,7 @@ class CodingSettings:
     sparse_output: Flag
 
 
-class SparseCoding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+class SparseCoding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
     """Learn a dictionary that lowers the energy ‖x − Dα‖² + κ·Σ S(αⱼ), under ‖dⱼ‖² ≤ C.
 
     `fit` and `transform` find α with the same coder. Signals are used as given.
@@ -82,7 +85,8 @@ class SparseCoding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
     max_iter : int
         The most passes over the samples.
     tol : float
-        Stop when a pass lowers the energy by less than this fraction.
+        Stop when a pass lowers the energy by less than this fraction, and so would trading the
+        least needed atom for the signal that is explained worst.
     positive : bool
         Add the constraint α ≥ 0. It needs the "l1" penalty.
     dtype : {"float64", "float32"}
@@ -147,40 +151,16 @@ class SparseCoding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
         self.verbose = verbose
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:
-        """Learn the dictionary from X (n_samples, n_features)."""
+        """Learn the dictionary from X (n_samples, n_features). A failed fit changes nothing."""
         settings, running = checked(CodingSettings, self), checked(Running, self)
         if settings.positive and settings.penalty != "l1":
             raise ValueError(f"positive=True needs penalty='l1', not {settings.penalty!r}.")
-        signals = validate_data(self, X, dtype=np.dtype(settings.dtype))
-        n_atoms = self.n_components or signals.shape[1]
-        if n_atoms > MAX_ATOMS:
-            raise ValueError(
-                f"n_components=None asks for {n_atoms} atoms; the limit is {MAX_ATOMS}."
-            )
-        rng = np.random.default_rng(running.draw_seed())
-        radius = math.sqrt(self.norm_bound)
-        atoms = radius * sample_atoms(signals, n_atoms, rng)
-        steps = improve_dictionary(
-            atoms,
-            signals,
-            partial(self._encode, n_threads=count_threads(running.n_jobs)),
-            rng,
-            update=_UPDATES[self.dictionary_update],
-            batch_size=self.batch_size,
-            radius=radius,
-        )
-        history: list[float] = []
-        with one_blas_thread():
-            for _ in trange(self.max_iter, unit="pass", disable=not self.verbose):
-                one_pass = islice(steps, math.ceil(len(signals) / self.batch_size))
-                history.append(sum(self._energy(*step, atoms) for step in one_pass) / len(signals))
-                if len(history) > 1 and abs(history[-2] - history[-1]) <= self.tol * history[-1]:
-                    break
-            else:
-                warn_unconverged(f"SparseCoding reached max_iter={self.max_iter} before tol.")
-            next(steps)  # the update from the last batch
-        self.components_, self.objective_history_ = atoms, np.array(history)
-        self.n_iter_ = len(history)
+        with self._fitting() as draft:
+            signals = validate_data(draft, X, dtype=np.dtype(settings.dtype))
+            with one_blas_thread():
+                draft._learn(signals, running)
+            encode = partial(draft._encoder(), atoms=draft.components_.astype(np.float64))
+            warn_if_uncoded(signals, encode, settings.kappa, settings.penalty)
         return self
 
     def transform(self, X: ArrayLike) -> Any:
@@ -218,24 +198,61 @@ class SparseCoding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
     def _n_features_out(self) -> int:
         return len(self.components_)
 
+    def _learn(self, signals: np.ndarray, running: Running) -> None:
+        n_atoms = self.n_components or signals.shape[1]
+        if n_atoms > MAX_ATOMS:
+            raise ValueError(
+                f"n_components=None asks for {n_atoms} atoms; the limit is {MAX_ATOMS}."
+            )
+        rng = np.random.default_rng(running.draw_seed())
+        radius = math.sqrt(self.norm_bound)
+        atoms = radius * sample_atoms(signals, n_atoms, rng)
+        encode, history = self._encoder(count_threads(running.n_jobs)), list[float]()
+        options: Any = {"update": _UPDATES[self.dictionary_update], "batch_size": self.batch_size}
+        descend = partial(improve_dictionary, atoms, signals, encode, rng, radius=radius, **options)
+        steps = descend()
+        for _ in trange(self.max_iter, unit="pass", disable=not self.verbose):
+            one_pass = islice(steps, math.ceil(len(signals) / self.batch_size))
+            history.append(sum(self._energy(*step, atoms) for step in one_pass) / len(signals))
+            if len(history) > 1 and abs(history[-2] - history[-1]) <= self.tol * history[-1]:
+                next(steps)  # the update from the last batch
+                if not renew_atoms(atoms, signals, encode, self._energy, radius, self.tol):
+                    break
+                steps = descend()  # the running statistics were those of the old atoms
+        else:
+            warn_unconverged(f"SparseCoding reached max_iter={self.max_iter} before tol.")
+            next(steps)
+        self.components_, self.objective_history_ = atoms, np.array(history)
+        self.n_iter_ = len(history)
+
     def _coded_blocks(self, X: Any) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         check_is_fitted(self, "components_")
-        X = validate_data(self, X, reset=False)
+        X, encode = validate_data(self, X, reset=False), self._encoder()
 
         def code(rows: slice) -> tuple[np.ndarray, np.ndarray]:
             block = X[rows].astype(self.components_.dtype)
-            return block, self._encode(block, self.components_)
+            return block, encode(block, self.components_)
 
         return in_threads(code, gen_batches(len(X), BLOCK_ROWS), self.n_jobs)
 
-    def _encode(self, X: np.ndarray, atoms: np.ndarray, n_threads: int = 1) -> np.ndarray:
-        if self.penalty == "l1":
-            codes = lasso_codes(X, atoms, self.kappa, self.positive, n_threads)
-        else:
-            X, exact = (np.asarray(array, np.float64) for array in (X, atoms))
-            codes = PRIORS[self.penalty].encode(X, exact, self.kappa)
-        return codes.astype(atoms.dtype, copy=False)
+    def _encoder(self, n_threads: int = 1) -> Callable[..., np.ndarray]:
+        kappa, penalty, positive = map(
+            self._arguments().__getitem__, ("kappa", "penalty", "positive")
+        )
+
+        def encode(X: np.ndarray, atoms: np.ndarray) -> np.ndarray:
+            exact = np.asarray(atoms, np.float64)
+            if penalty == "l1":
+                codes = lasso_codes(X, atoms, kappa, positive, n_threads, gram=exact @ exact.T)
+            else:
+                codes = PRIORS[penalty].encode(np.asarray(X, np.float64), exact, kappa)
+            return codes.astype(atoms.dtype, copy=False)
+
+        return encode
 
     def _energy(self, X: np.ndarray, codes: np.ndarray, atoms: np.ndarray) -> float:
-        sparsity = PRIORS[self.penalty].cost(codes).sum()
-        return float(np.sum((X - codes @ atoms) ** 2) + self.kappa * sparsity)
+        fitted = getattr(self, "_fitted_with", None) or self.get_params()
+        sparsity = PRIORS[fitted["penalty"]].cost(codes).sum(dtype=np.float64)
+        return float(
+            np.square(X - codes @ atoms, dtype=np.float64).sum() + fitted["kappa"] * sparsity
+        )

@@ -2,17 +2,19 @@
 
 import logging
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn.model_selection import ParameterGrid
 
 from sdlrepro.data.dataset import Dataset
-from sdlrepro.experiments.splits import draw_folds
+from sdlrepro.experiments.scoring import score
+from sdlrepro.experiments.splits import draw_folds, subsample
 from sdlrepro.preprocessing import preprocess
-from sdlrepro.records import Trial
+from sdlrepro.records import Label, Score, Trial
 from sdlrepro.specs import Classifier, Folds
-from sdlrepro.values import Grid
+from sdlrepro.ties import central_best
+from sdlrepro.values import Grid, every_choice
 
 log = logging.getLogger(__name__)
 
@@ -33,6 +35,16 @@ class Fitted(NamedTuple):
             )
         return predicted
 
+    def certainty(self, X: np.ndarray) -> list[float]:
+        """The best class's probability, or else its lead in score. Empty if there is neither."""
+        if len(X) and hasattr(self.model, "predict_proba"):
+            return np.max(self.model.predict_proba(self.prepare(X)), axis=1).tolist()
+        if len(X) and hasattr(self.model, "decision_function"):
+            scores = np.reshape(self.model.decision_function(self.prepare(X)), (len(X), -1))
+            is_binary = scores.shape[1] == 1
+            return np.ravel(abs(scores) if is_binary else np.diff(np.sort(scores)[:, -2:])).tolist()
+        return []
+
 
 def fit(classifier: Classifier, X: np.ndarray, y: np.ndarray, data: Dataset, seed: int) -> Fitted:
     """Fit on samples X and classes y of `data`. Every random_state that is unset gets the seed."""
@@ -51,6 +63,20 @@ def fit(classifier: Classifier, X: np.ndarray, y: np.ndarray, data: Dataset, see
     log.info("fitting %s %s on %d samples", classifier.estimator, classifier.options, len(X))
     model.fit(prepare(X), y)
     return Fitted(model, prepare, len(data.class_names))
+
+
+def fit_and_score(
+    label: Label, classifier: Classifier, data: Dataset, max_train: int | None, seed: int
+) -> tuple[Any, Score]:
+    """A cell of Table 1: the fitted estimator, and its score on the test set."""
+    rows = np.sort(subsample(data.y_train, max_train, seed))
+    fitted = fit(classifier, data.X_train[rows], data.y_train[rows], data, seed)
+    record = score(label, len(rows), fitted.predict(data.X_test), data.y_test, classifier.options)
+    try:
+        return fitted.model, replace(record, certainty=fitted.certainty(data.X_test[record.wrong]))
+    except Exception as error:  # a column need only have a `predict` that works
+        log.info("its mistakes are not ranked: %r", error)
+        return fitted.model, record
 
 
 def search(
@@ -79,7 +105,7 @@ def search(
         return 100 * float(np.concatenate(wrong).mean())
 
     trials, refusal = [], None
-    for choice in ParameterGrid(grid):
+    for choice in every_choice(grid):
         try:
             trials.append(Trial(choice, error_of(classifier.updated(choice))))
             log.info("%s: %.2f%% on validation", choice, trials[-1].error)
@@ -89,7 +115,7 @@ def search(
             # Others may only be unfit for these data, such as more neighbours than samples.
             log.warning("%s is left out of the search: %s", choice, refusal := error)
             trials.append(Trial(choice, None))
-    errors = {index: trial.error for index, trial in enumerate(trials) if trial.error is not None}
-    if not errors:
+    errors = [np.inf if trial.error is None else trial.error for trial in trials]
+    if min(errors) == np.inf:
         raise ValueError(f"{classifier.estimator} refused every choice of its search: {refusal}")
-    return trials, min(errors, key=errors.__getitem__)
+    return trials, central_best([trial.choice for trial in trials], errors)

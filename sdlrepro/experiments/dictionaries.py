@@ -1,39 +1,43 @@
-"""Table 1's protocol (§5.1): tune once, cross-validate (k, κ), and train the best points' sets.
+"""The searches of Table 1's protocol (§5.1): tune once, and then cross-validate (k, κ).
 
 Nothing here is given a test set.
 """
 
-import logging
 from collections.abc import Iterator
-from dataclasses import asdict
 
 import numpy as np
 
-from sdlrepro.estimators.classifier import SDLClassifier
-from sdlrepro.experiments.selection import validate
+from sdlrepro.experiments.selection import best_of, spelled_out, validate
 from sdlrepro.experiments.splits import draw_folds
-from sdlrepro.learning.task import Samples
-from sdlrepro.learning.training import last_lowest
+from sdlrepro.learning.task import Samples, unweighted
 from sdlrepro.preprocessing import preprocess
-from sdlrepro.records import Trial
+from sdlrepro.records import Label, Trial, Tuning
 from sdlrepro.settings import Settings
 from sdlrepro.specs import Folds
-from sdlrepro.values import Grid, Preprocess
-
-log = logging.getLogger(__name__)
+from sdlrepro.values import Grid, Options, Preprocess
 
 
 def tune(
-    X: np.ndarray, y: np.ndarray, settings: Settings, grid: Grid, folds: Folds
-) -> tuple[list[Trial], int]:
-    """Each choice's mean error over the folds, and the index of the best."""
-    errors = []
+    label: Label,
+    X: np.ndarray,
+    y: np.ndarray,
+    settings: Settings,
+    grid: Grid,
+    folds: Folds,
+    inherited: Options,
+) -> Tuning:
+    """Each choice's mean error over the folds. SDL-D's path begins at REC, which is scored too."""
+    settings, errors, choices = settings.updated(inherited), [], list[Options]()
+    has_start = settings.method == "sdl-d" and settings.init == "rec"
     for training, validation in _split(X, y, folds, settings.preprocess):
-        candidates = validate(training, validation, settings, grid, folds.seed)
+        choices = choices or spelled_out(grid, training) + [{"method": "rec"}] * has_start
+        candidates = validate(training, validation, settings, choices, folds.seed)
         errors.append([candidate.error for candidate in candidates])
     means = np.mean(errors, axis=0).round(9).tolist()
-    trials = [Trial(c.choice, mean) for c, mean in zip(candidates, means, strict=True)]
-    return trials, last_lowest(means)
+    candidates = [one._replace(error=mean) for one, mean in zip(candidates, means, strict=True)]
+    start_error = candidates.pop().error if has_start else None
+    trials, best = [Trial(one.choice, one.error) for one in candidates], best_of(candidates)
+    return Tuning(label, trials, trials.index(Trial(*best[:2])), inherited, start_error)
 
 
 def cross_validate(
@@ -41,19 +45,12 @@ def cross_validate(
 ) -> list[float]:
     """The error on each fold, at the end of the path. Each fold trains with its own seed."""
     splits = zip(_split(X, y, folds, settings.preprocess), seeds, strict=True)
-    return [validate(*split, settings, {}, seed)[-1].error for split, seed in splits]
-
-
-def fit_set(X: np.ndarray, y: np.ndarray, settings: Settings, seed: int) -> SDLClassifier:
-    """Train one set of models on all the samples."""
-    log.info("training on %d samples with %s", len(X), settings)
-    model = SDLClassifier(**asdict(settings), random_state=seed, verbose=1)
-    return model.fit(X, y).set_params(verbose=0)
+    return [validate(*split, settings, [{}], seed)[-1].error for split, seed in splits]
 
 
 def _split(
     X: np.ndarray, y: np.ndarray, folds: Folds, how: Preprocess
 ) -> Iterator[tuple[Samples, Samples]]:
     for fold in draw_folds(y, folds):
-        training, validation = (Samples(preprocess(X[rows], how), y[rows]) for rows in fold)
+        training, validation = (unweighted(preprocess(X[rows], how), y[rows]) for rows in fold)
         yield training, validation

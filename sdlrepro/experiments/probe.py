@@ -9,7 +9,7 @@ from sklearn.svm import LinearSVC
 
 from sdlrepro.coding.public import sparse_code
 from sdlrepro.data.dataset import Dataset
-from sdlrepro.experiments.dictionaries import fit_set
+from sdlrepro.experiments.sets import fit_set
 from sdlrepro.experiments.splits import draw_folds
 from sdlrepro.preprocessing import preprocess
 from sdlrepro.records import ProbePoint

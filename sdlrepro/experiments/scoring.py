@@ -11,7 +11,18 @@ _CALIBRATION_BINS = 10
 def score(
     label: Label, n_train: int, predicted: np.ndarray, y: np.ndarray, options: Options
 ) -> Score:
-    return Score(label, n_train, len(y), np.flatnonzero(predicted != y).tolist(), options)
+    wrong, sizes = np.flatnonzero(predicted != y), np.bincount(y)
+    missed = np.bincount(y[wrong], minlength=len(sizes))[sizes > 0]
+    return Score(
+        label,
+        n_train,
+        len(y),
+        wrong.tolist(),
+        options,
+        mistaken_as=predicted[wrong].astype(int).tolist(),
+        balanced_error=100 * float(np.mean(missed / sizes[sizes > 0])),
+        unevenness=float(sizes.max() / sizes[sizes > 0].min()),
+    )
 
 
 def calibration(probabilities: np.ndarray, y: np.ndarray) -> tuple[float, float]:

@@ -3,13 +3,12 @@
 import logging
 from typing import NamedTuple
 
-from sklearn.model_selection import ParameterGrid
-
-from sdlrepro.learning.committee import Committee
+from sdlrepro.learning.defaults import measure_spread
 from sdlrepro.learning.task import Samples, Task
-from sdlrepro.learning.training import error_rate, train
+from sdlrepro.learning.training import Trained, error_rate, train
 from sdlrepro.settings import Settings
-from sdlrepro.values import Grid, Options
+from sdlrepro.ties import central_best
+from sdlrepro.values import Grid, Options, every_choice
 
 log = logging.getLogger(__name__)
 
@@ -19,23 +18,41 @@ class Candidate(NamedTuple):
 
     choice: Options  # the arguments that were searched
     error: float
-    committee: Committee
+    trained: Trained
 
 
 def validate(
-    training: Samples, validation: Samples, settings: Settings, grid: Grid, seed: int
+    training: Samples, validation: Samples, settings: Settings, choices: list[Options], seed: int
 ) -> list[Candidate]:
-    """Train each combination of `grid` on top of `settings`, and score it at each μ of its path.
+    """Train each of the choices on top of `settings`, and score it at each μ of its path.
 
     Training never sees `validation`, so the γ rule cannot fit it.
     """
-    choices, task = list(ParameterGrid(grid)), Task(training, int(training.y.max()) + 1)
+    task = Task(training, int(training.y.max()) + 1)
     paths = train(task, list(map(settings.updated, choices)), seed, verbose=True)
     candidates = []
     for searched, path in zip(choices, paths, strict=True):
         for point in path:
-            choice = searched | ({"mu": list(point.path)} if settings.method == "sdl-d" else {})
+            has_path = searched.get("method", settings.method) == "sdl-d"
+            choice = searched | ({"mu": list(point.path)} if has_path else {})
             error = 100 * error_rate(point.committee, validation)
             log.info("%s: %.2f%% on validation", choice, error)
-            candidates.append(Candidate(choice, error, point.committee))
+            candidates.append(Candidate(choice, error, point))
     return candidates
+
+
+def best_of(candidates: list[Candidate]) -> Candidate:
+    """A tie goes to the inside of the grid, and then to the end of the path."""
+    choices, errors, _ = zip(*candidates, strict=True)
+    return candidates[central_best(choices, errors, last=True)]
+
+
+def spelled_out(grid: Grid, training: Samples) -> list[Options]:
+    """Every choice of the grid, with the value that suits these samples in place of each None."""
+    usual = measure_spread(training).strengths(Settings())._asdict()
+    return every_choice(
+        {
+            key: list(dict.fromkeys(usual[key] if value is None else value for value in values))
+            for key, values in grid.items()
+        }
+    )

@@ -1,5 +1,6 @@
 """Table 1's Gaussian SVM."""
 
+from collections.abc import Callable
 from typing import Self
 
 import numpy as np
@@ -30,8 +31,14 @@ class GaussianSVM(ClassifierMixin, BaseEstimator):
         return self
 
     def predict(self, X: np.ndarray) -> np.ndarray:
+        return self._in_blocks(self.svm_.predict, X)
+
+    def decision_function(self, X: np.ndarray) -> np.ndarray:
+        return self._in_blocks(self.svm_.decision_function, X)
+
+    def _in_blocks(self, method: Callable[[np.ndarray], np.ndarray], X: np.ndarray) -> np.ndarray:
         blocks = gen_batches(len(X), _BLOCK_ROWS)
-        return np.concatenate([self.svm_.predict(self._input(X[rows])) for rows in blocks])
+        return np.concatenate([method(self._input(X[rows])) for rows in blocks])
 
     def _input(self, X: np.ndarray) -> np.ndarray:
         return X if self.samples_ is None else rbf_kernel(X, self.samples_, gamma=self.gamma)

@@ -3,9 +3,9 @@
 import numpy as np
 
 from sdlrepro.data.patches import TexturePatches
-from sdlrepro.experiments.selection import Candidate, validate
-from sdlrepro.learning.task import Samples
-from sdlrepro.learning.training import last_lowest
+from sdlrepro.estimators.classifier import SDLClassifier
+from sdlrepro.experiments.selection import Candidate, best_of, spelled_out, validate
+from sdlrepro.learning.task import Samples, unweighted
 from sdlrepro.preprocessing import preprocess
 from sdlrepro.records import TextureRun, TextureScore, Trial
 from sdlrepro.settings import METHODS, Settings
@@ -16,30 +16,31 @@ Searches = dict[str, tuple[Settings, Grid]]  # by method; each REC comes before 
 
 def select_models(
     training: Samples, validation: Samples, searches: Searches, seed: int
-) -> dict[str, Candidate]:
+) -> dict[str, tuple[Candidate, Settings]]:
     """Each method's best model on validation. One seed gives all six the same REC dictionary."""
-    chosen: dict[str, Candidate] = {}
+    chosen: dict[str, tuple[Candidate, Settings]] = {}
     for name, (settings, grid) in searches.items():
         if rec := chosen.get(METHODS[name].rec.name):
-            settings = settings.updated(rec.choice)
-        candidates = validate(training, validation, settings, grid, seed)
-        chosen[name] = candidates[last_lowest([candidate.error for candidate in candidates])]
+            settings = settings.updated(rec[0].choice)
+        candidates = validate(training, validation, settings, spelled_out(grid, training), seed)
+        best = best_of(candidates)
+        chosen[name] = best, settings.updated(best.choice)
     return chosen
 
 
 def run_textures(
     name: str, patches: TexturePatches, m: int, searches: Searches, seed: int
-) -> tuple[TextureRun, dict[str, np.ndarray]]:
-    """Train on the first m patches and score once; return the record and each method's atoms."""
+) -> tuple[TextureRun, dict[str, SDLClassifier]]:
+    """Train on the first m patches and score once; return the record and each method's model."""
     [how] = {settings.preprocess for settings, _ in searches.values()}
-    training = Samples(preprocess(patches.X_train[:m], how), patches.y_train[:m])
-    validation = Samples(preprocess(patches.X_val, how), patches.y_val)
+    training = unweighted(preprocess(patches.X_train[:m], how), patches.y_train[:m])
+    validation = unweighted(preprocess(patches.X_val, how), patches.y_val)
     chosen = select_models(training, validation, searches, seed)
 
-    X_test, scores = preprocess(patches.X_test, how), {}
-    for method, (choice, error, committee) in chosen.items():
-        wrong = committee.predict(X_test) != patches.y_test
+    models, scores = {}, {}
+    for method, ((choice, error, trained), settings) in chosen.items():
+        models[method] = SDLClassifier._from_trained(trained, settings)
+        wrong = models[method].predict(patches.X_test) != patches.y_test
         by_block = np.bincount(patches.test_blocks, wrong).astype(int).tolist()
         scores[method] = TextureScore(Trial(choice, error), 100 * float(wrong.mean()), by_block)
-    run = TextureRun(name, m, np.bincount(patches.test_blocks).tolist(), scores)
-    return run, {method: best.committee.models[0].atoms for method, best in chosen.items()}
+    return TextureRun(name, m, np.bincount(patches.test_blocks).tolist(), scores), models

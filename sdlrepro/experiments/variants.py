@@ -38,7 +38,7 @@ def run_variant(label: Label, data: Dataset, variant: Variant, tuned: Options) -
     seconds, X = time.process_time() - began, sets[0].prepare(data.X_test)
 
     if len(sets) > 1:
-        predicted = elect(one.model._ballot(X) for one in sets)
+        predicted = elect(one.model._voice(X)[0] for one in sets)
     else:
         predicted = sets[0].predict(data.X_test)
     result = score(label, len(labelled), predicted, data.y_test, chosen.options)

@@ -48,15 +48,15 @@ def descend_by_blocks(
 
 def _with_codes_fixed(state: State, task: Task, mu: float) -> Objective:
     """The supervised coding step (10), and the function that it leaves to minimise, Eq. (11)."""
-    (X, y), penalties, unlabelled = task.train, state.penalties, task.unlabelled
-    labels, ones = labels_to_code(y, mu), np.ones(len(X))
+    (X, y, weights), penalties, unlabelled = task.train, state.penalties, task.unlabelled
+    labels = labels_to_code(y, mu)
     codes = code_labels(state.model, X, penalties, labels).codes
     if unlabelled is not None:
         free_codes = lasso_codes(unlabelled, state.model.atoms, penalties.kappa)
 
     def objective(model: Model) -> tuple[float, Model]:
         solved = rescore(model, X, codes, labels, penalties)
-        value, gradient, _ = data_loss(model, X, y, solved, penalties.lambda0, mu, ones)
+        value, gradient, _ = data_loss(model, X, y, solved, penalties.lambda0, mu, weights)
         value += add_ridge(model, gradient, penalties.lambda2)
         if unlabelled is not None:
             weight = (1 - mu) * penalties.lambda0

@@ -1,5 +1,6 @@
 """Several classes: which models are trained, and how their scores make one decision."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import combinations
 from typing import NamedTuple
@@ -9,9 +10,10 @@ from scipy.special import logsumexp, softmax
 
 from sdlrepro.learning.model import Model, Penalties, reconstructive_scores, supervised_scores
 from sdlrepro.settings import Multiclass
-from sdlrepro.voting import Ballot
+from sdlrepro.voting import Ballot, in_order_of, single_vote
 
 BLOCK_ROWS = 1024
+_BLOCK_VALUES = 2**21  # the softmax form keeps a code and the pulls for each sample and class
 
 
 class Decision(NamedTuple):
@@ -22,16 +24,16 @@ class Decision(NamedTuple):
     ballot: Ballot
 
 
-def relabellings(multiclass: Multiclass, n_classes: int) -> np.ndarray:
-    """For each model, what it calls each class, (n_models, n_classes); −1 if it never sees it."""
+def relabellings(multiclass: Multiclass, n_classes: int) -> Iterator[np.ndarray]:
+    """For each model, what it calls each class, (n_classes,); −1 if it never sees it."""
+    classes = np.arange(n_classes)
     if multiclass == "softmax" or n_classes == 2:
-        return np.arange(n_classes)[None]
-    if multiclass == "ovr":
-        return np.eye(n_classes, dtype=int)
-    names = np.full((n_classes * (n_classes - 1) // 2, n_classes), -1)
-    for row, pair in zip(names, combinations(range(n_classes), 2), strict=True):
-        row[list(pair)] = 0, 1
-    return names
+        yield classes
+    elif multiclass == "ovr":
+        yield from ((classes == one).astype(int) for one in classes)
+    else:
+        for first, second in combinations(classes, 2):
+            yield (classes == first) + 2 * (classes == second) - 1
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,7 @@ class Committee:
     multiclass: Multiclass
     n_classes: int
     kappa: float
-    lambda0s: np.ndarray | None  # (n_models,); None for REC, which scores its lasso codes
+    lambda0s: np.ndarray | None  # (n_models,); None if the lasso codes are scored, as by REC
 
     @property
     def is_pairwise(self) -> bool:
@@ -59,36 +61,38 @@ class Committee:
         if len(self.models) == 1:
             scores = self.model_scores(0, X)
             scores -= logsumexp(scores, axis=1, keepdims=True)
-            return Decision(scores, np.exp(scores), _single_vote(scores))
-        margins = np.hstack([np.diff(self.model_scores(i, X)) for i in range(len(self.models))])
+            return Decision(scores, np.exp(scores), single_vote(scores))
+        margins = (np.diff(self.model_scores(i, X))[:, 0] for i in range(len(self.models)))
         if self.is_pairwise:
-            return count_votes(margins, self.n_classes)
+            return count_votes(margins, len(X), self.n_classes)
         # Given that exactly one of the models is right to say yes, the odds are the posterior.
-        return Decision(margins, softmax(margins, axis=1), _single_vote(margins))
+        scores = np.column_stack(list(margins))
+        return Decision(scores, softmax(scores, axis=1), single_vote(scores))
+
+    def blocks(self, n_samples: int) -> list[slice]:
+        """Runs of samples that one `decide` can take within bounded memory."""
+        n_heads, k = self.models[0].weights.shape[:2]
+        size = min(max(_BLOCK_VALUES // (n_heads * (k + n_heads)), 1), BLOCK_ROWS)
+        return [slice(first, first + size) for first in range(0, n_samples, size)]
 
     def predict(self, X: np.ndarray) -> np.ndarray:
-        blocks = np.split(X, range(BLOCK_ROWS, len(X), BLOCK_ROWS))
-        return np.concatenate([self.decide(block).scores.argmax(axis=1) for block in blocks])
+        decisions = (self.decide(X[rows]) for rows in self.blocks(len(X)))
+        return np.concatenate([decision.scores.argmax(axis=1) for decision in decisions])
 
 
-def _single_vote(scores: np.ndarray) -> Ballot:
-    return Ballot(scores == scores.max(axis=1, keepdims=True), scores)
-
-
-def count_votes(margins: np.ndarray, n_classes: int) -> Decision:
-    """The decision from the margins (n_samples, n_pairs) of each pair's second class.
+def count_votes(margins: Iterable[np.ndarray], n_samples: int, n_classes: int) -> Decision:
+    """The decision from the margins (n_samples,) of each pair's second class, pair after pair.
 
     A score's whole part counts the votes. Its fraction breaks ties: it is half the probability
     that pairwise coupling gives, pᵢ ∝ 1/Σⱼ exp(−marginᵢⱼ). The probabilities are those too, handed
     out in the order of the scores.
     """
-    first, second = np.triu_indices(n_classes, k=1)
-    leads = np.zeros((len(margins), n_classes, n_classes))
-    leads[:, second, first], leads[:, first, second] = margins, -margins
-    wins = (leads > 0).sum(axis=2) + np.triu(leads == 0, k=1).sum(axis=2)
-    coupled = softmax(-logsumexp(-leads, axis=2), axis=1)
-    scores = wins + coupled / 2
-    probabilities = np.empty_like(coupled)
-    ranking = np.argsort(-scores, axis=1, kind="stable")
-    np.put_along_axis(probabilities, ranking, -np.sort(-coupled, axis=1), axis=1)
-    return Decision(scores, probabilities, Ballot(wins, coupled))
+    wins, log_sums = np.zeros((n_classes, n_samples), int), np.zeros((n_classes, n_samples))
+    for (first, second), margin in zip(combinations(range(n_classes), 2), margins, strict=True):
+        wins[first] += margin <= 0
+        wins[second] += margin > 0
+        log_sums[first] = np.logaddexp(log_sums[first], margin)
+        log_sums[second] = np.logaddexp(log_sums[second], -margin)
+    coupled = softmax(-log_sums.T, axis=1)
+    scores = wins.T + coupled / 2
+    return Decision(scores, in_order_of(scores, coupled), Ballot(wins.T, coupled))

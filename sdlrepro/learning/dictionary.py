@@ -8,6 +8,7 @@ from scipy import linalg, optimize
 
 from sdlrepro.coding.compiler import kernel
 from sdlrepro.coding.solvers import lasso_codes
+from sdlrepro.threads import stop_if_abandoned
 
 Encoder = Callable[[np.ndarray, np.ndarray], np.ndarray]  # (X, atoms) -> codes
 Update = Callable[[np.ndarray, np.ndarray, np.ndarray, float], None]
@@ -115,6 +116,7 @@ def improve_dictionary(
     update: Update = update_by_blocks,
     batch_size: int = BATCH_SIZE,
     radius: float = 1.0,
+    weights: np.ndarray | None = None,
 ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Online dictionary learning (Mairal et al. 2009) on `atoms`, in place and without end.
 
@@ -122,18 +124,23 @@ def improve_dictionary(
     """
     code_products = np.zeros((len(atoms), len(atoms)), dtype=X.dtype)
     signal_products = np.zeros_like(atoms)
+    # The statistics are kept near 1 in any unit. Dividing by a power of two rounds nothing.
+    unit = 2.0 ** math.frexp(max(X.max(), -X.min()))[1]
     patience = _IDLE_STEPS * math.ceil(BATCH_SIZE / batch_size)
     last_used = np.zeros(len(atoms), dtype=int)
     for step, rows in enumerate(batches(len(X), batch_size, rng), start=1):
+        stop_if_abandoned()
         batch = X[rows]
         codes = encode(batch, atoms).astype(X.dtype)
         yield batch, codes
         memory = (1 - 1 / step) ** _FORGETTING if len(rows) < len(X) else 0.0
-        fresh_products = codes.T @ codes
+        scaled = codes / unit
+        weighted = scaled if weights is None else scaled * weights[rows, None].astype(X.dtype)
+        fresh_products = weighted.T @ scaled
         code_products *= memory
         code_products += fresh_products
         signal_products *= memory
-        signal_products += codes.T @ batch
+        signal_products += weighted.T @ batch / unit
         update(atoms, code_products, signal_products, radius)
 
         last_used[np.diag(fresh_products) > 0] = step
@@ -145,11 +152,18 @@ def improve_dictionary(
 
 
 def learn_dictionary(
-    X: np.ndarray, n_atoms: int, kappa: float, n_steps: int, rng: np.random.Generator
+    X: np.ndarray,
+    n_atoms: int,
+    kappa: float,
+    n_steps: int,
+    rng: np.random.Generator,
+    weights: np.ndarray | None = None,
 ) -> np.ndarray:
     """REC's dictionary (n_atoms, n_features): `n_steps` updates from atoms drawn out of X."""
     atoms = sample_atoms(X, n_atoms, rng)
-    steps = improve_dictionary(atoms, X, lambda batch, D: lasso_codes(batch, D, kappa), rng)
+    steps = improve_dictionary(
+        atoms, X, lambda batch, D: lasso_codes(batch, D, kappa), rng, weights=weights
+    )
     for _ in range(n_steps + 1):
         next(steps)
     return atoms

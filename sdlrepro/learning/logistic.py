@@ -11,6 +11,8 @@ from sdlrepro.coding.compiler import kernel
 from sdlrepro.coding.pull import logistic_change
 from sdlrepro.coding.solvers import warn_unconverged
 from sdlrepro.learning.model import Model, per_class, slopes, weights_gradient
+from sdlrepro.learning.task import Samples
+from sdlrepro.threads import stop_if_abandoned
 
 _MAX_ITERATIONS = 3000
 _RELATIVE_GAP = 1e-3
@@ -18,20 +20,19 @@ _RELATIVE_GAP = 1e-3
 
 def fit_logistic(
     atoms: np.ndarray,
-    X: np.ndarray,
+    samples: Samples,
     codes: np.ndarray,
-    y: np.ndarray,
     n_classes: int,
     bilinear: bool,
     lambda2: float,
     rng: np.random.Generator,
 ) -> Model:
-    """Minimise Σ C_y(f) + λ₂‖θ‖² over θ, for codes (n_samples, k) and labels 0…n_classes − 1."""
+    """Minimise the weighted Σ C_y(f) + λ₂‖θ‖² over θ, for the samples' codes (n_samples, k)."""
     model = blank_model(atoms, n_classes, bilinear)
     if bilinear and n_classes == 2:
-        converged = _fit_by_dual_ascent(model, X, codes, y, lambda2, rng)
+        converged = _fit_by_dual_ascent(model, samples, codes, lambda2, rng)
     else:
-        converged = _fit_by_lbfgs(model, X, codes, y, lambda2)
+        converged = _fit_by_lbfgs(model, samples, codes, lambda2)
     if not converged:
         warn_unconverged(
             f"Logistic regression reached its limit of {_MAX_ITERATIONS} iterations. "
@@ -47,18 +48,17 @@ def blank_model(atoms: np.ndarray, n_classes: int, bilinear: bool) -> Model:
     return Model(atoms, np.zeros(shape, atoms.dtype), np.zeros(n_heads, atoms.dtype))
 
 
-def _fit_by_lbfgs(
-    model: Model, X: np.ndarray, codes: np.ndarray, y: np.ndarray, lambda2: float
-) -> bool:
-    n_heads, linear = len(model.bias), not model.is_bilinear
-    is_label = y == np.arange(model.n_classes)[:, None]
+def _fit_by_lbfgs(model: Model, samples: Samples, codes: np.ndarray, lambda2: float) -> bool:
+    (X, y, importance), n_heads, linear = samples, len(model.bias), not model.is_bilinear
+    is_label, rows = y == np.arange(model.n_classes)[:, None], np.arange(len(y))
     # In units of each atom's own curvature the problem is far better conditioned.
-    curvatures = np.vecdot(codes.T, codes.T) / (1 if linear else X.shape[1])
+    curvatures = importance @ codes**2 / (1 if linear else X.shape[1])
     per_atom = np.repeat(curvatures, 1 if linear else X.shape[1])
-    units = np.r_[np.tile(per_atom, n_heads), np.full(n_heads, len(X))]
+    units = np.r_[np.tile(per_atom, n_heads), np.full(n_heads, importance.sum())]
     units = 1 / np.sqrt(0.02 * units + 2 * lambda2)
 
     def objective(scaled: np.ndarray) -> tuple[float, np.ndarray]:
+        stop_if_abandoned()
         theta = scaled * units
         weights, bias = theta[:-n_heads].reshape(model.weights.shape), theta[-n_heads:]
         trial = Model(model.atoms, weights, bias)
@@ -67,12 +67,12 @@ def _fit_by_lbfgs(
         scores -= scores.max(axis=0)
         shares = np.exp(scores)
         normalisers = shares.sum(axis=0)
-        errors = (shares / normalisers - is_label)[-n_heads:]
+        errors = (shares / normalisers - is_label)[-n_heads:] * importance
         if linear:
             by_weights = errors @ codes
         else:
             by_weights = weights_gradient(trial, X, errors.T[:, :, None] * codes[:, None])
-        value = np.log(normalisers).sum() - np.vdot(scores, is_label) + lambda2 * theta @ theta
+        value = importance @ (np.log(normalisers) - scores[y, rows]) + lambda2 * theta @ theta
         gradient = np.concatenate([by_weights.ravel(), errors.sum(axis=1)]) + 2 * lambda2 * theta
         return value, gradient * units
 
@@ -85,25 +85,24 @@ def _fit_by_lbfgs(
 
 
 def _fit_by_dual_ascent(
-    model: Model,
-    X: np.ndarray,
-    codes: np.ndarray,
-    y: np.ndarray,
-    lambda2: float,
-    rng: np.random.Generator,
+    model: Model, samples: Samples, codes: np.ndarray, lambda2: float, rng: np.random.Generator
 ) -> bool:
     """Dual coordinate ascent: θ = Σ sᵢ·(αᵢxᵢᵀ, 1)/(2λ₂), and each step makes one pull sᵢ exact."""
-    leverage = 0.5 / lambda2
-    gains = leverage * (np.vecdot(X, X) * np.vecdot(codes, codes) + 1)
+    X, y, importance = samples
+    leverages = importance * (0.5 / lambda2)
+    gains = leverages * (np.vecdot(X, X) * np.vecdot(codes, codes) + 1)
     rows, atoms = np.nonzero(codes)
     sparse_codes = (np.searchsorted(rows, np.arange(len(X) + 1)), atoms.copy(), codes[rows, atoms])
     pulls, weights, bias = np.zeros(len(X)), model.weights[0], np.zeros(1)
 
     def sweep(rows: np.ndarray) -> tuple[float, float]:
         order = rng.permutation(rows)
-        return _sweep(X, *sparse_codes, y, gains, leverage, order, pulls, weights, bias)
+        return _sweep(
+            X, *sparse_codes, y, importance, gains, leverages, order, pulls, weights, bias
+        )
 
     for _ in range(_MAX_ITERATIONS):
+        stop_if_abandoned()
         # On nearly separable data, the few samples that pull at all need most of the visits.
         pulling = np.flatnonzero(np.abs(pulls) * gains > 0.3)
         for _ in range(min(2 * len(X) // len(pulling) - 1, 10) if len(pulling) else 0):
@@ -122,8 +121,9 @@ def _sweep(
     atoms: np.ndarray,
     values: np.ndarray,
     y: np.ndarray,
+    importance: np.ndarray,
     gains: np.ndarray,
-    leverage: float,
+    leverages: np.ndarray,
     order: np.ndarray,
     pulls: np.ndarray,
     weights: np.ndarray,
@@ -141,16 +141,17 @@ def _sweep(
             score += values[entry] * product
         margin, share = (2 * y[i] - 1) * score, min(max(abs(pulls[i]), 1e-300), 1 - 1e-16)
         cost = max(-margin, 0.0) + np.log1p(np.exp(-abs(margin)))
-        loss += cost
-        gap += cost + share * (margin + np.log(share)) + (1 - share) * np.log1p(-share)
+        loss += importance[i] * cost
+        dual = share * (margin + np.log(share)) + (1 - share) * np.log1p(-share)
+        gap += importance[i] * (cost + dual)
 
         change = logistic_change(score, gains[i], pulls[i], y[i])
         if abs(change) < 1e-9:
             continue
         pulls[i] += change
-        bias[0] += leverage * change
+        bias[0] += leverages[i] * change
         for entry in range(starts[i], starts[i + 1]):
-            rounded[1] = leverage * change * values[entry]
+            rounded[1] = leverages[i] * change * values[entry]
             row, scale = weights[atoms[entry]], rounded[1]
             for j in range(len(x)):
                 row[j] += scale * x[j]

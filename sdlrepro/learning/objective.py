@@ -11,7 +11,15 @@ from scipy.special import log_softmax
 
 from sdlrepro.coding.compiler import kernel
 from sdlrepro.coding.solvers import Codes, lasso_codes
-from sdlrepro.learning.model import Model, Penalties, head_scores, per_class, weights_gradient
+from sdlrepro.learning.model import (
+    Model,
+    Penalties,
+    code_labels,
+    head_scores,
+    per_class,
+    weights_gradient,
+)
+from sdlrepro.learning.task import Samples
 
 
 class Loss(NamedTuple):
@@ -25,6 +33,13 @@ class Loss(NamedTuple):
 def labels_to_code(y: np.ndarray, mu: float) -> np.ndarray | None:
     """At μ = 0 only a sample's own label matters; otherwise all do."""
     return y[:, None] if mu == 0 else None
+
+
+def supervised_loss(model: Model, samples: Samples, penalties: Penalties, mu: float) -> Loss:
+    """Code the samples, and sum Eq. (8) over them."""
+    X, y, weights = samples
+    solved = code_labels(model, X, penalties, labels_to_code(y, mu))
+    return data_loss(model, X, y, solved, penalties.lambda0, mu, weights)
 
 
 def data_loss(

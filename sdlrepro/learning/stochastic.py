@@ -1,4 +1,4 @@
-"""The default solver: mini-batch steps on Eq. (8), with the codes solved afresh at each step."""
+"""Mini-batch steps on Eq. (8) or on the task-driven loss, with the codes solved afresh at each."""
 
 from collections.abc import Iterator
 
@@ -6,9 +6,9 @@ import numpy as np
 
 from sdlrepro.learning.adam import Adam
 from sdlrepro.learning.dictionary import batches
-from sdlrepro.learning.model import code_labels
-from sdlrepro.learning.objective import add_ridge, data_loss, labels_to_code, reconstruction_loss
-from sdlrepro.learning.task import State, Task
+from sdlrepro.learning.objective import add_ridge, reconstruction_loss, supervised_loss
+from sdlrepro.learning.task import Samples, State, Task
+from sdlrepro.learning.task_driven import task_driven_loss
 from sdlrepro.settings import Settings
 
 _THETA_RATE = 0.06  # the step of θ's entries, relative to the step of a whole atom
@@ -19,7 +19,8 @@ def descend_stochastically(
     state: State, task: Task, settings: Settings, mu: float, n_steps: int, rng: np.random.Generator
 ) -> Iterator[float]:
     """Lower E at one μ. After each step, yield the batch's estimate of E per sample."""
-    (X, y), model = task.train, state.model
+    (X, y, importance), model = task.train, state.model
+    loss_of = task_driven_loss if settings.solver == "task-driven" else supervised_loss
     # Away from μ = 1, easy samples carry the generative gradient and cannot be passed over.
     doubts = np.ones(len(X))
     if settings.hard_fraction > 0 and mu == 1:
@@ -32,9 +33,9 @@ def descend_stochastically(
 
     adam = Adam(model)
     for step, (rows, weights) in zip(range(n_steps), draws, strict=False):
-        batch, labels, (kappa, lambda0, lambda2) = X.take(rows, 0), y[rows], state.penalties
-        solved = code_labels(model, batch, state.penalties, labels_to_code(labels, mu))
-        value, gradient, fresh = data_loss(model, batch, labels, solved, lambda0, mu, weights)
+        kappa, lambda0, lambda2 = state.penalties
+        samples = Samples(X.take(rows, 0), y[rows], weights * importance[rows])
+        value, gradient, fresh = loss_of(model, samples, state.penalties, mu)
         # A sample that was hard stays in view for a few more visits.
         doubts[rows] = np.maximum(fresh, np.where(doubts[rows] < 1, doubts[rows] / 2, 0))
         value += add_ridge(model, gradient, lambda2)
@@ -45,7 +46,7 @@ def descend_stochastically(
             value += weight * cost
             gradient.atoms[...] += weight * by_atoms
 
-        rate = settings.learning_rate * min(1.0, 2 * (1 - step / n_steps))
+        rate = state.learning_rate * min(1.0, 2 * (1 - step / n_steps))
         adam.step(gradient, (rate / X.shape[1] ** 0.5, rate * _THETA_RATE, rate * _THETA_RATE))
         yield value / len(X)
 

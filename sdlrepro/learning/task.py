@@ -5,12 +5,21 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sdlrepro.costs import Size
 from sdlrepro.learning.model import Model, Penalties
 
 
 class Samples(NamedTuple):
     X: np.ndarray  # (n_samples, n_features) preprocessed signals
     y: np.ndarray  # (n_samples,) classes, numbered from 0
+    weights: np.ndarray  # (n_samples,) of their terms in Eq. (8)
+
+    def take(self, rows: np.ndarray) -> "Samples":
+        return Samples(self.X[rows], self.y[rows], self.weights[rows])
+
+
+def unweighted(X: np.ndarray, y: np.ndarray) -> Samples:
+    return Samples(X, y, np.ones(len(y)))
 
 
 class Task(NamedTuple):
@@ -21,10 +30,15 @@ class Task(NamedTuple):
     held_out: Samples | None = None  # the γ rule is fitted on these, or else on `train`
     unlabelled: np.ndarray | None = None
 
+    @property
+    def size(self) -> Size:
+        return Size(len(self.train.X), self.train.X.shape[1], self.n_classes)
+
 
 @dataclass
 class State:
-    """What a solver changes as it goes. The γ rule may replace the penalties between steps."""
+    """What a solver works with as it goes. The γ rule may replace the penalties between steps."""
 
     model: Model
     penalties: Penalties
+    learning_rate: float

@@ -1,6 +1,6 @@
 """Training whole classifiers. Candidates that are trained together share their REC start."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -8,12 +8,16 @@ import numpy as np
 from tqdm import tqdm
 
 from sdlrepro.coding.solvers import lasso_codes
+from sdlrepro.costs import count_models
 from sdlrepro.learning.committee import Committee, relabellings
+from sdlrepro.learning.defaults import Strengths, measure_spread
 from sdlrepro.learning.dictionary import gaussian_atoms, learn_dictionary
+from sdlrepro.learning.feasibility import check_feasible
 from sdlrepro.learning.logistic import blank_model, fit_logistic
-from sdlrepro.learning.model import Model
+from sdlrepro.learning.model import Model, Penalties
 from sdlrepro.learning.path import Waypoint, follow_path
-from sdlrepro.learning.task import Samples, Task
+from sdlrepro.learning.task import Samples, State, Task
+from sdlrepro.learning.units import choose_unit
 from sdlrepro.settings import Settings
 from sdlrepro.threads import in_threads, one_blas_thread
 
@@ -24,6 +28,7 @@ class Trained(NamedTuple):
     path: tuple[float, ...]  # the values of μ so far
     committee: Committee
     objectives: list[np.ndarray]  # for each model, E per sample at each iteration
+    strengths: Strengths
 
 
 def train(
@@ -39,19 +44,34 @@ def train(
     which others are trained beside it.
     """
     [multiclass] = {settings.multiclass for settings in candidates}
-    names = relabellings(multiclass, task.n_classes)
+    for settings in candidates:
+        check_feasible(settings, task)
+    spread, n_models = measure_spread(task.train), count_models(multiclass, task.n_classes)
+    unit = choose_unit(candidates, spread.norm)
+    task, scaled = unit.shrunk(task), list(map(unit.converted, candidates))
+    strengths = {settings: spread.strengths(settings) for settings in scaled}
+    stages = [s.stages(len(task.train.X)) for s in strengths if s.method != "rec"]
+    n_steps = sum(n for stage in stages for _, n in stage) * (n_models == 1)
 
-    def train_model(index: int) -> list[list[Waypoint]]:
-        return _train_model(_restrict(task, names[index]), candidates, [seed, index])
+    def train_model(numbered: tuple[int, np.ndarray]) -> list[list[Waypoint]]:
+        index, names = numbered
+        after_step = bar.update if n_steps else lambda: None
+        paths = _train_model(_restrict(task, names), strengths, [seed, index], after_step)
+        return [paths[settings] for settings in scaled]
 
     def assemble(settings: Settings, end: int, waypoints: Iterable[Waypoint]) -> Trained:
         models, lambda0s, objectives = map(list, zip(*waypoints, strict=True))
-        scales = None if settings.method == "rec" else np.array(lambda0s)
+        scales = None if settings.scores_lasso_codes else np.array(lambda0s) / unit.size**2
+        models = list(map(unit.restored, models))
         committee = Committee(models, multiclass, task.n_classes, settings.kappa, scales)
-        return Trained(settings.path[:end], committee, objectives)
+        return Trained(settings.path[:end], committee, objectives, spread.strengths(settings))
 
-    running = in_threads(train_model, range(len(names)), n_jobs)
-    by_model = list(tqdm(running, total=len(names), unit="model", disable=not verbose))
+    by_model, every_names = [], enumerate(relabellings(multiclass, task.n_classes))
+    counted = "step" if n_steps else "model"
+    with tqdm(total=n_steps or n_models, unit=counted, disable=not verbose) as bar:
+        for paths in in_threads(train_model, every_names, n_jobs if n_models > 1 else 1):
+            by_model.append(paths)
+            bar.update(0 if n_steps else 1)
     return [
         [assemble(settings, end, point) for end, point in enumerate(zip(*paths, strict=True), 1)]
         for settings, *paths in zip(candidates, *by_model, strict=True)
@@ -60,27 +80,30 @@ def train(
 
 def error_rate(committee: Committee, samples: Samples) -> float:
     with one_blas_thread():
-        return float(np.mean(committee.predict(samples.X) != samples.y))
+        return float(np.average(committee.predict(samples.X) != samples.y, weights=samples.weights))
 
 
 def last_lowest(errors: Sequence[float]) -> int:
     """Where the error is lowest; a tie goes to the point furthest along the path."""
-    return len(errors) - 1 - int(np.argmin(errors[::-1]))
+    return len(errors) - 1 - int(np.argmin(np.round(errors[::-1], 12)))
 
 
 def _restrict(task: Task, names: np.ndarray) -> Task:
     def relabel(samples: Samples) -> Samples:
-        y = names[samples.y]
-        return Samples(samples.X, y) if names.min() >= 0 else Samples(samples.X[y >= 0], y[y >= 0])
+        renamed = samples._replace(y=names[samples.y])
+        return renamed if names.min() >= 0 else renamed.take(renamed.y >= 0)
 
     held_out = task.held_out and relabel(task.held_out)
     return Task(relabel(task.train), int(names.max()) + 1, held_out, task.unlabelled)
 
 
 def _train_model(
-    task: Task, candidates: Sequence[Settings], seed: list[int]
-) -> list[list[Waypoint]]:
-    X, y = task.train
+    task: Task,
+    candidates: dict[Settings, Strengths],
+    seed: list[int],
+    after_step: Callable[[], object],
+) -> dict[Settings, list[Waypoint]]:
+    X, _, weights = task.train
 
     def generator(stage: int) -> np.random.Generator:
         return np.random.default_rng([*seed, stage])
@@ -88,23 +111,27 @@ def _train_model(
     @cache
     def dictionary(k: int, kappa: float, n_steps: int) -> tuple[np.ndarray, np.ndarray]:
         signals = X if task.unlabelled is None else np.vstack([X, task.unlabelled])
-        atoms = learn_dictionary(signals, k, kappa, n_steps, generator(0))
+        shares = np.pad(weights, (0, len(signals) - len(X)), constant_values=1)
+        atoms = learn_dictionary(signals, k, kappa, n_steps, generator(0), shares / shares.mean())
         return atoms, lasso_codes(X, atoms, kappa)
 
     @cache
     def rec(k: int, kappa: float, n_steps: int, bilinear: bool, lambda2: float) -> Model:
         atoms, codes = dictionary(k, kappa, n_steps)
-        return fit_logistic(atoms, X, codes, y, task.n_classes, bilinear, lambda2, generator(1))
+        problem = (task.train, codes, task.n_classes, bilinear, lambda2)
+        return fit_logistic(atoms, *problem, generator(1))
 
-    def follow(settings: Settings) -> list[Waypoint]:
+    def follow(settings: Settings, strengths: Strengths) -> list[Waypoint]:
         k, bilinear = settings.n_components, settings.model == "bilinear"
         if settings.method == "rec" or settings.init == "rec":
-            first = rec(k, settings.kappa, settings.rec_iter, bilinear, settings.lambda2)
+            first = rec(k, settings.kappa, settings.rec_iter, bilinear, strengths.lambda2)
         else:
             atoms = gaussian_atoms(k, X.shape[1], generator(0)).astype(X.dtype)
             first = blank_model(atoms, task.n_classes, bilinear)
         if settings.method == "rec":
             return [Waypoint(first, np.nan, np.empty(0))]
-        return follow_path(first, task, settings, generator(2))
+        penalties = Penalties(settings.kappa, strengths.lambda0, strengths.lambda2)
+        state = State(first.copy(), penalties, strengths.learning_rate)
+        return follow_path(state, task, settings, generator(2), after_step)
 
-    return list(map(follow, candidates))
+    return {settings: follow(settings, strengths) for settings, strengths in candidates.items()}

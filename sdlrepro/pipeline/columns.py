@@ -25,6 +25,11 @@ class Column:
     def slug(self) -> str:
         return column_slug(self.name)
 
+    @property
+    def is_ours(self) -> bool:
+        """Whether its model can be saved."""
+        return self.entry.estimator in (_SDL.estimator, "sdlrepro.ShiftInvariantClassifier")
+
 
 def column_slug(name: str) -> str:
     return slug(name.replace(" ", "-"))
@@ -46,6 +51,7 @@ def all_columns(config: Config) -> dict[str, Column]:
 def unusable_classifiers(config: Config, trusted: Config) -> Iterator[str]:
     """What is wrong with the classifiers in use. Those of `trusted` are spared a slow import."""
     spared = [(c.estimator, c.options.keys()) for _, c in _classifiers_in_use(trusted)]
+    spared += [(entry.estimator, entry.options.keys()) for entry in trusted.classifiers.values()]
     for key, classifier in _classifiers_in_use(config):
         is_new = (classifier.estimator, classifier.options.keys()) not in spared
         if is_new and (fault := _fault(classifier)):

@@ -6,30 +6,21 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-import yaml
 from pydantic import ValidationError
 
 from sdlrepro.pipeline.columns import column_slug, unusable_classifiers
-from sdlrepro.pipeline.merging import Tree, merge_layers
+from sdlrepro.pipeline.merging import merge_layers
 from sdlrepro.pipeline.schema import DATASET_KINDS, TEXTURE_KINDS, Config
+from sdlrepro.pipeline.yaml_files import ConfigError, Tree, read_layer
 from sdlrepro.settings import METHODS
 from sdlrepro.values import FROM_YAML, problems
 
 _MAX_PROBLEMS = 6
 
 
-class ConfigError(ValueError):
-    """The config cannot be run. The message is written for the console."""
-
-
 def read_config(defaults: Path, files: Sequence[Path], given: Tree) -> Config:
     """Merge and check. `given` is what Snakemake made of the user's `files` and `--config`."""
-    shipped, *layers = (yaml.safe_load(Path(file).read_bytes()) for file in [defaults, *files])
-    _refuse(
-        f"{file}, {repeat}"
-        for file in files
-        for repeat in _repeated_keys(yaml.compose(Path(file).read_bytes(), yaml.SafeLoader))
-    )
+    shipped, *layers = (read_layer(Path(file)) for file in [defaults, *files])
     # Only Snakemake can fill in a template; `given` has the outcome.
     layers = [layer for layer in layers if "__use_yte__" not in layer]
     config, default = (
@@ -57,20 +48,6 @@ def _refuse(found: Iterable[str]) -> None:
         raise ConfigError(f"The config is not valid (config/README.md lists the keys):{lines}")
 
 
-def _repeated_keys(node: yaml.Node | None) -> Iterator[str]:
-    """YAML readers keep the last of two equal keys, and silently lose the first."""
-    if isinstance(node, yaml.SequenceNode):
-        for item in node.value:
-            yield from _repeated_keys(item)
-    elif isinstance(node, yaml.MappingNode):
-        seen = set()
-        for key, item in node.value:
-            if key.value in seen:
-                yield f"line {key.start_mark.line + 1}: {key.value} is given twice; merge the two."
-            seen.add(key.value)
-            yield from _repeated_keys(item)
-
-
 def _repeats(names: Iterable[str]) -> list[str]:
     return [name for name, count in Counter(map(str.lower, names)).items() if count > 1]
 
@@ -83,6 +60,8 @@ def _source_conflicts(config: Config, default: Config) -> Iterator[str]:
         if len(source.kinds) != 1:
             kinds = ", ".join(sorted(DATASET_KINDS | TEXTURE_KINDS))
             yield f"sources.{name}: must have exactly one of {kinds}."
+        for key in [] if source.path else source.reader_options:
+            yield f"sources.{name}.{key}: applies only to a source with a path."
     labelled = config.datasets_in_use | {"training.by_dataset": list(config.training.by_dataset)}
     for uses, wanted in [(labelled, DATASET_KINDS), (config.textures_in_use, TEXTURE_KINDS)]:
         allowed = [name for name, source in config.sources.items() if source.kinds & wanted]
@@ -116,11 +95,16 @@ def _column_conflicts(config: Config) -> Iterator[str]:
 def _conflicts(config: Config) -> Iterator[str]:
     """The other rules that span several keys."""
     grid, textures, extensions = config.grid, config.textures, config.extensions
-    if grid.n_best > (size := len(grid.n_components) * len(grid.kappa)):
+    if grid.n_best > (size := len(grid.n_components) * len(grid.kappa)) > 1:
         yield f"grid.n_best: must be at most the {size} points of the grid, not {grid.n_best}."
     for family, _ in METHODS.values():
         for key in sorted(textures.training.options(family).keys() & textures.search.grid(family)):
             yield f"textures.training.{family}.{key}: is searched; list it under textures.search."
+
+    for training in (config.training, textures.training, *config.training.by_dataset.values()):
+        for options in (training.sdl_g, training.sdl_d):
+            if options.get("rescale") and options.get("solver") == "task-driven":
+                yield "training: rescale needs the costs S*, which the task-driven solver lacks."
 
     for index, variant in enumerate(extensions.variants):
         key = f"extensions.variants[{index}]"

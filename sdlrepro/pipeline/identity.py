@@ -15,6 +15,11 @@ def job_title(rule: str, wildcards: Mapping[str, str]) -> str:
     return " ".join([rule, *(f"{key}={value}" for key, value in wildcards.items())])
 
 
+def folder_name(name: str) -> str:
+    """For the files that users look for: the name itself, if it is safe."""
+    return name if re.fullmatch(r"\w[\w.-]*", name) else slug(name)
+
+
 def slug(name: str) -> str:
     """A name that is safe in paths, wildcards and shell commands, and still unique."""
     safe = re.sub(r"[^a-z0-9]+", "-", name.lower()).strip("-")[:40]

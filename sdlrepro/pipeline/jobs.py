@@ -1,5 +1,6 @@
 """The frame around each job: its log, its error message, and the record of its origin."""
 
+import gc
 import logging
 import os
 import platform
@@ -9,6 +10,7 @@ import subprocess
 import sys
 import time
 import traceback
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppress
 from pathlib import Path
@@ -22,6 +24,8 @@ from sdlrepro.pipeline.origins import JobRecord, Origins, Usage
 
 log = logging.getLogger("sdlrepro")
 
+_CLEAR_LINE = "\r\x1b[K"  # a progress bar may be on it
+
 
 @contextmanager
 def current_job() -> Iterator[Any]:
@@ -30,10 +34,13 @@ def current_job() -> Iterator[Any]:
     Warnings, bad input and failed writes also reach the console, without a traceback.
     """
     job = sys.modules["__main__"].snakemake
+    gc.freeze()  # the libraries are imported, and need not be sifted again and again
     title = job_title(job.rule, job.wildcards)
     console = logging.StreamHandler()
     console.setLevel(logging.WARNING)
-    console.setFormatter(logging.Formatter(f"{title}: %(message)s"))
+    console.setFormatter(
+        logging.Formatter(f"{_CLEAR_LINE * sys.stderr.isatty()}{title}: %(message)s")
+    )
     try:
         with (
             Path(job.log[0]).open("w", buffering=1, encoding="utf-8") as stream,
@@ -45,6 +52,7 @@ def current_job() -> Iterator[Any]:
             logging.basicConfig(stream=stream, format="%(asctime)s %(message)s")
             log.addHandler(console)
             log.setLevel(logging.INFO)
+            warnings.showwarning = _show_warning
             log.info("started %s", title)
             try:
                 with _recorded(job):
@@ -55,6 +63,14 @@ def current_job() -> Iterator[Any]:
                 raise
     except (ValueError, OSError) as error:
         sys.exit(f"\n{title}: {error}\n")
+    finally:
+        gc.freeze()  # or Python spends a third of a second on exit, sifting the libraries' objects
+
+
+def _show_warning(message: Any, category: type, filename: str, *_: object, **__: object) -> None:
+    """The library's advice reaches the console. A search's cut-off fits only reach the log."""
+    is_advice = category is UserWarning and Path(filename).is_relative_to(Path(__file__).parents[1])
+    log.log(logging.WARNING if is_advice else logging.INFO, "%s", message)
 
 
 def stem(path: str) -> str:

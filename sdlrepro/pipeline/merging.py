@@ -10,8 +10,7 @@ from typing import Any
 
 from sdlrepro.data.sources import SOURCES
 from sdlrepro.pipeline.schema import DATASET_KINDS, TEXTURE_KINDS
-
-Tree = dict[Any, Any]  # YAML that has not been checked yet
+from sdlrepro.pipeline.yaml_files import Tree
 
 
 def merge_layers(shipped: Tree, files: list[Tree], given: Tree) -> Tree:

@@ -20,8 +20,10 @@ from sdlrepro.data.folders import image_files
 from sdlrepro.pipeline.fingerprint import fingerprint
 from sdlrepro.records import read_record, write_record
 
-# Two names mean something in a rule. The input `files` lists what no rule makes, and the parameter
-# `code` lists the dotted names that the script will import.
+# Some names mean something in a rule. The input `files` lists what no rule makes, and the parameter
+# `code` lists the dotted names that the script will import. The parameter `checks` can only make
+# the job fail, so it is no part of an origin.
+CHECKS_PARAMETER = "checks"
 OUTSIDE_INPUT, CODE_PARAMETER, MARKER_INPUT = "files", "code", "marker"
 
 
@@ -95,7 +97,7 @@ class Origins:
         files = [_content_digest(Path(path)) for path in paths.pop(OUTSIDE_INPUT, [])]
         makers = {name: self.read(name) for p in paths.values() for name in map(self.name, p)}
         return Origin(
-            to_jsonable_python(dict(parameters)),
+            to_jsonable_python({k: v for k, v in parameters.items() if k != CHECKS_PARAMETER}),
             fingerprint(script, tuple(parameters.get(CODE_PARAMETER, ()))),
             files,
             {name: maker.origin.digest if maker else None for name, maker in makers.items()},

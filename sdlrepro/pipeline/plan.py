@@ -10,12 +10,15 @@ For a dictionary method, each of these overrides those before it:
 """
 
 from dataclasses import asdict, dataclass, replace
+from pathlib import Path
 
 from sdlrepro.pipeline.columns import Column
-from sdlrepro.pipeline.identity import slug
+from sdlrepro.pipeline.demands import Demands
+from sdlrepro.pipeline.identity import folder_name, slug
 from sdlrepro.pipeline.schema import Condition, Config, VariantEntry
+from sdlrepro.reading import Reading
 from sdlrepro.records import Label
-from sdlrepro.settings import METHODS, Method, Settings
+from sdlrepro.settings import METHODS, Family, Method, Settings
 from sdlrepro.specs import Classifier, Folds, KernelComparison, Variant
 from sdlrepro.values import Grid, Options, Preprocess
 
@@ -49,7 +52,11 @@ class Cell:
 
     @property
     def wildcards(self) -> dict[str, str]:
-        return {"source": slug(self.dataset), "column": self.column.slug}
+        return {
+            "source": slug(self.dataset),
+            "folder": folder_name(self.dataset),
+            "column": self.column.slug,
+        }
 
     @property
     def settings(self) -> Settings:
@@ -59,6 +66,12 @@ class Cell:
         if special := training.by_dataset.get(self.dataset):
             options |= special.options(method.family)
         return _settings(method, preprocess_of(self.config, self.dataset), options)
+
+    @property
+    def set_settings(self) -> Settings:
+        """The same, at the grid's first point."""
+        grid = self.config.grid
+        return replace(self.settings, n_components=grid.n_components[0], kappa=grid.kappa[0])
 
     @property
     def tuning_settings(self) -> Settings:
@@ -144,6 +157,23 @@ class Cell:
         return self.config.seed_for(purpose, slug(self.dataset))
 
 
+def demands_on(config: Config, name: str) -> Demands:
+    wanted = config.figure3.dictionary_class if name == config.dictionary_dataset else None
+    is_searched = (
+        name in config.datasets and config.grid.has_choice and METHODS.keys() & config.columns
+    )
+    shifts = {
+        f"extensions.variants[{index}].shifts": variant.shifts
+        for index, variant in enumerate(config.extensions.variants)
+        if variant.shifts and variant.dataset == name
+    }
+    return Demands(
+        {"figure3.dictionary_class": wanted} if wanted else {},
+        {"cross_validation.folds": config.cross_validation.folds} if is_searched else {},
+        shifts,
+    )
+
+
 def texture_searches(config: Config, name: str, m: int) -> dict[str, tuple[Settings, Grid]]:
     """The settings and the search of Table 2's six methods, for m training patches."""
     textures, searches = config.textures, {}
@@ -156,6 +186,14 @@ def texture_searches(config: Config, name: str, m: int) -> dict[str, tuple[Setti
     return searches
 
 
+def texture_reading(config: Config, name: str) -> Reading:
+    """What a texture model takes and gives. Its classes are the images' names."""
+    names, side = config.sources[name].texture_names, config.textures.patch_size
+    stems = [Path(image).stem for image in names]
+    classes: list = stems if len(set(stems)) > 1 else config.sources[name].own_files
+    return Reading((side, side), classes, white=1)
+
+
 def kernel_comparison(config: Config, condition: Condition) -> KernelComparison:
     kernels = config.extensions.kernels
     how = preprocess_of(config, kernels.dataset)
@@ -166,10 +204,14 @@ def kernel_comparison(config: Config, condition: Condition) -> KernelComparison:
 
 def solver_names(config: Config, datasets: list[str], textures: bool = False) -> str:
     """The solvers that train SDL on these data sets, and on the textures, for a caption."""
-    sections = [[config.training, config.training.by_dataset.get(name)] for name in datasets]
+    shown = [METHODS[name].family for name in config.columns if name in METHODS]
+    families: set[Family] = {family for family in shown if family != "rec"} or {"sdl-d"}
+    uses: list = [
+        ([config.training, config.training.by_dataset.get(name)], families) for name in datasets
+    ]
     solvers = set()
-    for layers in sections + [[config.textures.training]] * textures:
-        for family in ("sdl-g", "sdl-d"):
+    for layers, trained in uses + [([config.textures.training], {"sdl-g", "sdl-d"})] * textures:
+        for family in trained:
             stated = [layer.options(family).get("solver") for layer in layers if layer]
             solvers.add([Settings.solver, *filter(None, stated)][-1])
     return " and the ".join(sorted(solvers))

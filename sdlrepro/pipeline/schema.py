@@ -1,6 +1,7 @@
 """The config's keys and what each allows. config/README.md says what they mean."""
 
 import datetime
+import os
 import re
 from collections.abc import Callable
 from pathlib import Path
@@ -19,7 +20,7 @@ from sdlrepro.data.bundled import BUNDLED_IMAGES
 from sdlrepro.data.sources import SOURCES
 from sdlrepro.pipeline.identity import derive_seed
 from sdlrepro.records import Label
-from sdlrepro.settings import METHODS, Family, Settings
+from sdlrepro.settings import METHODS, Family, Multiclass, Settings
 from sdlrepro.specs import Basis, PatchSize
 from sdlrepro.values import (
     Atoms,
@@ -35,6 +36,7 @@ from sdlrepro.values import (
     distinct,
     must_be,
     number,
+    one_or_more,
     whole,
 )
 
@@ -53,6 +55,18 @@ def _text(wanted: str, pattern: str) -> BeforeValidator:
     return BeforeValidator(check)
 
 
+def _at_home(path: str) -> str:
+    """~ means the home folder, as in a shell. What only a shell or a browser knows is refused."""
+    if re.match(r"\w+://", path):
+        raise must_be("a path on this file system")
+    if re.match(r"\$\w+(/|$)", path) or os.path.expandvars(path) != path:
+        raise must_be("written out, without environment variables")
+    expanded = os.path.expanduser(path)  # noqa: PTH111 (pathlib would also tidy the path)
+    if re.match(r"~[\w.-]*(/|$)", expanded) and not Path(path).exists():
+        raise must_be("in the home of a user who exists")
+    return expanded
+
+
 def _one_of(*names: str) -> BeforeValidator:
     return _text(f"one of {', '.join(names)}", "|".join(map(re.escape, names)))
 
@@ -69,13 +83,28 @@ def _subset(kinds: dict[str, Any], as_lists: bool = False) -> Callable[[Any, Val
     )
 
 
+def _height_and_width(value: Any) -> Any:
+    if isinstance(value, list) and len(value) != 2:
+        raise must_be("[height, width], or one number for a square")
+    return value if isinstance(value, list) else [value, value]
+
+
 def _settings(*names: str, as_lists: bool = False) -> BeforeValidator:
     return BeforeValidator(_subset({name: _SETTINGS[name] for name in names}, as_lists))
 
 
 _SETTINGS = get_type_hints(Settings, include_extras=True)
 del _SETTINGS["method"], _SETTINGS["model"]  # a column's name says them
-_SOLVER = ("max_iter", "learning_rate", "batch_size", "hard_fraction", "solver", "init", "rescale")
+_SOLVER = (
+    "max_iter",
+    "learning_rate",
+    "batch_size",
+    "hard_fraction",
+    "solver",
+    "init",
+    "rescale",
+    "multiclass",
+)
 _SEARCHED = ("lambda0", "lambda2", "learning_rate", "hard_fraction")
 
 Name = Annotated[
@@ -86,12 +115,15 @@ Name = Annotated[
     ),
 ]
 Text = Annotated[str, _text("text", r"(?s).*")]
-FilePath = Annotated[str, _text("a path without { or }", r"[^{}]+")]
+FilePath = Annotated[
+    str, _text("a path without { or }", r"[^{}\x00-\x1f]+"), AfterValidator(_at_home)
+]
 DottedName = Annotated[
     str, _text("a dotted name such as sklearn.svm.SVC or my_method.MyClassifier", r"\w+(\.\w+)+")
 ]
 Fraction = Annotated[float, number("a number between 0 and 1", lambda x: 0 < x < 1)]
 Mu = Annotated[float, number("a number in [0, 1]", lambda x: 0 <= x <= 1)]
+Side = Annotated[int, whole(1, 8192)]
 FoldCount = Annotated[int, whole(2, 100)]
 Repeats = Annotated[int, whole(1, 100)]
 Positives = Annotated[list[Positive], distinct()]
@@ -109,6 +141,17 @@ class Source(Section):
     title: Name | None = None
     test_fraction: Fraction = 0.25
     preprocess: Preprocess = None  # unless it is given, the config's
+    resize: Annotated[list[Side], BeforeValidator(_height_and_width)] | None = None
+    colour: Flag = False
+    label: Text | None = None
+    ignore: Annotated[list[Text], one_or_more] = Field(default_factory=list)
+    standardize: Flag = False
+
+    @property
+    def reader_options(self) -> Options:
+        """The keys that say how a `path` is read, where they are used."""
+        keys = {"resize", "colour", "label", "ignore", "standardize"}
+        return {k: v for k, v in self.model_dump(include=keys).items() if v or v == ""}
 
     @property
     def kinds(self) -> set[str]:
@@ -148,11 +191,12 @@ class ClassifierEntry(Section):
 
 class Training(Section):
     rec_iter: Count | None = None
+    multiclass: Multiclass | None = None
     sdl_g: Annotated[Options, _settings(*_SOLVER)] = Field({}, alias="sdl-g")
     sdl_d: Annotated[Options, _settings(*_SOLVER, "mu")] = Field({}, alias="sdl-d")
 
     def options(self, family: Family) -> Options:
-        shared = {"rec_iter": self.rec_iter} if self.rec_iter else {}
+        shared = self.model_dump(include={"rec_iter", "multiclass"}, exclude_none=True)
         return shared | {"rec": {}, "sdl-g": self.sdl_g, "sdl-d": self.sdl_d}[family]
 
 
@@ -173,6 +217,10 @@ class DictionaryGrid(Section):
     n_components: Annotated[list[Atoms], distinct()]
     kappa: Positives
     n_best: Count
+
+    @property
+    def has_choice(self) -> bool:
+        return len(self.n_components) * len(self.kappa) > 1
 
 
 class Tuning(Section):
@@ -297,7 +345,7 @@ class Config(Section):
     output: FilePath
     downloads: FilePath
     mirror: Text | None
-    reference: Text | None
+    reference: FilePath | None
     sources: dict[Name, Source]
     preprocess: Preprocess
     datasets: Annotated[list[Name], distinct()]

@@ -1,6 +1,7 @@
 """From inputs to pooled codes, with a dictionary for each size of patch, and the way back."""
 
 import math
+import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
@@ -111,6 +112,8 @@ def learn_coder(
     floor = _FLOOR * float(varied.clip(0, np.quantile(varied, 0.99)).mean()) if len(varied) else 1.0
     patches /= np.sqrt(energies + floor)[:, None]
     patches = patches[np.vecdot(patches, patches) > (kappa / 2) ** 2]  # the others' code is zero
+    if kappa > 1 and len(patches) < len(varied) / 100:
+        warnings.warn(f"kappa={kappa:g} leaves nearly all codes zero. Try kappa=0.3.", stacklevel=2)
     atoms = sample_atoms(patches, n_atoms, rng)
     if len(patches):
         steps = improve_dictionary(atoms, patches, lambda X, D: lasso_codes(X, D, kappa, True), rng)

@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sdlrepro.learning.adam import Adam
+from sdlrepro.learning.task import Samples
 from sdlrepro.pooled.features import Extractor
 from sdlrepro.pooled.head import Head
 from sdlrepro.pooled.svm import signs_of
@@ -40,21 +41,22 @@ def usual_steps(folds: Sequence[Fold]) -> int:
 
 
 def hinge_loss(
-    extractor: Extractor, head: Head, inputs: np.ndarray, y: np.ndarray
+    extractor: Extractor, head: Head, samples: Samples
 ) -> tuple[float, list[np.ndarray]]:
-    """Σ max(0, 1 ∓ score)² over samples and classes, and its gradient in each scale's atoms."""
+    """The weighted Σ max(0, 1 ∓ score)², and its gradient in each scale's atoms."""
+    inputs, y, weights = samples
     coded, signs = extractor.code(inputs), signs_of(y, len(head.bias))
     shortfalls = np.maximum(1 - signs * head.scores(coded.features), 0)
-    by_features = head.trace_back(coded.features, -2 * signs * shortfalls)
+    weighted = shortfalls * weights[:, None].astype(shortfalls.dtype)
+    by_features = head.trace_back(coded.features, -2 * signs * weighted)
     by_atoms = [by_atoms for by_atoms, _ in extractor.trace_back(coded, by_features)]
-    return float(np.sum(shortfalls**2)), by_atoms
+    return float(np.sum(weighted * shortfalls)), by_atoms
 
 
 def supervise(
     extractor: Extractor,
     folds: Sequence[Fold],
-    inputs: np.ndarray,
-    y: np.ndarray,
+    samples: Samples,
     n_steps: int,
     rng: np.random.Generator,
     n_jobs: int | None,
@@ -65,7 +67,7 @@ def supervise(
     part_size = min(extractor.shape.block_size, _BATCH_SIZE // 2)
 
     def loss_of(head: Head, rows: np.ndarray) -> tuple[float, list[np.ndarray]]:
-        return hinge_loss(extractor, head, inputs[rows], y[rows])
+        return hinge_loss(extractor, head, samples.take(rows))
 
     for step, (head, rows) in zip(range(n_steps), cycle(folds)):
         batch = rng.choice(rows, min(_BATCH_SIZE, len(rows)), replace=False)

@@ -11,6 +11,7 @@ from scipy import linalg
 
 from sdlrepro.coding.compiler import kernel
 from sdlrepro.coding.solvers import warn_unconverged
+from sdlrepro.threads import stop_if_abandoned
 
 _TOLERANCE = 0.02  # on the margins, whose goal is 1
 _SAFE_MARGIN = 1.15  # a sample beyond it is set aside until the next check of all
@@ -57,13 +58,14 @@ def weights_of(design: Design, duals: np.ndarray) -> Weights:
 def solve_duals(
     design: Design,
     y: np.ndarray,
-    ridge: float,
+    ridges: np.ndarray,
     rows: np.ndarray,
     duals: np.ndarray,
     rng: np.random.Generator,
 ) -> np.ndarray:
-    """Minimise Σ max(0, 1 ∓ score)² + ridge·‖θ‖² over some rows, and return all rows' scores.
+    """Minimise Σ max(0, 1 ∓ score)²/ridge + ‖θ‖² over some rows, and return all rows' scores.
 
+    Each sample has its own ridge, which is smaller the more it weighs.
     `duals` (n_samples, n_classes), float32, holds the start, and then the solution.
     """
     signs = signs_of(y, duals.shape[1])
@@ -73,14 +75,15 @@ def solve_duals(
     for _ in range(_MAX_CHECKS):
         open_ = (duals != 0) | (signs * scores < _SAFE_MARGIN)
         for _ in range(n_sweeps):
+            stop_if_abandoned()
             order = rng.permutation(rows[open_[rows].any(axis=1)])
             if (
-                _sweep(*design, signs, curvatures, ridge, order, open_, duals, *weights)
+                _sweep(*design, signs, curvatures, ridges, order, open_, duals, *weights)
                 < _TOLERANCE
             ):
                 break
         scores, n_sweeps = weights.scores(design), _MAX_SWEEPS
-        gaps = np.maximum(1 - signs * scores, 0) - ridge * np.abs(duals)
+        gaps = np.maximum(1 - signs * scores, 0) - ridges[:, None] * np.abs(duals)
         if np.abs(gaps[rows]).max() < 2 * _TOLERANCE:
             break
     else:
@@ -94,7 +97,7 @@ def _sweep(
     squared: np.ndarray,
     signs: np.ndarray,
     curvatures: np.ndarray,
-    ridge: float,
+    ridges: np.ndarray,
     order: np.ndarray,
     open_: np.ndarray,
     duals: np.ndarray,
@@ -105,7 +108,7 @@ def _sweep(
     rank, worst = squared.shape[1], 0.0
     products = np.empty(rank * rank, np.float32)
     for sample in order:
-        z, u = linear[sample], squared[sample]
+        z, u, ridge = linear[sample], squared[sample], ridges[sample]
         for i in range(rank):
             row = products[i * rank :]
             for j in range(rank):

@@ -10,6 +10,7 @@ import numpy as np
 import pydantic
 from tqdm import tqdm
 
+from sdlrepro.learning.task import Samples
 from sdlrepro.pooled.features import Extractor, PatchCoder, learn_coder, measure_units
 from sdlrepro.pooled.head import Axes, Head, assemble, find_axes
 from sdlrepro.pooled.model import PooledModel
@@ -54,6 +55,7 @@ class PooledSettings:
 class Trainer:
     inputs: np.ndarray  # (n, height, width, channels)
     y: np.ndarray  # (n,) classes from 0
+    weights: np.ndarray  # (n,) above 0
     settings: PooledSettings
     seed: int
     n_jobs: int | None
@@ -65,7 +67,7 @@ class Trainer:
             extractor = self._choose_windows(self._learn_dictionaries())
             axes, design = self._design(extractor, np.arange(len(self.y)))
             # Supervision shows the atoms every label, so all validation comes before it.
-            found = validate(design.shortened(), self.y, self._n_classes, self.seed, self.n_jobs)
+            found = self._validate(design, slice(None))
             losses = []
             if self.settings.supervised:
                 unsure = doubtful(found.scores, self.y)
@@ -74,8 +76,9 @@ class Trainer:
                     for fold, duals in enumerate(found.duals)
                     if len(rows := np.flatnonzero(unsure & (found.folds == fold)))
                 ]
+                samples = Samples(self.inputs, self.y, self.weights)
                 n_steps = self.settings.max_iter or usual_steps(folds)
-                problem = (folds, self.inputs, self.y, n_steps, self._generator(2), self.n_jobs)
+                problem = (folds, samples, n_steps, self._generator(2), self.n_jobs)
                 losses = list(self._bar(supervise(extractor, *problem), "supervising", n_steps))
                 del design
                 axes, design = self._design(extractor, np.arange(len(self.y)))
@@ -106,8 +109,7 @@ class Trainer:
 
         @cache
         def tried(n_windows: int) -> Validation:
-            design = self._design(extractor.with_windows(n_windows), rows)[1]
-            return validate(design.shortened(), y, self._n_classes, self.seed, self.n_jobs)
+            return self._validate(self._design(extractor.with_windows(n_windows), rows)[1], rows)
 
         # Invariance is given up only for a clear gain: here, two standard errors in a sign test.
         wrong = tried(1).mistakes(y)
@@ -149,9 +151,14 @@ class Trainer:
                 bar.update(0 if block is first else len(block))
         return axes, design
 
+    def _validate(self, design: Design, rows: np.ndarray | slice) -> Validation:
+        labels = (self.y[rows], self.weights[rows], self._n_classes)
+        return validate(design.shortened(), *labels, self.seed, self.n_jobs)
+
     def _fit_head(self, axes: Axes, design: Design, ridge: float) -> Head:
         duals, rows = np.zeros((len(self.y), self._n_classes), np.float32), np.arange(len(self.y))
-        solve_duals(design.shortened(), self.y, ridge, rows, duals, self._generator(4))
+        ridges = ridge / self.weights
+        solve_duals(design.shortened(), self.y, ridges, rows, duals, self._generator(4))
         head = assemble(axes, weights_of(design, duals))
         return Head(*(part.astype(np.float64) for part in head))
 

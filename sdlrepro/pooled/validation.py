@@ -37,7 +37,12 @@ def deal(y: np.ndarray, rng: np.random.Generator) -> np.ndarray:
 
 
 def validate(
-    design: Design, y: np.ndarray, n_classes: int, seed: int, n_jobs: int | None
+    design: Design,
+    y: np.ndarray,
+    weights: np.ndarray,
+    n_classes: int,
+    seed: int,
+    n_jobs: int | None,
 ) -> Validation:
     """Lower the ridge while that helps. A class's only sample is never held out."""
     n_folds, order = 5 if len(y) <= 10_000 else 3, np.random.default_rng(seed).permutation(len(y))
@@ -50,13 +55,13 @@ def validate(
 
     def solve(fold: int) -> np.ndarray:
         rows, rng = np.flatnonzero(folds != fold), np.random.default_rng([seed, fold])
-        return solve_duals(design, y, ridge, rows, duals[fold], rng)[folds == fold]
+        return solve_duals(design, y, ridge / weights, rows, duals[fold], rng)[folds == fold]
 
     for ridge in _RIDGES if held.any() else ():
         duals, scores = [part.copy() for part in duals], scores.copy()
         for fold, part in enumerate(in_threads(solve, range(n_folds), n_jobs)):
             scores[folds == fold] = part
-        sharpness, loss = _calibrate(scores[held], y[held])
+        sharpness, loss = _calibrate(scores[held], y[held], weights[held])
         is_enough = loss > (1 - _MIN_GAIN) * best.loss
         if loss < best.loss:
             best = Validation(ridge, sharpness, loss, folds, duals, scores)
@@ -65,7 +70,7 @@ def validate(
     return best
 
 
-def _calibrate(scores: np.ndarray, y: np.ndarray) -> tuple[float, float]:
+def _calibrate(scores: np.ndarray, y: np.ndarray, weights: np.ndarray) -> tuple[float, float]:
     """The sharpness of least log loss, and that loss.
 
     As in Platt's scaling, the labels are doubted a little, so that a few samples with no mistake
@@ -73,6 +78,7 @@ def _calibrate(scores: np.ndarray, y: np.ndarray) -> tuple[float, float]:
     """
     doubt = 1 / (len(y) + 2)
     targets = (1 - doubt) * (y[:, None] == np.arange(scores.shape[1])) + doubt / scores.shape[1]
+    targets *= weights[:, None] / weights.mean()
 
     def loss(exponent: float) -> float:
         return -np.vdot(targets, log_softmax(np.exp(exponent) * scores, axis=1)) / len(y)

@@ -28,7 +28,8 @@ _STYLE: Any = {
 
 
 @contextmanager
-def _figure(stem: str | Path, height: float, width: float = _WIDTH) -> Iterator[Figure]:
+def styled_figure(stem: str | Path, height: float, width: float = _WIDTH) -> Iterator[Figure]:
+    """Yield an empty figure, and then save it."""
     with mpl.rc_context(_STYLE):
         figure = Figure((width, height), layout="constrained")
         yield figure
@@ -47,7 +48,7 @@ def figure3(
     """Two dictionaries, and the probe's error against μ. `titles` names the data sets of each."""
     shape: Any = tuple(dictionaries["shape"].astype(int)) or None
     mu, errors = np.transpose([(point.mu, point.error) for point in probe])
-    with _figure(stem, 3.0) as figure:
+    with styled_figure(stem, 3.0) as figure:
         shown, plotted = np.asarray(figure.subfigures(1, 2, width_ratios=[1, 1.3]))
         (upper, lower), right = shown.subplots(2), plotted.subplots()
         plot_dictionary(dictionaries["REC L"], shape, ax=upper)
@@ -73,7 +74,7 @@ def figure4(
 ) -> None:
     """The REC and SDL-D BL dictionaries, after the two textures if those are given."""
     n_panels = 4 if textures else 2
-    with _figure(stem, 1.85 if textures else 2.5, _WIDTH if textures else 4.6) as figure:
+    with styled_figure(stem, 1.85 if textures else 2.5, _WIDTH if textures else 4.6) as figure:
         axes, titles = figure.subplots(1, n_panels), ["REC", f"SDL-D BL, {solver}"]
         if textures:
             titles = [Path(name).stem for name in textures["names"]] + titles
@@ -91,7 +92,7 @@ def heat_maps(
 ) -> None:
     """Mean cross-validation error over (k, κ) for each data set and method; the best are bold."""
     methods = list(dict.fromkeys(scores["method"]))
-    with _figure(stem, 0.2 + 1.75 * len(titles), max(_WIDTH, 1.6 * len(methods))) as figure:
+    with styled_figure(stem, 0.2 + 1.75 * len(titles), max(_WIDTH, 1.6 * len(methods))) as figure:
         axes = figure.subplots(len(titles), len(methods), squeeze=False, sharex=True, sharey=True)
         figure.suptitle(
             f"Validation error (%) on the search's budget; SDL by the {solver} solver", size=8
@@ -116,6 +117,6 @@ def heat_maps(
 def natural_basis(stem: str, atoms: dict[str, np.ndarray]) -> None:
     """The overcomplete bases, side by side."""
     titles = {"l1": "(a) |α|, Laplace prior", "log": "(b) log(1 + α²), Cauchy prior"}
-    with _figure(stem, 3.4) as figure:
+    with styled_figure(stem, 3.4) as figure:
         for ax, (penalty, title) in zip(figure.subplots(1, 2), titles.items(), strict=True):
             plot_dictionary(atoms[penalty], ax=ax).set_title(title)

@@ -9,6 +9,8 @@ from sdlrepro.report.table import Table, signed
 Published = Mapping[str, float]  # one row of the paper's tables, by column
 
 _YARDSTICK = "SDL-D L"  # every other column is compared with it
+_UNEVEN = 1.5  # the largest class over the smallest, from which the balanced error is shown
+_SETS = {"ovo": "pairwise", "ovr": "one-vs-all", "softmax": "softmax"}
 
 
 def credit(scores: list[Score]) -> str:
@@ -34,6 +36,8 @@ def table1(
             [titles[name], *(f"{e.value:.2f}" for e in errors.values())],
             ["95% interval", *(f"{e.low:.2f}–{e.high:.2f}" for e in errors.values())],
         ]
+        if max(score.unevenness for score in columns.values()) >= _UNEVEN:
+            rows.append(["balanced error", *(f"{s.balanced_error:.2f}" for s in columns.values())])
         if any(gaps.values()):
             spans = (f"{signed(g.low)} to {signed(g.high)}" if g else "" for g in gaps.values())
             rows += [
@@ -47,6 +51,8 @@ def table1(
         for method, score in columns.items():
             if score.n_train < most:
                 notes += f" {method} saw only {score.n_train:,} samples of {titles[name]}."
+            if method.startswith("SDL") and score.sets and score.sets[0].options["method"] == "rec":
+                notes += f" On {titles[name]}, {method} is its REC start, which validated better."
             difference, low, high = gaps.get(method) or (None, None, None)
             data.append(
                 {
@@ -61,15 +67,19 @@ def table1(
                     "difference": difference,
                     "difference_low": low,
                     "difference_high": high,
+                    "balanced_error": score.balanced_error,
                 }
             )
     caption = "Test error in percent, with exact binomial intervals."
+    if max(score.unevenness for score in scores) >= _UNEVEN:
+        caption += " Where classes are uneven, the balanced error is the mean of their errors."
     if any(gaps.values()):
         caption += f" The difference from {_YARDSTICK} has a paired 95% bootstrap interval."
     if n_sets := max(len(score.sets) for score in scores):
+        forms = {_SETS[one.options["multiclass"]] for score in scores for one in score.sets}
         caption += (
             f" Each dictionary method is the vote of {n_sets} {'sets' if n_sets > 1 else 'set'} of "
-            f"pairwise classifiers. SDL is trained by the {solver} solver."
+            f"{' or '.join(sorted(forms))} classifiers. SDL is trained by the {solver} solver."
         )
     return Table(
         caption + credit(scores) + notes, ["", *columns], groups, data, size="footnotesize"

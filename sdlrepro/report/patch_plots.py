@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
-from sdlrepro.report.plots import new_axes, plot_dictionary, tiled
+from sdlrepro.report.plots import new_axes, plot_dictionary
 
 _MAX_COLUMNS = 3
 
@@ -27,24 +27,16 @@ def plot_atoms(model: Any, *, figure: Figure | None = None) -> Figure:
     >>> model = ShiftInvariantClassifier(16, random_state=0).fit(digits.images, digits.target)
     >>> plot_atoms(model).savefig("atoms.png")
     """
-    sizes = model.patch_sizes_
+    sizes = _estimator_in(model).patch_sizes_
     n_columns = min(len(sizes), _MAX_COLUMNS)
     n_rows = math.ceil(len(sizes) / n_columns)
     if figure is None:
         from matplotlib import pyplot
 
         figure = pyplot.figure(figsize=(4 * n_columns, 3.2 * n_rows), layout="constrained")
-    for index, (size, atoms) in enumerate(zip(sizes, model.components_, strict=True), start=1):
-        ax = figure.add_subplot(n_rows, n_columns, index, title=f"size {size}")
-        if _is_series(model):
-            _draw_curves(ax, atoms.reshape(len(atoms), -1, _n_channels(model)))
-        elif _n_channels(model) == 3:
-            sheet = np.stack([tiled(plane) for plane in np.moveaxis(_unit_range(atoms), 3, 0)], 2)
-            ax.imshow(np.nan_to_num(sheet / 2 + 0.5, nan=1), interpolation="none")
-        else:
-            beside = atoms if atoms.ndim == 3 else np.concatenate(np.moveaxis(atoms, 3, 0), axis=2)
-            plot_dictionary(beside.reshape(len(atoms), -1), beside.shape[1:], ax=ax)
-        ax.set_axis_off()
+    for index, size in enumerate(sizes):
+        ax = figure.add_subplot(n_rows, n_columns, index + 1, title=f"size {size}")
+        plot_dictionary(model, index=index, ax=ax)
     return figure
 
 
@@ -65,13 +57,14 @@ def plot_evidence(
     >>> plot_evidence(model, digits.images[0]).get_title()
     'evidence for 0'
     """
+    _estimator_in(model)
     sample = np.asarray(x, dtype=float)
     label = model.predict(sample[None])[0] if label is None else label
     [evidence] = model.evidence(sample[None], label)
     sample, peak = sample.reshape(*evidence.shape, -1), np.abs(evidence).max() or 1.0
     colours: dict[str, Any] = {"cmap": "RdBu_r", "vmin": -peak, "vmax": peak}
     ax = ax or new_axes()
-    if _is_series(model):
+    if evidence.ndim == 1:
         ax.plot(sample, color="black", linewidth=1)
         extent = (-0.5, len(sample) - 0.5, *ax.get_ylim())
         shown = ax.imshow(evidence[None], extent=extent, aspect="auto", alpha=0.7, **colours)
@@ -84,22 +77,12 @@ def plot_evidence(
     return ax
 
 
-def _is_series(model: Any) -> bool:
-    return len(model.input_shape_) == 1 or 1 in model.input_shape_[:2]
-
-
-def _n_channels(model: Any) -> int:
-    return math.prod(model.input_shape_[2:])
-
-
-def _unit_range(atoms: np.ndarray) -> np.ndarray:
-    peaks = np.abs(atoms).max(axis=tuple(range(1, atoms.ndim)), keepdims=True)
-    return atoms / np.where(peaks > 0, peaks, 1)
-
-
-def _draw_curves(ax: Axes, atoms: np.ndarray) -> None:
-    """Atoms (k, length, n_channels), each in its own cell of a grid."""
-    rows, columns = np.divmod(np.arange(len(atoms)), math.ceil(math.sqrt(1.5 * len(atoms))))
-    across = columns + np.linspace(0, 0.75, atoms.shape[1])[:, None]
-    for channel, curves in enumerate(_unit_range(atoms).T):
-        ax.plot(across, 0.38 * curves - rows, color=f"C{channel}", linewidth=0.9)
+def _estimator_in(model: Any) -> Any:
+    """A model from the workflow holds the estimator."""
+    estimator = getattr(model, "estimators_", [model])[0]
+    if not hasattr(estimator, "evidence"):
+        raise ValueError(
+            f"This plot needs a ShiftInvariantClassifier, not {type(estimator).__name__}. "
+            "plot_dictionary shows the atoms of any model."
+        )
+    return estimator

@@ -11,17 +11,14 @@ def tuning_rows(tunings: Iterable[Tuning]) -> pd.DataFrame:
     def shown(key: str, value: object) -> object:
         return value[-1] if key == "mu" and isinstance(value, list) else value
 
-    rows = [
-        (
-            tuning.label.dataset,
-            tuning.label.method,
-            "; ".join(f"{key} = {shown(key, value)}" for key, value in trial.choice.items()),
-            trial.error,
-            index == tuning.best,
-        )
-        for tuning in tunings
-        for index, trial in enumerate(tuning.trials)
-    ]
+    rows = []
+    for tuning in tunings:
+        cell = (tuning.label.dataset, tuning.label.method)
+        for index, trial in enumerate(tuning.trials):
+            text = "; ".join(f"{key} = {shown(key, value)}" for key, value in trial.choice.items())
+            rows.append((*cell, text, trial.error, index == tuning.best and not tuning.falls_back))
+        if tuning.start_error is not None:
+            rows.append((*cell, "the REC start", tuning.start_error, tuning.falls_back))
     return pd.DataFrame(rows, columns=["dataset", "method", "setting", "error", "chosen"])
 
 

@@ -2,6 +2,8 @@ import os
 import subprocess
 import sys
 
+import pytest
+
 JOB = """
 import numpy as np
 from sdlrepro.learning.dictionary import update_by_blocks
@@ -20,3 +22,41 @@ def test_of_jobs_that_start_together_only_one_compiles(tmp_path):
     for job in jobs:
         print(file=job.stdin, flush=True)
     assert sorted(int(job.communicate()[0]) for job in jobs) == [0, 1]
+
+
+def run_job(cache, prelude="", **env):
+    env = os.environ | {"NUMBA_CACHE_DIR": str(cache)} | env
+    job = prelude + JOB.replace(
+        "np.eye(2), np.eye(2), np.eye(2)", "D := np.eye(2), D + 0, D[::-1] + 0"
+    )
+    job = job.rpartition("print")[0] + "assert D[0, 1] == 1"
+    options = {"input": "\n", "env": env, "text": True, "capture_output": True}
+    return subprocess.run([sys.executable, "-c", job], **options)
+
+
+@pytest.mark.parametrize("damaged", ["*.nbi", "*.nbc"])
+def test_a_damaged_cache_is_passed_over_and_then_mended(tmp_path, damaged):
+    assert run_job(tmp_path).returncode == 0
+    [file] = tmp_path.rglob(damaged)
+    file.write_bytes(file.read_bytes()[:40])
+    assert run_job(tmp_path).returncode == 0
+    assert not file.exists()
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        # Root may write anywhere, so numba's test of a folder is made to fail.
+        "import tempfile; tempfile.TemporaryFile = lambda **_: open('/dev/null/x')",
+        "import fcntl; fcntl.flock = lambda *_: open('/dev/null/x')",
+        "import os; os.replace = lambda *_: open('/dev/null/x')",
+    ],
+)
+def test_a_cache_that_cannot_be_written_or_locked_is_done_without(tmp_path, fault):
+    done = run_job(tmp_path, fault)
+    assert done.returncode == 0, done.stderr
+    assert not list(tmp_path.rglob("*.nbi"))
+
+
+def test_without_the_compiler_the_message_says_so(tmp_path):
+    assert "Unset NUMBA_DISABLE_JIT" in run_job(tmp_path, NUMBA_DISABLE_JIT="1").stderr

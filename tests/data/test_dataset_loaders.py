@@ -8,7 +8,7 @@ from PIL import Image
 from sdlrepro.data import labelled
 from sdlrepro.data.dataset import Dataset
 from sdlrepro.data.folders import image_files
-from sdlrepro.data.own import load_image_folder, load_npz
+from sdlrepro.data.own import load_image_folder, load_npz, load_path
 from sdlrepro.data.small_digits import load_sklearn_digits
 
 X = np.arange(30.0).repeat(6).reshape(30, 6)
@@ -76,7 +76,7 @@ def test_any_labels(load, labels, names):
         ({"X": np.where(X == 7, np.nan, X), "y": Y}, r"X\[7\] holds NaN"),
         ({"X": X * 1e300, "y": Y}, "beyond float32"),
         ({"X": X.astype(str), "y": Y}, "real numbers"),
-        ({"X": X.reshape(30, 1, 2, 3), "y": Y}, "shape"),
+        ({"X": X.reshape(30, 1, 1, 2, 3), "y": Y}, "shape"),
         ({"X": X[:0], "y": Y[:0]}, "non-empty"),
         ({"X": X, "y": Y[1:]}, "30 samples, but y has 29"),
         ({"X": X, "y": np.eye(30)}, "one label per sample"),
@@ -170,3 +170,42 @@ from sdlrepro.data import bundled, idx, own, patches, shifts
 assert not {"numba", "requests", "sklearn", "snakemake"} & sys.modules.keys()
 """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_files_that_are_left_out_are_named_and_classes_are_counted(tmp_path, caplog):
+    used = [f"train/{label}/{n}.png" for label in "ab" for n in (1, 2)] + ["test/a/1.png"]
+    unused = ["train/a/x.HEIC", "train/b/.hidden.png", "val/a/1.png", "test/c/y.HEIC"]
+    draw(tmp_path, dict.fromkeys([*used, *unused, "train/.DS_Store", "train/a/._1.png"], 9))
+    data = load_image_folder(tmp_path, 0.5, seed=0)
+    assert "left out 2 .HEIC files and 2 .png files" in caplog.text
+    assert all(name in caplog.text for name in unused)
+    assert "(a: 3, b: 2)" in labelled.census(data) and data.test_inputs.tolist() == used[-1:]
+    draw(tmp_path, {"train/c/x.HEIC": 0})
+    with pytest.raises(ValueError, match=r"c: no images\. It holds 1 \.HEIC file"):
+        load_image_folder(tmp_path, 0.5, seed=0)
+
+
+@pytest.mark.parametrize("colour", [False, True])
+def test_resize_and_colour_mean_the_same_in_a_folder_and_in_an_npz(tmp_path, colour):
+    tints, y = (
+        np.random.default_rng(0).integers(256, size=(8, 3), dtype=np.uint8),
+        np.arange(8) // 4,
+    )
+    for n, (tint, label) in enumerate(zip(tints, y, strict=True)):
+        (tmp_path / f"f/{label}").mkdir(parents=True, exist_ok=True)
+        Image.new("RGB", (3 + n, 9), tuple(tint.tolist())).save(tmp_path / f"f/{label}/{n}.png")
+    np.savez(tmp_path / "a.npz", X=np.broadcast_to(tints[:, None, None], (8, 5, 5, 3)), y=y)
+    folder, arrays = (
+        load_path(tmp_path / name, 0.25, 0, resize=[4, 6], colour=colour) for name in ("f", "a.npz")
+    )
+    assert folder.image_shape == arrays.image_shape == (4, 6, 3)[: 2 + colour]
+    np.testing.assert_allclose(255 * folder.X_train, arrays.X_train, atol=0.51)
+    assert (folder.reading.white, arrays.reading.white) == (1, 255)
+
+
+def test_an_unknown_kind_of_file_lists_the_kinds_and_a_misplaced_key_is_named(tmp_path):
+    (tmp_path / "a.xlsx").write_text("")
+    with pytest.raises(ValueError, match=r"unknown kind.*folder of images, \.npz, \.csv and \.tsv"):
+        load_path(tmp_path / "a.xlsx", 0.25, 0)
+    with pytest.raises(ValueError, match="`label` does not apply"):
+        load_path(tmp_path, 0.25, 0, label="y")

@@ -1,9 +1,13 @@
+import struct
+import zlib
+
 import numpy as np
 import pytest
+import tifffile
 from PIL import ExifTags, Image
 
 from sdlrepro.data.bundled import BUNDLED_IMAGES, bundled_image
-from sdlrepro.data.images import read_grey
+from sdlrepro.data.images import read_grey, read_image
 
 GREY = np.random.default_rng(0).permutation(256).astype(np.uint8).reshape(8, 32)
 CLEAN = Image.fromarray(GREY)
@@ -23,7 +27,6 @@ VARIANTS = {
     "palette.gif": shuffled_palette(),
     "palette.png": shuffled_palette(),
     "opaque.png": CLEAN.convert("RGBA"),
-    "translucent.png": Image.fromarray(np.dstack([GREY, GREY[::-1]])),
     "deep.png": Image.fromarray(DEEP),
     "deep.pgm": Image.fromarray(DEEP),
     "deep.TIF": Image.fromarray(DEEP),
@@ -78,3 +81,59 @@ def test_bundled_image_ships(name):
 def test_image_that_needs_a_download_is_refused():
     with pytest.raises(ValueError, match=r"'eagle' is not a bundled image.*grass"):
         bundled_image("eagle")
+
+
+def write_png16(path, pixels):
+    """Pillow cannot write 16-bit colour."""
+    height, width, n_channels = pixels.shape
+    header = struct.pack(">IIBBBBB", width, height, 16, {2: 4, 3: 2, 4: 6}[n_channels], 0, 0, 0)
+    rows = b"".join(b"\0" + row.astype(">u2").tobytes() for row in pixels)
+    chunks = [b"IHDR" + header, b"IDAT" + zlib.compress(rows), b"IEND"]
+    framed = (struct.pack(">I", len(c) - 4) + c + struct.pack(">I", zlib.crc32(c)) for c in chunks)
+    path.write_bytes(b"\x89PNG\r\n\x1a\n" + b"".join(framed))
+
+
+@pytest.mark.parametrize("order", "<>")
+@pytest.mark.parametrize("compression", [None, "zlib"])
+def test_twelve_bit_colour_keeps_all_its_levels(tmp_path, order, compression):
+    pixels = np.random.default_rng(0).integers(4096, size=(8, 32, 3), dtype=np.uint16)
+    write_png16(tmp_path / "rgb.png", pixels)
+    write_png16(tmp_path / "rgba.png", np.dstack([pixels, 65535 + 0 * DEEP]))
+    tifffile.imwrite(tmp_path / "rgb.tif", pixels, byteorder=order, compression=compression)
+    for name in ("rgb.png", "rgba.png", "rgb.tif"):
+        np.testing.assert_allclose(read_image(tmp_path / name, True), pixels / 65535, atol=1e-12)
+        luma = pixels @ [0.299, 0.587, 0.114] / 65535
+        np.testing.assert_allclose(read_grey(tmp_path / name), luma, atol=1e-12)
+
+
+def test_deep_files_that_cannot_be_read_in_full_are_refused_by_name(tmp_path):
+    faint = np.dstack([DEEP // 16] * 3)
+    write_png16(tmp_path / "la.png", np.dstack([DEEP // 16, 65535 + 0 * DEEP]))
+    (tmp_path / "a.ppm").write_bytes(b"P6 32 8 65535 " + faint.astype(">u2").tobytes())
+    planes = {"planarconfig": "separate", "photometric": "rgb"}
+    tifffile.imwrite(
+        tmp_path / "planes.tif", np.moveaxis(DEEP[..., None].repeat(3, 2), 2, 0), **planes
+    )
+    for name in ("la.png", "a.ppm", "planes.tif"):
+        with pytest.raises(ValueError, match=f"{name}: .*16 bits"):
+            read_grey(tmp_path / name)
+
+
+@pytest.mark.parametrize("pixels", [GREY, DEEP, np.float32(GREY / 255)])
+def test_a_tiff_whose_white_is_zero_is_not_a_negative(tmp_path, pixels):
+    tifffile.imwrite(tmp_path / "a.tif", pixels.max() - pixels, photometric="miniswhite")
+    np.testing.assert_allclose(read_grey(tmp_path / "a.tif"), GREY / 255, atol=1e-6)
+
+
+@pytest.mark.parametrize("ink", [0, 255])
+def test_ink_of_uneven_colour_shows_on_a_transparent_sheet(tmp_path, ink):
+    colour = np.where(GREY == 9, abs(ink - 1), ink).astype(np.uint8)
+    Image.fromarray(np.dstack([colour] * 3 + [GREY])).save(tmp_path / "ink.png")
+    expected = GREY / 255 if ink else 1 - GREY / 255
+    np.testing.assert_allclose(read_grey(tmp_path / "ink.png"), expected, atol=1e-3)
+
+
+def test_further_frames_are_not_dropped_in_silence(tmp_path, caplog):
+    CLEAN.save(tmp_path / "stack.tif", save_all=True, append_images=[CLEAN.rotate(180)])
+    np.testing.assert_array_equal(read_grey(tmp_path / "stack.tif"), GREY / 255)
+    assert "stack.tif has several frames" in caplog.text

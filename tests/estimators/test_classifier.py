@@ -13,8 +13,12 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from sdlrepro import SDLClassifier, SparseCoding, supervised_code
 from sdlrepro.estimators.labels import hold_out
-from sdlrepro.learning.task import Samples, Task
+from sdlrepro.learning.task import Task, unweighted
 from sdlrepro.settings import Settings
+
+
+def not_exactly_repeats(_):
+    return {"check_sample_weight_equivalence_on_dense_data": "the batches are drawn at random"}
 
 
 def small(**options):
@@ -22,7 +26,10 @@ def small(**options):
     return SDLClassifier(**defaults | options)
 
 
-@parametrize_with_checks([small(max_iter=20), SparseCoding(random_state=0, tol=0.01)])
+@parametrize_with_checks(
+    [small(max_iter=20), SparseCoding(random_state=0, tol=0.01)],
+    expected_failed_checks=not_exactly_repeats,
+)
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
 
@@ -108,12 +115,12 @@ def test_a_random_hold_out_is_followed_by_a_refit_on_everything(digits):
 def test_the_gamma_rule_keeps_the_model_that_was_validated(digits):
     X, y = digits[0], (digits[1] == 3).astype(int)
     held = hold_out(
-        Task(Samples(X, y), 2),
+        Task(unweighted(X, y), 2),
         0.1,
         np.random.default_rng(np.random.RandomState(0).randint(2**31 - 1)),
     )
     options = {"rescale": True, "lambda0": 1, "max_iter": 120}
-    explicit = small(**options).fit(*held.train, X_val=held.held_out.X, y_val=held.held_out.y)
+    explicit = small(**options).fit(*held.train[:2], X_val=held.held_out.X, y_val=held.held_out.y)
     np.testing.assert_array_equal(small(**options).fit(X, y).lambda0_, explicit.lambda0_)
 
 
@@ -190,7 +197,12 @@ def test_arguments_may_be_numpy_scalars(digits):
 
 def test_every_setting_is_an_argument_with_the_same_default():
     arguments = SDLClassifier().get_params()
-    assert arguments == vars(Settings()) | {"random_state": None, "n_jobs": None, "verbose": 0}
+    assert arguments == vars(Settings()) | {
+        "class_weight": None,
+        "random_state": None,
+        "n_jobs": None,
+        "verbose": 0,
+    }
 
 
 def test_too_few_steps_warn_and_verbose_shows_progress(digits, capsys):

@@ -1,27 +1,32 @@
 """Splits, votes and choices."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sklearn.datasets import load_wine
 
 from sdlrepro import SDLClassifier
 from sdlrepro.data.bundled import bundled_image
 from sdlrepro.data.patches import texture_patches
-from sdlrepro.experiments.scoring import calibration
+from sdlrepro.experiments.dictionaries import tune
+from sdlrepro.experiments.scoring import calibration, score
 from sdlrepro.experiments.selection import validate
 from sdlrepro.experiments.splits import draw_folds
 from sdlrepro.experiments.textures import run_textures
-from sdlrepro.learning.task import Samples
+from sdlrepro.learning.task import unweighted
 from sdlrepro.pipeline.config import read_config
 from sdlrepro.pipeline.plan import texture_searches
 from sdlrepro.preprocessing import preprocess
 from sdlrepro.records import GridPoint, Label, ranked
+from sdlrepro.report.paper_tables import table1
 from sdlrepro.settings import Settings
 from sdlrepro.specs import Folds
+from sdlrepro.ties import central_best
 from sdlrepro.voting import Ballot, elect
 
 
@@ -56,13 +61,15 @@ def test_a_search_trains_the_estimators_model_and_never_fits_the_fold_that_it_sc
     arguments = {"n_components": 6, "max_iter": 120, "lambda0": 1, "mu": 1, "rescale": rescale}
     model = SDLClassifier(**arguments, random_state=0).fit(X, y == 3)
     assert (model.lambda0_ > 1) == rescale
-    training = Samples(preprocess(X, "normalize"), (y == 3).astype(int))
+    training = unweighted(preprocess(X, "normalize"), (y == 3).astype(int))
     seed = np.random.RandomState(0).randint(2**31 - 1)
     for labels in (y_held == 3, y_held != 3):
-        fold = Samples(preprocess(X_held, "normalize"), labels)
-        [candidate] = validate(training, fold, Settings(**arguments), {}, seed)
-        np.testing.assert_array_equal(candidate.committee.lambda0s, model.lambda0_)
-        np.testing.assert_array_equal(candidate.committee.models[0].atoms, model.components_[0])
+        fold = unweighted(preprocess(X_held, "normalize"), labels)
+        [candidate] = validate(training, fold, Settings(**arguments), [{}], seed)
+        np.testing.assert_array_equal(candidate.trained.committee.lambda0s, model.lambda0_)
+        np.testing.assert_array_equal(
+            candidate.trained.committee.models[0].atoms, model.components_[0]
+        )
         assert candidate.error == pytest.approx(100 * (1 - model.score(X_held, labels)))
 
 
@@ -81,7 +88,7 @@ def test_a_vote_of_one_is_its_prediction(digits, multiclass, binary):
     X, y, X_test, _ = digits
     model = SDLClassifier(3, method="rec", multiclass=multiclass, random_state=0)
     model.fit(X, y == 3 if binary else y)
-    elected = model.classes_[elect([model._ballot(X_test)])]
+    elected = model.classes_[elect([model._voice(X_test)[0]])]
     np.testing.assert_array_equal(elected, model.predict(X_test))
 
 
@@ -111,6 +118,31 @@ def test_texture_choices_ignore_the_test_labels():
         for given in (patches, replace(patches, y_test=1 - patches.y_test))
     )
     assert right["SDL-D BL"].error < 35
-    for method, score in right.items():
-        assert flipped[method].chosen == score.chosen
-        assert flipped[method].error == pytest.approx(100 - score.error)
+    for method, own in right.items():
+        assert flipped[method].chosen == own.chosen
+        assert flipped[method].error == pytest.approx(100 - own.error)
+
+
+def test_ties_go_to_the_inside_of_the_grid():
+    choices = [{"a": a, "name": "x"} for a in (100, 0.1, 1, 10, 1000)]
+    assert central_best(choices, [0, 0, 0, 0, 0]) == central_best(choices, [0, 1, 0, 0, 1]) == 3
+    assert central_best(choices, [1, 0, 0, 1, 1]) == 2
+    assert central_best(choices, [1, 0, 1, 1, 1]) == 1
+    points = [GridPoint(Label("", ""), k, kappa, [0]) for k in (8, 16, 32) for kappa in (1, 2, 3)]
+    assert (ranked(points)[0].n_components, ranked(points)[0].kappa) == (16, 2)
+
+
+def test_tuning_adapts_to_close_signals_and_knows_when_the_start_is_better():
+    X, y = load_wine(return_X_y=True)
+    settings, search = Settings(8, mu=1, max_iter=100), partial(tune, Label("", ""), X, y)
+    adapted = search(settings, {"lambda0": [300, None]}, Folds(2, 0), {})
+    assert adapted.chosen["lambda0"] > 10_000 and not adapted.falls_back
+    forced = search(replace(settings, learning_rate=0.6), {"lambda0": [300]}, Folds(2, 0), {})
+    assert forced.final["method"] == "rec" and "method" not in forced.chosen
+
+
+def test_the_balanced_error_is_the_mean_over_the_classes():
+    y = np.repeat([0, 1], [90, 10])
+    found = score(Label("d", "m"), 5, np.arange(100) >= 95, y, {})
+    assert (found.error, found.balanced_error, found.mistaken_as) == (5, 25, [0] * 5)
+    assert ["balanced error", "25.00"] in table1([found], {"d": "D"}, {}, "").groups[0]

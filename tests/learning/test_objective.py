@@ -11,7 +11,8 @@ from sdlrepro.learning.model import Model, Penalties, code_labels
 from sdlrepro.learning.objective import add_ridge, data_loss, labels_to_code
 from sdlrepro.learning.path import best_gamma, follow_path
 from sdlrepro.learning.stochastic import _favouring_doubts, descend_stochastically
-from sdlrepro.learning.task import Samples, State, Task
+from sdlrepro.learning.task import Samples, State, Task, unweighted
+from sdlrepro.learning.task_driven import task_driven_loss
 from sdlrepro.settings import Settings
 
 PENALTIES = Penalties(kappa=0.2, lambda0=2.5, lambda2=0.3)
@@ -76,8 +77,8 @@ def test_gradient_matches_finite_differences(bilinear, n_classes, mu):
 def test_both_solvers_see_the_same_semi_supervised_energy(bilinear, n_classes, mu, monkeypatch):
     model, X, y, rng = problem(bilinear, n_classes)
     unlabelled = rng.normal(size=(9, X.shape[1]))
-    task = Task(Samples(X, y), n_classes, unlabelled=unlabelled)
-    objective = _with_codes_fixed(State(model, PENALTIES), task, mu)
+    task = Task(unweighted(X, y), n_classes, unlabelled=unlabelled)
+    objective = _with_codes_fixed(State(model, PENALTIES, 0.35), task, mu)
     value, gradient = objective(model)
     assert value == pytest.approx(plain_energy(model, X, y, mu, unlabelled))
     assert_is_gradient(gradient, model, lambda m: plain_energy(m, X, y, mu, unlabelled), rng)
@@ -86,7 +87,7 @@ def test_both_solvers_see_the_same_semi_supervised_energy(bilinear, n_classes, m
 
     seen = []
     monkeypatch.setattr(Adam, "step", lambda _, gradient, rates: seen.append(gradient))
-    steps = descend_stochastically(State(model, PENALTIES), task, Settings(), mu, 1, rng)
+    steps = descend_stochastically(State(model, PENALTIES, 0.35), task, Settings(), mu, 1, rng)
     assert next(steps) * len(X) == pytest.approx(value)
     for block, expected in zip(seen[0], gradient, strict=True):
         np.testing.assert_allclose(block, expected, atol=1e-7)
@@ -96,12 +97,12 @@ def test_both_solvers_see_the_same_semi_supervised_energy(bilinear, n_classes, m
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 def test_sdl_g_descends(bilinear, n_classes):
     model, X, y, rng = problem(bilinear, n_classes)
-    task, before = Task(Samples(X, y), n_classes), plain_energy(model, X, y, 0)
+    task, before = Task(unweighted(X, y), n_classes), plain_energy(model, X, y, 0)
     for solver, steps in [("stochastic", 150), ("batch", 15)]:
         settings = Settings(
             4, 0.2, "sdl-g", solver=solver, lambda0=2.5, lambda2=0.3, max_iter=steps
         )
-        [end] = follow_path(model, task, settings, rng)
+        [end] = follow_path(State(model.copy(), PENALTIES, 0.35), task, settings, rng)
         assert plain_energy(end.model, X, y, 0) < 0.7 * before
         assert np.linalg.norm(end.model.atoms, axis=1).max() < 1 + 1e-9
     assert (np.diff(end.objective) <= 1e-12).all()
@@ -120,11 +121,49 @@ def test_importance_sampling_is_unbiased():
 def test_gamma_minimises_its_loss_and_is_bounded():
     model, X, _, _ = problem(False, 2, m=60)
     costs = PENALTIES.lambda0 * code_labels(model, X, PENALTIES).costs
-    state, separable = State(model, PENALTIES), costs.argmin(axis=1)
-    assert best_gamma(state, Samples(X, separable)) == pytest.approx(2, abs=1e-3)
+    state, separable = State(model, PENALTIES, 0.35), costs.argmin(axis=1)
+    assert best_gamma(state, unweighted(X, separable)) == pytest.approx(2, abs=1e-3)
 
     y = np.where(np.arange(60) % 4 == 0, 1 - separable, separable)
     leads, grid = (costs[:, 0] - costs[:, 1]) * (2 * y - 1), np.linspace(0.5, 2, 1501)
     expected = grid[np.log1p(np.exp(-np.outer(grid, leads))).sum(axis=1).argmin()]
     assert 0.5 < expected < 2
-    assert best_gamma(state, Samples(X, y)) == pytest.approx(expected, abs=2e-3)
+    assert best_gamma(state, unweighted(X, y)) == pytest.approx(expected, abs=2e-3)
+
+
+@FORMS
+@pytest.mark.parametrize("mu", [0.6, 1])
+def test_the_task_driven_gradient_matches_finite_differences(bilinear, n_classes, mu):
+    model, X, y, rng = problem(bilinear, n_classes)
+    weights = rng.uniform(0.5, 2, len(X))
+
+    def energy(model):
+        codes = sparse_code(X, model.atoms, PENALTIES.kappa)
+        terms = (
+            np.einsum("hkn,in,ik->ih", model.weights, X, codes)
+            if bilinear
+            else codes @ model.weights.T
+        )
+        f = np.c_[np.zeros((len(X), int(n_classes == 2))), terms + model.bias]
+        fit = ((X - codes @ model.atoms) ** 2).sum(axis=1) + PENALTIES.kappa * abs(codes).sum(
+            axis=1
+        )
+        return weights @ (logsumexp(f, axis=1) - f[range(len(X)), y] + (1 - mu) * 2.5 * fit)
+
+    value, gradient, _ = task_driven_loss(model, Samples(X, y, weights), PENALTIES, mu)
+    assert value == pytest.approx(energy(model))
+    assert_is_gradient(gradient, model, energy, rng)
+
+
+def test_a_weight_of_two_is_the_sample_twice():
+    model, X, y, _ = problem(True, 3)
+    counts = np.arange(len(X)) % 3 + 1
+    weighted, repeated = (
+        _with_codes_fixed(State(model, PENALTIES, 0), Task(samples, 3), 0.6)(model)
+        for samples in (
+            Samples(X, y, 1.0 * counts),
+            unweighted(X.repeat(counts, 0), y.repeat(counts)),
+        )
+    )
+    assert weighted[0] == pytest.approx(repeated[0])
+    np.testing.assert_allclose(weighted[1].atoms, repeated[1].atoms, atol=1e-9)

@@ -14,7 +14,7 @@ from sdlrepro.learning.dictionary import (
     update_by_blocks,
     update_by_dual,
 )
-from sdlrepro.learning.task import Samples, Task
+from sdlrepro.learning.task import Samples, Task, unweighted
 from sdlrepro.learning.training import train
 from sdlrepro.preprocessing import preprocess
 from sdlrepro.settings import Settings
@@ -57,16 +57,19 @@ def test_logistic_regression_agrees_with_scikit_learn(bilinear, n_classes, monke
     X, atoms, y = rng.normal(size=(90, 5)), gaussian_atoms(6, 5, rng), np.arange(90) % n_classes
     X[:, 0] += y
     codes = sparse_code(X, atoms, 0.5)
-    model = logistic.fit_logistic(atoms, X, codes, y, n_classes, bilinear, 0.25, rng)
+    weights = rng.uniform(0.2, 3, 90)
+    model = logistic.fit_logistic(
+        atoms, Samples(X, y, weights), codes, n_classes, bilinear, 0.25, rng
+    )
     features = (codes[:, :, None] * X[:, None]).reshape(90, -1) if bilinear else codes
     peer = LogisticRegression(C=2, fit_intercept=False, tol=1e-10, max_iter=5000)
-    expected = peer.fit(np.c_[features, np.ones(90)], y).coef_
+    expected = peer.fit(np.c_[features, np.ones(90)], y, weights).coef_
     found = np.c_[model.weights.reshape(len(model.bias), -1), model.bias]
     np.testing.assert_allclose(found, expected, atol=5e-3)
 
 
 def test_a_shared_start_changes_no_model(digits):
-    task = Task(Samples(preprocess(digits[0], "normalize"), digits[1] % 2), 2)
+    task = Task(unweighted(preprocess(digits[0], "normalize"), digits[1] % 2), 2)
     last = Settings(6, max_iter=10, rec_iter=5)
     changes = [{"method": "rec", "model": "bilinear"}, {"method": "sdl-g"}, {"n_components": 7}]
     others = list(map(last.updated, changes))
@@ -76,7 +79,7 @@ def test_a_shared_start_changes_no_model(digits):
 
 def test_tied_votes_go_to_the_larger_margin():
     # Pairs (0, 1), (0, 2), (1, 2): 1 beats 0, 0 beats 2, and 2 beats 1 by far.
-    scores, probabilities, _ = count_votes(np.array([[0.5, -0.4, 6.0]]), 3)
+    scores, probabilities, _ = count_votes(np.array([[0.5], [-0.4], [6.0]]), 1, 3)
     assert np.floor(scores).tolist() == [[1, 1, 1]]
     assert scores.argmax() == probabilities.argmax() == 2
 
@@ -84,7 +87,7 @@ def test_tied_votes_go_to_the_larger_margin():
 def test_coupling_recovers_consistent_probabilities():
     truth = np.array([0.1, 0.5, 0.15, 0.25])
     first, second = np.triu_indices(4, 1)
-    _, probabilities, _ = count_votes(np.log(truth[second] / truth[first])[None], 4)
+    _, probabilities, _ = count_votes(np.log(truth[second] / truth[first])[:, None], 1, 4)
     np.testing.assert_allclose(probabilities[0], truth)
 
 

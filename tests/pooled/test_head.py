@@ -21,10 +21,11 @@ def test_the_head_is_scikit_learns_svm_on_the_spelled_out_products(shorten, monk
     features, y, axes = problem(0.1)
     design, duals, rows = axes.design(features), np.zeros((300, 3), np.float32), np.arange(200)
     solved = design.shortened() if shorten else design
-    scores = svm.solve_duals(solved, y, 0.5, rows, duals, np.random.default_rng(0))
+    weights = np.random.default_rng(1).uniform(0.3, 2, 300)
+    scores = svm.solve_duals(solved, y, 0.5 / weights, rows, duals, np.random.default_rng(0))
     z, u = design
     spelled = np.c_[z, (u[:, :, None] * u[:, None]).reshape(300, -1)]
-    peer = LinearSVC(C=1, fit_intercept=False, tol=1e-8).fit(spelled[rows], y[rows])
+    peer = LinearSVC(C=1, fit_intercept=False, tol=1e-8).fit(spelled[rows], y[rows], weights[rows])
     np.testing.assert_allclose(scores, peer.decision_function(spelled), atol=2e-3)
     head = assemble(axes, svm.weights_of(design, duals))
     np.testing.assert_allclose(head.scores(features), scores, atol=1e-4)
@@ -32,7 +33,7 @@ def test_the_head_is_scikit_learns_svm_on_the_spelled_out_products(shorten, monk
 
 def test_noisy_labels_get_a_larger_ridge_and_softer_probabilities():
     clean, noisy = (
-        validate(axes.design(features), y, 3, 0, None)
+        validate(axes.design(features), y, np.ones(300), 3, 0, None)
         for features, y, axes in map(problem, [0, 0.7])
     )
     assert noisy.ridge > clean.ridge and noisy.sharpness < clean.sharpness / 2

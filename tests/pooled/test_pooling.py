@@ -12,6 +12,7 @@ from sdlrepro.coding.pooling import pool_codes
 from sdlrepro.coding.rounds import RIDGE
 from sdlrepro.coding.solvers import solve_lasso
 from sdlrepro.learning.dictionary import gaussian_atoms
+from sdlrepro.learning.task import Samples
 from sdlrepro.pooled.features import Extractor, PatchCoder, Units
 from sdlrepro.pooled.head import Head
 from sdlrepro.pooled.scales import Scale, Shape, plan_scales, usual_sizes
@@ -96,9 +97,13 @@ def test_the_gradient_of_the_loss_agrees_with_finite_differences(shape, monkeypa
     def loss(index, change):
         moved = [*coders]
         moved[index] = replace(coders[index], atoms=coders[index].atoms + change)
-        return hinge_loss(replace(extractor, coders=moved), head, inputs, y)[0]
+        return hinge_loss(
+            replace(extractor, coders=moved), head, Samples(inputs, y, np.linspace(0.5, 2, len(y)))
+        )[0]
 
-    for index, gradient in enumerate(hinge_loss(extractor, head, inputs, y)[1]):
+    for index, gradient in enumerate(
+        hinge_loss(extractor, head, Samples(inputs, y, np.linspace(0.5, 2, len(y))))[1]
+    ):
         for step in 1e-8 * rng.normal(size=(3, *gradient.shape)):
             expected = (loss(index, step) - loss(index, -step)) / 2
             assert abs(expected) > 1e-11

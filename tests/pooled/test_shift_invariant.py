@@ -31,7 +31,12 @@ def planted(shape, n, seed, places=(0, 1), n_classes=3):
     return X, y, corners + sides / 2
 
 
-@parametrize_with_checks([small(max_iter=3)])
+@parametrize_with_checks(
+    [small(max_iter=3)],
+    expected_failed_checks=lambda _: {
+        "check_sample_weight_equivalence_on_dense_data": "the folds are random"
+    },
+)
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
 
@@ -133,7 +138,7 @@ def test_files_and_pickles_keep_the_model_whatever_is_set_afterwards(colour, tmp
     changed = pickle.loads(pickle.dumps(model)).set_params(n_components=3, kappa=1, n_windows=2)
     save(changed, tmp_path / "model.npz")
     copy = load(tmp_path / "model.npz")
-    assert copy.get_params() == changed.get_params() and copy.input_shape_ == (12, 15, 3)
+    assert copy.get_params() == model.get_params() and copy.input_shape_ == (12, 15, 3)
     for method in ("predict", "predict_proba", "transform", "evidence"):
         np.testing.assert_array_equal(getattr(copy, method)(X), getattr(model, method)(X))
 

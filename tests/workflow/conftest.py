@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import yaml
+from filelock import FileLock
 from sklearn.datasets import load_digits
 
 ROOT = Path(__file__).parents[2]
@@ -76,10 +77,13 @@ def fresh(tmp_path):
 
 @pytest.fixture(scope="session")
 def finished(tmp_path_factory):
-    """One whole run on two cores. Tests that change anything use `rerun`."""
-    run = fresh_run(tmp_path_factory.mktemp("finished") / "a folder")
-    run("--cores", "2")
-    return run
+    """One whole run on two cores, which all workers share. Tests that change it use `rerun`."""
+    base = tmp_path_factory.getbasetemp()
+    base = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
+    with FileLock(base / "finished.lock"):
+        if not (base / "a folder/paper/provenance.json").exists():
+            fresh_run(base / "a folder")("--cores", "2")
+    return Run(base / "a folder")
 
 
 @pytest.fixture

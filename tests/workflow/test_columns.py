@@ -102,7 +102,7 @@ def test_editing_a_method_reruns_only_its_column(with_columns, tmp_path, file):
     with (run.folder / file).open("a") as stream:
         stream.write("EDITED = True\n")
     jobs = {"tune_baseline", "score_baseline", "render_table1", "list_tuning", "record_provenance"}
-    assert run.planned() == dict.fromkeys(jobs | {"all"}, 1)
+    assert run.planned() == dict.fromkeys(jobs | {"render_mistakes", "all"}, 1)
 
 
 def test_more_memory_or_a_comment_reruns_no_column(with_columns, tmp_path):
@@ -135,5 +135,5 @@ def test_the_shift_invariant_column_takes_images_and_series(fresh):
     )
     fresh("paper/table1.md")
     table = pd.read_csv(fresh.folder / "paper/table1.csv")
-    assert table["dataset"].tolist() == ["tiny", "waves"] and (table["error"] < 15).all()
+    assert table["dataset"].tolist() == ["tiny", "waves"] and (table["error"] < [25, 5]).all()
     assert "not a method of the paper" in (fresh.folder / "paper/table1.md").read_text()

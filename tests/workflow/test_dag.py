@@ -54,7 +54,7 @@ def test_test_labels_change_no_choice(rerun, finished):
     rerun("paper/table1.csv", "paper/tuning.csv")
     before, after = (run.folder / "results" for run in (finished, rerun))
     chosen = [p for d in ("tuning", "ranking", "models") for p in (after / d / "tiny").iterdir()]
-    assert len(chosen) == 5
+    assert len(chosen) == 6
     for path in chosen:
         original = before / path.relative_to(after)
         assert path.stat().st_mtime > original.stat().st_mtime

@@ -150,10 +150,10 @@ def test_a_new_grid_point_trains_only_itself_and_what_follows(rerun):
 def test_a_new_column_trains_only_itself(rerun):
     rerun.configure(seed=1, methods=["SDL-D L", "SDL-D BL"])
     new = {"tune": 2, "cross_validate": 2, "rank_grid": 1, "train_set": 1, "vote": 1}
-    assert rerun.planned() == new | dict.fromkeys(TABLES, 1)
+    assert rerun.planned() == new | dict.fromkeys(TABLES | {"export_model", "render_mistakes"}, 1)
     forest = {"estimator": "sklearn.ensemble.RandomForestClassifier"}
     rerun.configure(seed=1, classifiers={"Forest": forest}, methods=["Forest", "SDL-D L"])
-    assert rerun.planned().keys() - TABLES == {"tune_baseline", "score_baseline"}
+    assert rerun.planned().keys() - TABLES == {"tune_baseline", "score_baseline", "render_mistakes"}
 
 
 def test_a_new_built_in_data_set_is_one_entry_and_its_reader(rerun, installed):
@@ -173,7 +173,7 @@ def test_a_new_built_in_data_set_is_one_entry_and_its_reader(rerun, installed):
 
     rerun.configure(seed=1, datasets=["tiny", "stripes"], figure3={"probe_dataset": "tiny"})
     jobs = re.findall(
-        r"(?m)^(?:local)?rule (\w+):(?:\n .*)*?(?:\n +wildcards: source=(\w+)|\n\n)",
+        r"(?m)^(?:local)?rule (\w+):(?:\n .*)*?(?:\n +wildcards: (?:source|folder)=(\w+)|\n\n)",
         rerun("-n") + "\n",
     )
     assert {source for rule, source in jobs if rule not in TABLES} == {"stripes"}
@@ -189,5 +189,5 @@ def test_every_rule_with_a_result_checks_its_origin(finished):
     makers = {name: body for name, body in blocks if "    output:" in body}
     assert len(makers) > 25
     for name, body in makers.items():
-        assert f'marker=marker_for("{name}"' in body
+        assert f'marker=marker_for("{name}"' in body or "marker=checked_marker" in body
         assert f"scripts/{name}.py" in body or "script=" in body

@@ -24,8 +24,8 @@ CHOSEN = {
     "REC BL": {"lambda2": 3.0},
 }
 FIXED = {
-    "SDL-D L": {"method": "sdl-d", "max_iter": 20, "learning_rate": 0.6},
-    "SDL-G L": {"method": "sdl-g", "max_iter": 5, "learning_rate": 0.1},
+    "SDL-D L": {"method": "sdl-d", "max_iter": 20},
+    "SDL-G L": {"method": "sdl-g", "max_iter": 5},
     "REC BL": {"method": "rec", "model": "bilinear"},
 }
 SHARED = {"rec_iter": 5, "preprocess": "center-normalize", "validation_fraction": None}
@@ -42,7 +42,7 @@ def wide(finished, tmp_path_factory):
     for method, file in files.items():
         record = json.loads((run.folder / file).read_text())
         record["trials"][record["best"]]["choice"] = CHOSEN[method]
-        (run.folder / file).write_text(json.dumps(record))
+        (run.folder / file).write_text(json.dumps(record | {"start_error": None}))
     run("all", "extensions", "paper/numbers.tex")
     run.data = Dataset.load(run.folder / "results/data/tiny.npz")
     return run

@@ -1,13 +1,15 @@
 # Paths, names and helpers that every stage uses.
 
 import os
+import re
 
 from sdlrepro.pipeline import plan
 from sdlrepro.pipeline.columns import all_columns
-from sdlrepro.pipeline.identity import slug
+from sdlrepro.pipeline.identity import folder_name, slug
 
 RESULTS = str(Path(CONFIG.output, "results"))
 PAPER = str(Path(CONFIG.output, "paper"))
+MODELS = str(Path(CONFIG.output, "models"))
 LOGS = f"{RESULTS}/logs"
 
 # Wildcards hold slugs, so that users' names never reach a path or a shell.
@@ -15,8 +17,13 @@ COLUMNS = all_columns(CONFIG)
 COLUMN_NAMES = {column.slug: name for name, column in COLUMNS.items()}
 SOURCE_NAMES = {slug(name): name for name in [*CONFIG.sources, *CONFIG.sources_in_use]}
 DICTIONARY_COLUMNS = "|".join(column.slug for column in COLUMNS.values() if column.method)
-BASELINE_COLUMNS = "|".join(column.slug for column in COLUMNS.values() if not column.method)
+NOTHING = "(?!)"  # a constraint that no wildcard meets
+BASELINES = [column for column in COLUMNS.values() if not column.method]
+BASELINE_COLUMNS = "|".join(column.slug for column in BASELINES)
+FOLDER_SOURCES = {folder_name(name): source for source, name in SOURCE_NAMES.items()}
 
+# The cluster profiles call `sdlrepro`, which lies beside the interpreter.
+os.environ["PATH"] += os.pathsep + os.path.dirname(sys.executable)
 if " " in sys.executable:
     # Snakemake puts the interpreter's path into shell commands unquoted.
     os.environ["PATH"] = os.path.dirname(sys.executable) + os.pathsep + os.environ["PATH"]
@@ -33,10 +40,11 @@ onstart:
 
 wildcard_constraints:
     source="|".join(SOURCE_NAMES),
+    folder="|".join(map(re.escape, FOLDER_SOURCES)),
 
 
 def source_name(wildcards):
-    return SOURCE_NAMES[wildcards.source]
+    return SOURCE_NAMES[wildcards.get("source") or FOLDER_SOURCES[wildcards.folder]]
 
 
 def cell_at(dataset, column):

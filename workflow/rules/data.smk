@@ -1,5 +1,10 @@
 # Raw files to prepared arrays.
 
+from snakemake.io import is_flagged
+
+from sdlrepro.data.dataset import Dataset
+
+CHECKED = set()
 RAW = f"{RESULTS}/raw/{{source}}"
 DATASET = f"{RESULTS}/data/{{source}}.npz"
 TEXTURES = CONFIG.textures
@@ -15,6 +20,20 @@ def downloads(wildcards):
 
 def own_files(wildcards):
     return by_content(*source_of(wildcards).own_files)
+
+
+def checked_marker(wildcards):
+    """A data set that need not be read again must still suit today's settings."""
+    marker, path = marker_for("prepare_dataset")(wildcards), DATASET.format(**wildcards)
+    name = source_name(wildcards)
+    if is_flagged(marker, "ancient") and workflow.is_main_process and name not in CHECKED:
+        CHECKED.add(name)
+        try:
+            if Path(path).exists():
+                plan.demands_on(CONFIG, name).check(Dataset.load(path))
+        except ValueError as error:
+            sys.exit(f"{name}: {error}")
+    return marker
 
 
 rule download:
@@ -37,7 +56,7 @@ rule prepare_dataset:
     input:
         raw=downloads,
         files=own_files,
-        marker=marker_for("prepare_dataset"),
+        marker=checked_marker,
     output:
         DATASET,
     log:
@@ -48,8 +67,10 @@ rule prepare_dataset:
     params:
         code=lambda w: [source_of(w).reader],
         test_fraction=lambda w: source_of(w).test_fraction,
+        options=lambda w: source_of(w).reader_options,
         centred_unasked=lambda w: plan.is_centred_unasked(CONFIG, source_name(w)),
         seed=seed_for("split"),
+        checks=lambda w: plan.demands_on(CONFIG, source_name(w)),
     script:
         "../scripts/prepare_dataset.py"
 

@@ -3,6 +3,8 @@
 TUNED = f"{RESULTS}/tuning/{{source}}/{{column}}.json"
 GRID_POINT = f"{RESULTS}/cross_validation/{{source}}/{{column}}-k{{k}}-kappa{{kappa}}.json"
 TEST_SCORE = f"{RESULTS}/scores/{{source}}/{{column}}.json"
+CELL_MODEL = f"{RESULTS}/models/{{source}}/{{column}}.npz"
+SEARCHED_COLUMNS = DICTIONARY_COLUMNS if CONFIG.grid.has_choice else NOTHING
 GRID = {"k": sorted(CONFIG.grid.n_components), "kappa": sorted(CONFIG.grid.kappa)}
 
 
@@ -84,7 +86,7 @@ rule rank_grid:
 
 
 rule train_set:
-    """Train one set of pairwise models on the whole training set. `sdlrepro.load` opens it."""
+    """Train one set of models on the whole training set. `sdlrepro.load` opens it."""
     input:
         data=DATASET,
         tuned=TUNED,
@@ -95,7 +97,7 @@ rule train_set:
     log:
         f"{LOGS}/train_set/{{source}}-{{column}}-rank{{rank}}.log",
     wildcard_constraints:
-        column=DICTIONARY_COLUMNS,
+        column=SEARCHED_COLUMNS,
     priority: 1
     resources:
         mem_mb=growing(1500),
@@ -107,20 +109,23 @@ rule train_set:
         "../scripts/train_set.py"
 
 
+RANKS = range(1, CONFIG.grid.n_best + 1)
+SETS = expand(rules.train_set.output[0], rank=RANKS, allow_missing=True)
+
+
 rule vote:
     """Let the finished sets vote on the test set."""
     input:
         data=DATASET,
-        models=expand(
-            rules.train_set.output[0], rank=range(1, CONFIG.grid.n_best + 1), allow_missing=True
-        ),
+        models=SETS,
         marker=marker_for("vote"),
     output:
-        TEST_SCORE,
+        score=TEST_SCORE,
+        model=CELL_MODEL,
     log:
         f"{LOGS}/vote/{{source}}-{{column}}.log",
     wildcard_constraints:
-        column=DICTIONARY_COLUMNS,
+        column=SEARCHED_COLUMNS,
     resources:
         mem_mb=growing(1000),
         runtime=growing(10),
@@ -128,3 +133,28 @@ rule vote:
         label=lambda w: cell(w).label,
     script:
         "../scripts/vote.py"
+
+
+rule train_and_vote:
+    """A grid of one point needs no search, so one job trains the sets and scores their vote."""
+    input:
+        data=DATASET,
+        tuned=TUNED,
+        marker=marker_for("train_and_vote"),
+    output:
+        score=TEST_SCORE,
+        model=CELL_MODEL,
+        sets=SETS,
+    log:
+        f"{LOGS}/train_and_vote/{{source}}-{{column}}.log",
+    wildcard_constraints:
+        column=NOTHING if CONFIG.grid.has_choice else DICTIONARY_COLUMNS,
+    resources:
+        mem_mb=growing(1500),
+        runtime=growing(15 * len(RANKS)),
+    params:
+        label=lambda w: cell(w).label,
+        settings=lambda w: cell(w).set_settings,
+        seeds=lambda w: [CONFIG.seed_for("final set", w.source, w.column, n) for n in RANKS],
+    script:
+        "../scripts/train_and_vote.py"

@@ -50,4 +50,4 @@ def marker_for(rule_name, script=None):
 
 def by_content(*files):
     """A rule's `files`: those that no rule makes. Their content counts, and not their dates."""
-    return [ancient(str(Path(file).expanduser())) for file in files]
+    return [ancient(str(Path(file))) for file in files]

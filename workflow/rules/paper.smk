@@ -2,7 +2,6 @@
 
 import yaml
 
-CELLS = [cell_at(dataset, column) for dataset in CONFIG.datasets for column in CONFIG.columns]
 DICTIONARY_CELLS = [one for one in CELLS if one.column.method]
 TABLE2_RUNS = texture_runs([TEXTURES.pair], TEXTURES.sizes, TEXTURES.repeats)
 TITLES = {name.lower(): CONFIG.title(name) for name in CONFIG.datasets}
@@ -131,6 +130,15 @@ rule list_tuning:
     localrule: True
     script:
         "../scripts/list_tuning.py"
+
+
+rule table1:
+    """Table 1, with each cell's model and mistakes."""
+    input:
+        rules.render_table1.output,
+        rules.list_tuning.output,
+        TAKEAWAYS,
+    localrule: True
 
 
 ARTIFACTS = [

@@ -2,6 +2,8 @@
 
 TEXTURE_RUN = f"{RESULTS}/textures/{{source}}/m{{m}}-{{repeat}}.json"
 TEXTURE_ATOMS = f"{RESULTS}/textures/{{source}}/m{{m}}-{{repeat}}-atoms.npz"
+TEXTURE_MODEL = f"{RESULTS}/textures/{{source}}/m{{m}}-{{repeat}}-{{column}}.npz"
+TEXTURE_COLUMNS = DICTIONARY_COLUMNS.split("|")
 
 
 def texture_runs(names, sizes, repeats):
@@ -16,14 +18,19 @@ rule train_textures:
     output:
         record=TEXTURE_RUN,
         atoms=TEXTURE_ATOMS,
+        models=expand(TEXTURE_MODEL, column=TEXTURE_COLUMNS, allow_missing=True),
     log:
         f"{LOGS}/train_textures/{{source}}-m{{m}}-{{repeat}}.log",
+    wildcard_constraints:
+        m=r"\d+",
+        repeat=r"\d+",
     resources:
         mem_mb=growing(1000),
         runtime=growing(10),
     params:
         name=lambda w: source_name(w).lower(),
         searches=lambda w: plan.texture_searches(CONFIG, source_name(w), int(w.m)),
+        reading=lambda w: plan.texture_reading(CONFIG, source_name(w)),
         seed=seed_for("textures", "m", "repeat"),
     script:
         "../scripts/train_textures.py"

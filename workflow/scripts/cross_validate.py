@@ -9,7 +9,7 @@ from sdlrepro.records import GridPoint, Tuning, read_record, write_record
 
 with current_job() as job:
     data, params = Dataset.load(job.input.data), job.params
-    settings = params.settings.updated(read_record(job.input.tuned, Tuning).chosen)
+    settings = params.settings.updated(read_record(job.input.tuned, Tuning).final)
     if params.skips_path:
         settings = replace(settings, mu=settings.mu[-1:])
     errors = cross_validate(data.X_train, data.y_train, settings, params.folds, params.seeds)

@@ -13,7 +13,7 @@ from sdlrepro.pipeline.jobs import current_job
 with current_job() as job:
     # Not parameters: where the files come from must not make anything rerun.
     mirror = os.environ.get("SDLREPRO_MIRROR") or job.config["mirror"]
-    cache = Path(job.config["downloads"]).expanduser()
+    cache = Path(job.config["downloads"])
     for name, sha256 in job.params.checksums.items():
         logging.getLogger("sdlrepro").info("fetching %s", name)
         group, file = name.split("/")

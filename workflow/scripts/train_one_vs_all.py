@@ -9,9 +9,7 @@ from sdlrepro.records import Tuning, read_record
 with current_job() as job:
     data, params = Dataset.load(job.input.data), job.params
     name = params.class_name or data.class_names[-1]
-    if name not in data.class_names:
-        raise ValueError(f"figure3.dictionary_class: {name!r} is not one of {data.class_names}.")
     settings = params.settings.updated(read_record(job.input.tuned, Tuning).chosen)
     is_class = data.y_train == data.class_names.index(name)
     atoms = one_vs_all_dictionaries(data.X_train, is_class, settings, params.seed)
-    write_npz(job.output[0], {**atoms, "class": name, "shape": data.image_shape or ()})
+    write_npz(job.output[0], {**atoms, "class": name, "shape": data.sample_shape})

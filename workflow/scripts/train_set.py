@@ -4,13 +4,13 @@ from dataclasses import replace
 
 from sdlrepro.data.dataset import Dataset
 from sdlrepro.estimators.storage import save
-from sdlrepro.experiments.dictionaries import fit_set
+from sdlrepro.experiments.sets import fit_set
 from sdlrepro.pipeline.jobs import current_job
 from sdlrepro.records import GridPoint, Tuning, read_record
 
 with current_job() as job:
     data, params = Dataset.load(job.input.data), job.params
+    settings = params.settings.updated(read_record(job.input.tuned, Tuning).final)
     point = read_record(job.input.ranking, list[GridPoint])[int(job.wildcards.rank) - 1]
-    settings = params.settings.updated(read_record(job.input.tuned, Tuning).chosen)
     settings = replace(settings, n_components=point.n_components, kappa=point.kappa)
     save(fit_set(data.X_train, data.y_train, settings, params.seed), job.output[0])

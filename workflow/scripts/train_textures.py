@@ -2,6 +2,8 @@
 
 from sdlrepro._files import read_npz, write_npz
 from sdlrepro.data.patches import TexturePatches
+from sdlrepro.estimators.storage import save
+from sdlrepro.estimators.workflow_model import WorkflowModel
 from sdlrepro.experiments.textures import run_textures
 from sdlrepro.pipeline.jobs import current_job
 from sdlrepro.records import write_record
@@ -9,6 +11,8 @@ from sdlrepro.records import write_record
 with current_job() as job:
     patches, params = TexturePatches(**read_npz(job.input.patches)), job.params
     m = int(job.wildcards.m)
-    run, atoms = run_textures(params.name, patches, m, params.searches, params.seed)
-    write_npz(job.output.atoms, atoms)
+    run, models = run_textures(params.name, patches, m, params.searches, params.seed)
+    for model, path in zip(models.values(), job.output.models, strict=True):
+        save(WorkflowModel([model], params.reading), path)
+    write_npz(job.output.atoms, {name: model.components_[0] for name, model in models.items()})
     write_record(job.output.record, run)

@@ -1,5 +1,6 @@
 """Loaded into every job of the tests: note each file that it reads and has not declared."""
 
+import gc
 import os
 import sys
 from pathlib import Path
@@ -23,4 +24,6 @@ def note_undeclared(event, arguments):
             print(job.rule, path, file=notes)
 
 
-sys.addaudithook(note_undeclared)
+gc.disable()  # these processes are short, and spend a sixth of their time on it
+if ".snakemake/scripts" in sys.orig_argv[-1]:
+    sys.addaudithook(note_undeclared)

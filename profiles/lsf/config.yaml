@@ -1,0 +1,35 @@
+# snakemake --workflow-profile profiles/lsf
+# Put your site's options, such as the queue, in the variable SDLREPRO_SUBMIT_OPTIONS.
+# -M only limits memory; rusage reserves it. The function cuts the job's id out of bsub's sentence.
+cluster-generic-submit-cmd: >-
+  submit() {{ bsub "$@" | sed -n 's/^Job <\([0-9]*\)>.*/\1/p' | grep .; }};
+  submit -n {threads} -M {resources.mem_mb}MB -R "rusage[mem={resources.mem_mb}MB] span[hosts=1]"
+  -W {resources.runtime} -o .snakemake/log/%J.out $SDLREPRO_SUBMIT_OPTIONS
+cluster-generic-status-cmd: sdlrepro job-status lsf
+cluster-generic-cancel-cmd: bkill
+max-status-checks-per-second: 1
+
+executor: cluster-generic
+jobs: 100
+cores: 1000
+local-cores: 2
+latency-wait: 60
+keep-going: true
+rerun-incomplete: true
+scheduler: greedy
+# Each job compares its own settings, code and data. Snakemake's code trigger goes by dates.
+rerun-triggers: [mtime]
+retries: 2  # each retry doubles a job's memory and time
+# All but source-cache, which would need a writable XDG_CACHE_HOME on the compute nodes.
+shared-fs-usage:
+  [persistence, input-output, software-deployment, software-deployment-cache, sources, storage-local-copies]
+
+# Jobs of a few seconds share a submission, and run side by side in it.
+groups:
+  cross_validate: search
+  probe: probe
+  extract_patches: patches
+group-components:
+  search: 5
+  probe: 3
+  patches: 3

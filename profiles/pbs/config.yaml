@@ -1,0 +1,33 @@
+# snakemake --workflow-profile profiles/pbs
+# Put your site's options, such as the queue, in the variable SDLREPRO_SUBMIT_OPTIONS.
+cluster-generic-submit-cmd: >-
+  qsub -V -j oe -o .snakemake/log/ -l select=1:ncpus={threads}:mem={resources.mem_mb}mb
+  -l walltime=$(({resources.runtime} * 60)) $SDLREPRO_SUBMIT_OPTIONS
+cluster-generic-status-cmd: sdlrepro job-status pbs
+cluster-generic-cancel-cmd: qdel
+max-status-checks-per-second: 1
+
+executor: cluster-generic
+jobs: 100
+cores: 1000
+local-cores: 2
+latency-wait: 60
+keep-going: true
+rerun-incomplete: true
+scheduler: greedy
+# Each job compares its own settings, code and data. Snakemake's code trigger goes by dates.
+rerun-triggers: [mtime]
+retries: 2  # each retry doubles a job's memory and time
+# All but source-cache, which would need a writable XDG_CACHE_HOME on the compute nodes.
+shared-fs-usage:
+  [persistence, input-output, software-deployment, software-deployment-cache, sources, storage-local-copies]
+
+# Jobs of a few seconds share a submission, and run side by side in it.
+groups:
+  cross_validate: search
+  probe: probe
+  extract_patches: patches
+group-components:
+  search: 5
+  probe: 3
+  patches: 3

@@ -1,0 +1,56 @@
+"""What our estimators share: a fit is all or nothing, and `set_params` does not alter it."""
+
+import inspect
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator
+
+from sdlrepro.values import precision_name
+
+_FREE = frozenset({"n_jobs", "verbose", "sparse_output"})  # they cannot change a model
+
+
+class Estimator(BaseEstimator):
+    _fitted_with: dict[str, Any]
+
+    @contextmanager
+    def _fitting(self) -> Iterator[Self]:
+        """Yield an unfitted twin. If the block ends well, its state replaces ours in one step."""
+        draft: Any = object.__new__(type(self))
+        vars(draft).update({k: v for k, v in vars(self).items() if not k.endswith("_")})
+        draft._remember_arguments()
+        yield draft
+        self.__dict__ = vars(draft)
+
+    def _remember_arguments(self) -> None:
+        self._fitted_with = {k: v for k, v in self._plain_arguments().items() if k not in _FREE}
+
+    def _arguments(self) -> dict[str, Any]:
+        """Those of the last fit, as a model file holds them."""
+        return self._plain_arguments() | getattr(self, "_fitted_with", {})
+
+    def _plain_arguments(self) -> dict[str, Any]:
+        return {name: _plain(name, value) for name, value in self.get_params().items()}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A pickle from an earlier release lacks the arguments that came later."""
+        arguments = inspect.signature(type(self)).parameters.values()
+        defaults = {one.name: one.default for one in arguments if one.default is not one.empty}
+        super().__setstate__(defaults | state)
+        if "components_" in state and "_fitted_with" not in state:
+            self._remember_arguments()
+
+
+def _plain(name: str, value: Any) -> Any:
+    if name == "dtype":
+        return precision_name(value)
+    if isinstance(value, np.random.RandomState):
+        return None  # its state moves on, and would not repeat the fit
+    if isinstance(value, Mapping):
+        return {_plain("", key): _plain("", item) for key, item in value.items()}
+    value = value.tolist() if hasattr(value, "tolist") else value
+    is_sequence = isinstance(value, list | tuple | range)
+    return tuple(_plain("", item) for item in value) if is_sequence else value

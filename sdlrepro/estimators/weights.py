@@ -1,0 +1,39 @@
+"""`sample_weight` and `class_weight`, with the meaning that they have in scikit-learn."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from sklearn.utils import check_array
+
+from sdlrepro.estimators.arguments import InvalidParameterError
+
+
+def sample_weights(sample_weight: Any, n_samples: int) -> np.ndarray:
+    """(n_samples,) float64, none negative and not all zero."""
+    if sample_weight is None or np.isscalar(sample_weight):
+        sample_weight = np.full(n_samples, 1.0 if sample_weight is None else sample_weight)
+    weights = check_array(sample_weight, ensure_2d=False, dtype=float, input_name="sample_weight")
+    if weights.shape != (n_samples,):
+        raise ValueError(f"sample_weight must have shape ({n_samples},), not {weights.shape}.")
+    if weights.min() < 0 or not weights.any():
+        raise ValueError("sample_weight may not be negative, and all weights may not be zero.")
+    return weights
+
+
+def class_weights(class_weight: Any, classes: np.ndarray, totals: np.ndarray) -> np.ndarray:
+    """(n_classes,), for classes whose samples weigh `totals` together."""
+    if isinstance(class_weight, str) and class_weight == "balanced":
+        return totals.mean() / totals
+    if class_weight is not None and not isinstance(class_weight, Mapping):
+        raise InvalidParameterError(
+            f"class_weight must be None, 'balanced' or a dict by label, not {class_weight!r}."
+        )
+    given, labels = dict(class_weight or {}), classes.tolist()
+    # As in scikit-learn, extra labels pass if every class has one: a fold may lack a rare class.
+    if (unknown := given.keys() - set(labels)) and set(labels) - given.keys():
+        raise ValueError(f"class_weight has the label {unknown.pop()!r}, which y lacks.")
+    weights = np.array([given.get(label, 1.0) for label in labels], dtype=float)
+    if not (np.isfinite(weights) & (weights > 0)).all():
+        raise ValueError("class_weight must hold numbers above 0. To ignore a class, leave it out.")
+    return weights

@@ -1,0 +1,32 @@
+"""What the settings ask of a data set. It is checked as soon as the data has been read."""
+
+import logging
+from dataclasses import dataclass
+
+from sdlrepro.data.dataset import Dataset
+from sdlrepro.values import suggestion
+
+
+@dataclass(frozen=True)
+class Demands:
+    """Each value stands under the key of the config that asks for it."""
+
+    class_names: dict[str, str]
+    folds: dict[str, int]
+    shifts: dict[str, int]
+
+    def check(self, data: Dataset) -> None:
+        for key, name in self.class_names.items():
+            if name not in data.class_names:
+                hint = suggestion(name, list(data.class_names))
+                raise ValueError(f"{key}: {name!r} is not one of the classes. {hint}")
+        for key, n_folds in self.folds.items():
+            if n_folds > len(data.y_train):
+                raise ValueError(f"{key}: {len(data.y_train)} samples are too few for {n_folds}.")
+        for key, radius in self.shifts.items():
+            if not data.image_shape or radius >= min(data.image_shape[:2]):
+                # The extensions may never be asked for, so this stops nothing else.
+                logging.getLogger(__name__).warning(
+                    "%s will fail: samples of shape %s are not images that can be shifted by %d.",
+                    *(key, data.sample_shape, radius),
+                )
