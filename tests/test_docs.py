@@ -119,15 +119,16 @@ def test_the_readme_quotes_the_reference_findings():
     counts = map([*verdicts.values()].count, ("reproduced", "inconclusive", "not reproduced"))
     batch = extension_errors("variant == 'batch, 3 sets'", "dataset")
     ours = extension_errors(SUPERVISED_SHIFT_INVARIANT, "dataset")
+    usps = reference("table1").set_index(["dataset", "method"])["published"]["usps", "SDL-D L"]
     hours = json.loads((REFERENCE / "provenance.json").read_bytes())["core_hours"]
     for sentence in [
         f"into paper/: {hours:.1f} core-hours",
-        f"Tuned, it has {batch['usps']}% error on USPS",
+        f"Tuned, it has {batch['usps']}% error on USPS, against the published {usps:.2f}%",
         f"removes {gains['ours']['brodatz']:.0f}% of REC BL's errors on our pair",
         f"a median of {survey['gain'].median():.0f}% on {len(survey)} random pairs",
         f"prints {published:.0f}%, which {sum(survey['gain'] >= published)} of those pairs reach",
         "as {} reproduced, {} inconclusive and {} not reproduced".format(*counts),
-        f"Of the {len(is_consistent)} that come with a size, {sum(is_consistent.values())} are",
+        f"Of the {len(is_consistent)} that state a number, {sum(is_consistent.values())} are",
         "has {}% error on MNIST, {}% on USPS and {}% on Fashion-MNIST".format(*ours[IMAGE_SETS]),
     ]:
         assert sentence in prose("README.md")
