@@ -102,9 +102,9 @@ textures:
     sdl-g: {max_iter: 2000, batch_size: 128}
     sdl-d: {max_iter: 2000, batch_size: 128, mu: [0, 0.9, 0.99, 0.999, 1]}
   search:
-    rec: {lambda2: [0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1, 3]}
-    sdl-g: {lambda0: [0.3, 3, 30, 300, 3000], learning_rate: [0.03]}
-    sdl-d: {lambda0: [100, 1000, 10000], learning_rate: [0.03, 0.1, 0.3]}
+    rec: {lambda2: [0.0001, 0.0003, 0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30]}
+    sdl-g: {lambda0: [0.03, 0.3, 3, 30, 300, 3000, 30000], learning_rate: [0.03]}
+    sdl-d: {lambda0: [10, 100, 1000, 10000, 100000], learning_rate: [0.01, 0.03, 0.1, 0.3, 1]}
 
 # Figure 3
 
@@ -247,9 +247,14 @@ extensions:
       experiment: solver
       variant: batch
       method: SDL-D L
-      options: {solver: batch, init: random, rescale: true, mu: [0, 0.9, 0.99, 0.999, 1, 1], max_iter: 120}
+      options: &batch_options {solver: batch, init: random, rescale: true, mu: [0, 0.9, 0.99, 0.999, 1, 1], max_iter: 120}
       search: {lambda0: [0.016, 0.06, 0.25, 1, 4, 16]}
-    - {<<: *batch, method: SDL-D BL, search: {lambda0: [0.25, 1, 4, 16, 64, 256]}}
+    - {<<: *batch, method: SDL-D BL, search: {lambda0: [16, 64, 256, 1024, 4096, 16384]}}
+    # Then the length, at the λ₀ that the row above chose. The better on validation gets the verdict.
+    - <<: *batch
+      variant: batch, longer
+      options: {<<: *batch_options, lambda0: 0.25}
+      search: {max_iter: [120, 360, 1080]}
     - {experiment: solver, variant: smoother steps, method: SDL-D BL, options: {smooth_steps: true}}
   survey:
     source: brodatz-all
