@@ -102,7 +102,8 @@ textures:
     sdl-g: {max_iter: 2000, batch_size: 128}
     sdl-d: {max_iter: 2000, batch_size: 128, mu: [0, 0.9, 0.99, 0.999, 1]}
   search:
-    rec: {lambda2: [0.0001, 0.0003, 0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30]}
+    # REC L hardly notices λ₂, and more than 3 would only harm the SDL methods, which take REC's.
+    rec: {lambda2: [0.0001, 0.0003, 0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1, 3]}
     sdl-g: {lambda0: [0.03, 0.3, 3, 30, 300, 3000, 30000], learning_rate: [0.03]}
     sdl-d: {lambda0: [10, 100, 1000, 10000, 100000], learning_rate: [0.01, 0.03, 0.1, 0.3, 1]}
 
@@ -248,7 +249,7 @@ extensions:
       variant: batch
       method: SDL-D L
       options: &batch_options {solver: batch, init: random, rescale: true, mu: [0, 0.9, 0.99, 0.999, 1, 1], max_iter: 120}
-      search: {lambda0: [0.016, 0.06, 0.25, 1, 4, 16]}
+      search: {lambda0: [0.06, 0.25, 1], lambda2: [0.03, 0.3, 3, 30]}
     - {<<: *batch, method: SDL-D BL, search: {lambda0: [16, 64, 256, 1024, 4096, 16384]}}
     # Then the length, at the λ₀ that the row above chose. The better on validation gets the verdict.
     - <<: *batch
