@@ -66,7 +66,7 @@ rule run_texture_variant:
         f"{LOGS}/run_texture_variant/{{variant}}.log",
     resources:
         mem_mb=growing(1000),
-        runtime=growing(30),
+        runtime=growing(90),
     params:
         label=lambda w: TEXTURE_VARIANTS[w.variant].label(TEXTURES.pair),
         searches=lambda w: texture_plan.variant_searches(CONFIG, TEXTURE_VARIANTS[w.variant]),
