@@ -251,10 +251,15 @@ extensions:
       options: &batch_options {solver: batch, init: random, rescale: true, mu: [0, 0.9, 0.99, 0.999, 1, 1], max_iter: 120}
       search: {lambda0: [0.06, 0.25, 1], lambda2: [0.03, 0.3, 3, 30]}
     - {<<: *batch, method: SDL-D BL, search: {lambda0: [16, 64, 256, 1024, 4096, 16384]}}
-    # Then the length, at the λ₀ that the row above chose. The better on validation gets the verdict.
-    - <<: *batch
+    # Then the length, at the penalties that those rows chose. The better on validation gets the verdict.
+    - &longer
+      <<: *batch
       variant: batch, longer
       options: {<<: *batch_options, lambda0: 0.25}
+      search: {lambda2: [0.3], max_iter: [120, 360, 1080]}
+    - <<: *longer
+      method: SDL-D BL
+      options: {<<: *batch_options, lambda0: 256}
       search: {max_iter: [120, 360, 1080]}
     - {experiment: solver, variant: smoother steps, method: SDL-D BL, options: {smooth_steps: true}}
   survey:
