@@ -102,9 +102,10 @@ textures:
     sdl-g: {max_iter: 2000, batch_size: 128}
     sdl-d: {max_iter: 2000, batch_size: 128, mu: [0, 0.9, 0.99, 0.999, 1]}
   search:
-    rec: {lambda2: [0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1, 3]}
-    sdl-g: {lambda0: [0.3, 3, 30, 300, 3000], learning_rate: [0.03]}
-    sdl-d: {lambda0: [100, 1000, 10000], learning_rate: [0.03, 0.1, 0.3]}
+    # REC L hardly notices λ₂, and more than 3 would only harm the SDL methods, which take REC's.
+    rec: {lambda2: [0.0001, 0.0003, 0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1, 3]}
+    sdl-g: {lambda0: [0.03, 0.3, 3, 30, 300, 3000, 30000], learning_rate: [0.03]}
+    sdl-d: {lambda0: [10, 100, 1000, 10000, 100000], learning_rate: [0.01, 0.03, 0.1, 0.3, 1]}
 
 # Figure 3
 
@@ -189,7 +190,7 @@ extensions:
       options: {max_iter: 700, learning_rate: 0.03}
     - <<: *bilinear
       method: SDL-D BL
-      search: {lambda0: [300, 3000, 30000], learning_rate: [0.05, 0.15, 0.45]}
+      search: {lambda0: [30, 300, 3000, 30000], learning_rate: [0.05, 0.15, 0.45, 1.35]}
       options: {mu: [1]}
 
     # One-vs-one has 45 × 32 = 1,440 atoms, and each model passes over its samples 60 times.
@@ -197,7 +198,7 @@ extensions:
     - <<: *multiclass
       variant: one-vs-all
       options: {multiclass: ovr, max_iter: 3500, learning_rate: 0.3, lambda0: 300}
-      search: {n_components: [32, 64, 144]}
+      search: {n_components: [16, 32, 64, 144]}
     - <<: *multiclass
       variant: softmax
       options: &softmax {multiclass: softmax, learning_rate: 0.2, lambda0: 300}
@@ -205,7 +206,7 @@ extensions:
     - <<: *multiclass
       variant: softmax, 128 atoms
       options: {multiclass: softmax, learning_rate: 0.2, n_components: 128}
-      search: {lambda0: [100, 300, 1000]}
+      search: {lambda0: [10, 30, 100, 300, 1000]}
     - <<: *multiclass
       variant: softmax, 3,500 steps
       options: {<<: *softmax, n_components: 256, max_iter: 3500}
@@ -218,7 +219,7 @@ extensions:
       method: SDL-D L
       n_labelled: 300
       search_folds: 5
-      search: {mu: [[0.99], [0.999], [1]]}
+      search: {mu: [[0], [0.9], [0.99], [0.999], [1]]}
       options: &few_options
         multiclass: softmax
         n_components: 64
@@ -247,9 +248,19 @@ extensions:
       experiment: solver
       variant: batch
       method: SDL-D L
-      options: {solver: batch, init: random, rescale: true, mu: [0, 0.9, 0.99, 0.999, 1, 1], max_iter: 120}
-      search: {lambda0: [0.25, 1, 4, 16]}
-    - {<<: *batch, method: SDL-D BL}
+      options: &batch_options {solver: batch, init: random, rescale: true, mu: [0, 0.9, 0.99, 0.999, 1, 1], max_iter: 120}
+      search: {lambda0: [0.06, 0.25, 1], lambda2: [0.03, 0.3, 3, 30]}
+    - {<<: *batch, method: SDL-D BL, search: {lambda0: [16, 64, 256, 1024, 4096, 16384]}}
+    # Then the length, at the penalties that those rows chose. The better on validation gets the verdict.
+    - &longer
+      <<: *batch
+      variant: batch, longer
+      options: {<<: *batch_options, lambda0: 0.25}
+      search: {lambda2: [0.3], max_iter: [120, 360, 1080]}
+    - <<: *longer
+      method: SDL-D BL
+      options: {<<: *batch_options, lambda0: 256}
+      search: {max_iter: [120, 360, 1080]}
     - {experiment: solver, variant: smoother steps, method: SDL-D BL, options: {smooth_steps: true}}
   survey:
     source: brodatz-all

@@ -5,10 +5,13 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 from importlib import metadata
+from pathlib import Path
 from typing import Any
 
 from sdlrepro.pipeline.jobs import current_commit
 from sdlrepro.pipeline.origins import JobRecord, Origins, Usage
+
+_AT_A_LIMIT = re.compile(r"[A-Z][\w -]{1,60} reached (?:its|max_iter)[^.]*\.")
 
 
 def provenance(targets: Iterable[str], origins: Origins, config: object) -> dict[str, Any]:
@@ -24,6 +27,7 @@ def provenance(targets: Iterable[str], origins: Origins, config: object) -> dict
         "cpu": " and ".join(sorted({job.usage.cpu for job in jobs})),
         "core_hours": round(sum(job.usage.cpu_seconds for job in jobs) / 3600, 3),
         "rules": {rule: _summary(usages) for rule, usages in sorted(by_rule.items())},
+        "iteration_limits": iteration_limits(origins.output / "results/logs", by_rule),
         "python": platform.python_version(),
         "packages": _versions(),
         "data_sha256": dict(sorted(data.items())),
@@ -40,6 +44,15 @@ def ancestors(targets: Iterable[str], origins: Origins) -> list[JobRecord]:
             found[job.outputs[0]] = job
             pending += job.origin.inputs
     return list(found.values())
+
+
+def iteration_limits(logs: Path, rules: Iterable[str]) -> dict[str, list[str]]:
+    """Each warning that a solver reached its limit, with the logs of these rules that hold it."""
+    found = defaultdict(list)
+    for log in sorted(log for rule in rules for log in (logs / rule).glob("*.log")):
+        for warning in sorted({*_AT_A_LIMIT.findall(log.read_text("utf-8", "replace"))}):
+            found[warning].append(f"{log.parent.name}/{log.stem}")
+    return dict(found)
 
 
 def _summary(usages: list[Usage]) -> dict[str, Any]:

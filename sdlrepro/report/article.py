@@ -88,7 +88,9 @@ def _survey(tables: Mapping[str, pd.DataFrame]) -> Numbers:
     yield ("survey", "sdl-g-behind"), (survey["SDL-G BL"] > survey["REC BL"]).sum()
     gains = tables["claims"].query("dataset == 'survey' and unit == '% gain'")["published"]
     for published in gains.dropna():
-        yield ("survey", "reaching"), (survey["gain"] >= published).sum()
+        errors = sorted(survey["REC BL"][survey["gain"] >= published])
+        yield ("survey", "reaching"), len(errors)
+        yield ("survey", "reaching-errors"), ", ".join(f"{error:.1f}%" for error in errors)
 
 
 def key_of(*parts: object) -> str:

@@ -22,11 +22,12 @@ from sdlrepro.report.verdicts import Claim
 from sdlrepro.specs import KernelComparison
 
 FAR = 10.0  # points of error that make one method "far ahead" of another
-SIMILAR = 0.5  # points of error within which two methods count as alike
+SIMILAR = 0.5  # points of error by which a method may trail and still be no worse
 FEW = 1000  # a training set below this size counts as small
 
 _LINEAR_ORDERS = [("SDL-D L", "SDL-G L"), ("SDL-G L", "REC L")]
 _DIGIT_ORDERS = [*_LINEAR_ORDERS, ("REC BL", "REC L"), ("SDL-D L", "SVM-Gauss")]
+_TEXTURE_ORDERS = [*_LINEAR_ORDERS, ("SDL-G BL", "REC BL")]
 _K_IS_AS_GOOD = "K does as well as the Fisher kernel"
 _BATCH_BEATS_REC = "The paper's algorithm beats REC"
 
@@ -47,7 +48,7 @@ def texture_claims(runs: list[TextureRun], published: Mapping[int, Published]) -
     name, errors = runs[0].dataset, TextureErrors(runs)
     m = errors.sizes[-1]
     last = published.get(m, {})
-    comparisons = [(f"{w} beats {loser}", w, loser, 0.0) for w, loser in _LINEAR_ORDERS]
+    comparisons = [(f"{w} beats {loser}", w, loser, 0.0) for w, loser in _TEXTURE_ORDERS]
     comparisons.append(("SDL-D BL is far ahead of L", "SDL-D BL", "SDL-D L", FAR))
     for text, winner, loser, bound in comparisons:
         ours, theirs = errors.lead(m, winner, loser), _published_lead(last, winner, loser)
@@ -100,15 +101,19 @@ def batch_digit_claims(
 def batch_texture_claims(
     variants: list[TextureVariantRun], published: Mapping[int, Published]
 ) -> Iterator[Claim]:
-    for variant in variants:
+    """Of a method's several runs by the paper's algorithm, the best on validation speaks for it."""
+    batch = [variant for variant in variants if variant.solver == "batch"]
+    for method in dict.fromkeys(variant.label.method for variant in batch):
+        own = (variant for variant in batch if variant.label.method == method)
+        variant = min(own, key=lambda one: one.run.methods[method].chosen.error or 0)
         name, m, errors = variant.label.dataset, variant.run.m, TextureErrors([variant.run])
         theirs = published.get(m, {})
-        match variant.solver, variant.label.method:
-            case "batch", "SDL-D L":
+        match method:
+            case "SDL-D L":
                 ours = summarise(errors.lead(m, "SDL-D L", "REC L"))
                 printed = _published_lead(theirs, "SDL-D L", "REC L")
                 yield Claim("Batch SDL-D L beats REC L", name, ours, printed, _BATCH_BEATS_REC)
-            case "batch", "SDL-D BL":
+            case "SDL-D BL":
                 text, ours = "Batch SDL-D BL gains on REC BL", summarise(errors.gain(m))
                 yield Claim(text, name, ours, theirs.get("gain"), _BATCH_BEATS_REC, unit="% gain")
 
@@ -159,7 +164,7 @@ def kernel_claims(
         if condition.held_out:
             ours, fisher = rows[variant, "SVM-K"], rows[variant, "SVM-Fisher"]
             is_hard = ours.n_train < FEW or condition.noise > 0
-            verb, bound = ("beats", 0.0) if is_hard else ("matches", -SIMILAR)
+            verb, bound = ("beats", 0.0) if is_hard else ("is no worse than", -SIMILAR)
             text, gap = f"K {verb} Fisher, {variant}", lead([ours], [fisher])
             yield Claim(text, ours.label.dataset, gap, None, _K_IS_AS_GOOD, bound=bound)
 

@@ -9,10 +9,15 @@ from sdlrepro.records import Label, Score, TextureRun, TextureVariantRun
 from sdlrepro.report.paper_tables import credit
 from sdlrepro.report.statistics import Estimate, TextureErrors, binomial
 from sdlrepro.report.table import Table
+from sdlrepro.settings import METHODS
 
 Row = dict[str, Any]
 
 _RESCALED = ("least_lambda0", "greatest_lambda0")  # where the γ rule ended
+_NOTES = {
+    "new data": " On new data they have as many sets as on the data whose settings they take.",
+    "sets": " The experiment “sets” takes SDL-D L's vote apart, and repeats it with other seeds.",
+}
 
 
 def extensions_table(
@@ -27,7 +32,8 @@ def extensions_table(
     for variant in variants:
         m, label = variant.run.m, variant.label
         row = _row(label, m, TextureErrors([variant.run]).errors(m)[label.method])
-        data.append(row | dict.fromkeys(_RESCALED, variant.lambda0))
+        rec = variant.run.methods[METHODS[label.method].rec.name]
+        data.append(row | dict.fromkeys(_RESCALED, variant.lambda0) | {"rec_error": rec.error})
     for name, runs in groupby(pairs, lambda run: run.dataset):
         errors = TextureErrors(list(runs))
         m = errors.sizes[-1]
@@ -53,9 +59,10 @@ def extensions_table(
     ]
     caption = (
         "Beyond the paper: test error in percent, for m labelled samples. Intervals "
-        "are binomial, and for textures a bootstrap over spatial blocks. Unless the experiment "
-        f"says otherwise, REC and SDL are one set of pairwise classifiers, by the {solver} solver."
+        "are binomial, and for textures a bootstrap over spatial blocks. Unless a row says "
+        f"otherwise, REC and SDL are one set of pairwise classifiers, by the {solver} solver."
     )
+    caption += "".join(note for name, note in _NOTES.items() if name in experiments)
     header = ["Experiment", "Data", "Variant", "Method", "m", "Error", "95% interval"]
     data = [row for rows in grouped for row in rows]
     return Table(caption + credit(scores), header, groups, data, "llllrrr", "scriptsize")

@@ -150,7 +150,7 @@ def table2(
     caption = (
         f"Test error in percent on the textures {title} for m training patches"
         f"{seeds if textures.n_repeats > 1 else ''}. The gain is (REC BL − SDL-D BL)/REC BL. "
-        f"SDL is trained by the {solver} solver.{_agreement(data)}"
+        f"SDL is trained by the {solver} solver. The CSV has intervals.{_agreement(data)}"
     )
     groups = [ours, printed] if printed else [ours]
     return Table(caption, ["m", *methods, "Gain"], groups, data, "r" * (len(methods) + 2))

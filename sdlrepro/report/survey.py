@@ -89,7 +89,7 @@ def draw_survey(
         right.set(title=f"(c) the closest trait, ρ = {signed(correlation)}", xlabel=_TRAITS[trait])
 
         if m in published:
-            star = {"marker": "*", "color": _RED, "markersize": 8, "zorder": 3}
+            star = {"marker": "*", "color": _RED, "markersize": 8, "zorder": 1.5}
             left.plot(
                 published[m]["REC BL"], published[m]["gain"], ls="", label="published", **star
             )

@@ -45,7 +45,7 @@ class Table:
         return (
             "% Needs \\usepackage{booktabs}.\n\\begin{table}[tbp]\n"
             f"\\centering\\{self.size}\\setlength{{\\tabcolsep}}{{4pt}}\n"
-            f"\\caption{{{latex_text(self.caption)}}}\\label{{tab:{label}}}\\smallskip\n"
+            f"\\caption{{{latex_text(self.caption)}}}\\label{{tab:{label}}}\\medskip\n"
             f"\\begin{{tabular}}{{{columns}}}\n\\toprule\n{body}\\bottomrule\n"
             "\\end{tabular}\n\\end{table}\n"
         )

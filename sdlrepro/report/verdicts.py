@@ -104,8 +104,8 @@ def claims_table(claims: list[Claim], titles: Mapping[str, str], solver: str) ->
     verdicts, is_consistent = tally(data)
     counts = [list(verdicts.values()).count(verdict) for verdict in VERDICTS]
     caption = (
-        f"The paper's claims. SDL is trained by the {solver} solver, unless a row says batch: "
-        "the paper's algorithm. A comparison shows the lead of the method that the paper "
+        f"The paper's claims. SDL is trained by the {solver} solver. Rows that say batch test them "
+        "again by the paper's algorithm. A comparison shows the lead of the method that the paper "
         "favours, in points of test error. A gain is a percentage of REC BL's error, and its "
         "growth is for ten times the patches. Survey rows have the median pair. The direction "
         "is reproduced if all of our interval obeys the rule, and not reproduced if none does. The "

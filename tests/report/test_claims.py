@@ -8,6 +8,7 @@ from scipy import stats
 
 from sdlrepro.records import Label, Score, TextureRun, TextureScore, TextureVariantRun, Trial
 from sdlrepro.report import claims
+from sdlrepro.report.extensions import extensions_table
 from sdlrepro.report.statistics import Estimate, rank_correlation
 from sdlrepro.report.verdicts import Claim, claims_table, tally
 from sdlrepro.settings import METHODS
@@ -123,6 +124,28 @@ def test_only_the_batch_solver_speaks_for_the_papers_algorithm():
     assert (gain.ours.value, gain.verdict) == (-10, "not reproduced")
 
 
+def test_the_batch_run_that_validates_best_is_judged_whatever_its_test_error():
+    variants = []
+    for validation, test in [(19, 10), (18, 25), (21, 15)]:
+        one = run(9, SDL_D_BL=test)
+        one.methods["SDL-D BL"] = replace(one.methods["SDL-D BL"], chosen=Trial({}, validation))
+        variants.append(TextureVariantRun(Label("t", "SDL-D BL"), one, "batch"))
+    [gain] = claims.batch_texture_claims(variants, {})
+    assert gain.ours.value == -25
+
+
+def test_a_texture_variant_is_listed_with_the_rec_that_it_is_judged_against():
+    variant = TextureVariantRun(Label("t", "SDL-D BL"), run(9, SDL_D_BL=15, REC_BL=18), "batch")
+    [row] = extensions_table([], [variant], [], {}, "stochastic").data
+    assert (row["error"], row["rec_error"]) == pytest.approx((15, 18))
+
+
+def test_generative_training_is_judged_in_both_forms_on_textures():
+    found = by_text(claims.texture_claims([run(9, SDL_G_L=15, SDL_G_BL=25)], {}))
+    verdicts = [found[f"SDL-G {form} beats REC {form}"].verdict for form in ("L", "BL")]
+    assert verdicts == ["reproduced", "not reproduced"]
+
+
 @pytest.mark.parametrize(("n_wrong", "n_judged"), [(60, 3), (20, 1)])
 def test_sdl_g_gets_no_verdict_where_more_steps_help_it(n_wrong, n_judged):
     steps = [
@@ -156,7 +179,7 @@ def test_kernels_on_a_dictionary_of_their_own_samples_get_no_verdict():
     ]
     assert {claim.text: claim.verdict for claim in claims.kernel_claims(scores, conditions)} == {
         "K beats Fisher, few": "not reproduced",
-        "K matches Fisher, many": "reproduced",
+        "K is no worse than Fisher, many": "reproduced",
     }
 
 

@@ -18,6 +18,8 @@ def note_undeclared(event, arguments):
     watched = (Path.cwd(), ROOT / "paper", ROOT / "config")
     # Code has fingerprints, downloads have checksums, and origins describe the declared inputs.
     exempt = {".snakemake", "downloads", "origins", "__pycache__"} & set(path.parts)
+    if job.rule.endswith("_provenance") and path.suffix == ".log":  # and so do their logs
+        return
     if exempt or path.suffix == ".py" or not any(map(path.is_relative_to, watched)):
         return
     declared = [Path(name).absolute() for name in (*job.input, *job.output, *job.log)]
