@@ -105,7 +105,7 @@ textures:
     # REC L hardly notices λ₂, and more than 3 would only harm the SDL methods, which take REC's.
     rec: {lambda2: [0.0001, 0.0003, 0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1, 3]}
     sdl-g: {lambda0: [0.03, 0.3, 3, 30, 300, 3000, 30000], learning_rate: [0.03]}
-    sdl-d: {lambda0: [10, 100, 1000, 10000, 100000], learning_rate: [0.01, 0.03, 0.1, 0.3, 1]}
+    sdl-d: {lambda0: [1, 3, 10, 100, 1000, 10000, 100000], learning_rate: [0.01, 0.03, 0.1, 0.3, 1, 3]}
 
 # Figure 3
 
@@ -251,7 +251,7 @@ extensions:
       options: &batch_options {solver: batch, init: random, rescale: true, mu: [0, 0.9, 0.99, 0.999, 1, 1], max_iter: 120}
       search: {lambda0: [0.06, 0.25, 1], lambda2: [0.03, 0.3, 3, 30]}
     - {<<: *batch, method: SDL-D BL, search: {lambda0: [16, 64, 256, 1024, 4096, 16384]}}
-    # Then the length, at the penalties that those rows chose. The better on validation gets the verdict.
+    # Then the length, at penalties that validate well in those rows. The better on validation gets the verdict.
     - &longer
       <<: *batch
       variant: batch, longer
