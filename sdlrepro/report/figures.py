@@ -1,5 +1,7 @@
 """The workflow's figures, in one style, each as PDF and PNG."""
 
+import math
+import textwrap
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,7 +15,7 @@ from matplotlib.patches import Rectangle
 
 from sdlrepro._files import atomic_path
 from sdlrepro.records import ProbePoint
-from sdlrepro.report.likeness import likeness
+from sdlrepro.report.likeness import Compared, likeness
 from sdlrepro.report.plots import plot_dictionary
 from sdlrepro.report.statistics import paired, probe_losses
 
@@ -96,14 +98,14 @@ def figure4(
             ax.set_title(f"({letter}) {title}")
 
 
-def dictionary_row(stem: str, dictionaries: dict[str, np.ndarray]) -> None:
-    """Square atoms by name. Each dictionary is compared with the first."""
-    first = next(iter(dictionaries.values()))
-    with styled_figure(stem, 0.45 + _WIDTH / len(dictionaries)) as figure:
-        axes = np.ravel(figure.subplots(1, len(dictionaries)))
-        for ax, (name, atoms) in zip(axes, dictionaries.items(), strict=True):
-            note = "" if atoms is first else f"likeness {likeness(first, atoms):.2f}"
-            plot_dictionary(atoms, ax=ax).set_title(f"{name}\n{note}")
+def dictionary_grid(stem: str, dictionaries: dict[str, Compared]) -> None:
+    """Square atoms by name, four dictionaries to a row. All but the first give their likeness."""
+    n_rows, n_columns = math.ceil(len(dictionaries) / 4), min(len(dictionaries), 4)
+    with styled_figure(stem, n_rows * (0.35 + _WIDTH / n_columns)) as figure:
+        for place, (name, compared) in enumerate(dictionaries.items(), 1):
+            note = f"likeness {compared.likeness:.2f}" if place > 1 else ""
+            ax = figure.add_subplot(n_rows, n_columns, place)
+            plot_dictionary(compared.atoms, ax=ax).set_title(f"{textwrap.fill(name, 26)}\n{note}")
 
 
 def heat_maps(

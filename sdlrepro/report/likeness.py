@@ -1,7 +1,33 @@
 """How alike two dictionaries are, as a number."""
 
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
 import numpy as np
 from scipy.optimize import linear_sum_assignment
+
+
+class Compared(NamedTuple):
+    atoms: np.ndarray  # (k, n_features)
+    likeness: float  # to REC's
+
+
+def beside_rec(
+    seeds: Sequence[Mapping[str, np.ndarray]], variants: Mapping[str, np.ndarray]
+) -> dict[str, Compared]:
+    """The bilinear dictionaries by name, from each seed's atoms and the first seed's variants.
+
+    Every seed is there, since each may choose another μ, and is compared with its own REC.
+    """
+    rec = seeds[0]["REC BL"]
+    pairs = {"REC": (rec, rec)}
+    for number, seed in enumerate(seeds, 1):
+        name = "SDL-D BL" if number == 1 else f"SDL-D BL, seed {number}"
+        pairs[name] = (seed["SDL-D BL"], seed["REC BL"])
+    pairs |= {f"SDL-D BL, {name}": (atoms, rec) for name, atoms in variants.items()}
+    if len(seeds) > 1:
+        pairs["REC, another seed"] = (seeds[1]["REC BL"], rec)
+    return {name: Compared(atoms, likeness(atoms, own)) for name, (atoms, own) in pairs.items()}
 
 
 def likeness(first: np.ndarray, second: np.ndarray) -> float:

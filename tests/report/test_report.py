@@ -13,7 +13,7 @@ from sdlrepro import SDLClassifier, plot_dictionary, plot_mu_path
 from sdlrepro.records import Label, ProbePoint, Score, TextureRun, TextureScore, Trial, Tuning
 from sdlrepro.report.claims import digit_claims
 from sdlrepro.report.figures import figure3
-from sdlrepro.report.likeness import likeness, roughness
+from sdlrepro.report.likeness import beside_rec, likeness, roughness
 from sdlrepro.report.paper_tables import table1, table2
 from sdlrepro.report.selection import tuning_rows
 from sdlrepro.report.statistics import TextureErrors, binomial, lead, mean_error, paired
@@ -130,6 +130,20 @@ def test_likeness_ignores_order_and_sign_and_roughness_tells_noise():
     assert likeness(noise, other) < 0.15
     assert likeness(np.eye(4), np.eye(4)[[0] * 4]) == 0.25  # no atom is matched twice
     assert roughness(noise) == pytest.approx(1, abs=0.05) and roughness(np.ones((2, 9))) == 0
+
+
+def test_every_seed_is_compared_with_its_own_rec():
+    first, second, third = np.eye(6).reshape(3, 2, 6)
+    seeds = [{"REC BL": first, "SDL-D BL": third}, {"REC BL": second, "SDL-D BL": -second}]
+    compared = beside_rec(seeds, {"batch": first})
+    assert {name: one.likeness for name, one in compared.items()} == {
+        "REC": 1,
+        "SDL-D BL": 0,
+        "SDL-D BL, seed 2": 1,
+        "SDL-D BL, batch": 1,
+        "REC, another seed": 0,
+    }
+    assert list(beside_rec(seeds[:1], {})) == ["REC", "SDL-D BL"]
 
 
 @pytest.mark.parametrize(("best", "edges"), [(0, "C"), (1, ""), (2, "C")])

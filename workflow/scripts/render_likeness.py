@@ -4,21 +4,21 @@ import numpy as np
 
 from sdlrepro._files import read_npz
 from sdlrepro.pipeline.jobs import current_job, stem
-from sdlrepro.report.figures import dictionary_row
-from sdlrepro.report.likeness import likeness, roughness
+from sdlrepro.report.figures import dictionary_grid
+from sdlrepro.report.likeness import Compared, beside_rec, likeness, roughness
 from sdlrepro.report.table import write_csv
 
 with current_job() as job:
-    first, *others = map(read_npz, job.input.seeds)
-    rec = first["REC BL"]
-    shown = {"REC": rec, "SDL-D BL": first["SDL-D BL"]}
-    for name, path in zip(job.params.variants, job.input.variants, strict=True):
-        shown[f"SDL-D BL, {name}"] = read_npz(path)["SDL-D BL"]
-    yardsticks = {"REC, another seed": others[0]["REC BL"]} if others else {}
-    yardsticks["noise"] = np.random.default_rng(0).standard_normal(rec.shape)
+    variants = {
+        name: read_npz(path)["SDL-D BL"]
+        for name, path in zip(job.params.variants, job.input.variants, strict=True)
+    }
+    shown = beside_rec([read_npz(path) for path in job.input.seeds], variants)
+    rec = shown["REC"].atoms
+    noise = np.random.default_rng(0).standard_normal(rec.shape)
     rows = [
-        {"dictionary": name, "likeness": likeness(rec, atoms), "roughness": roughness(atoms)}
-        for name, atoms in (shown | yardsticks).items()
+        {"dictionary": name, "likeness": one.likeness, "roughness": roughness(one.atoms)}
+        for name, one in (shown | {"noise": Compared(noise, likeness(rec, noise))}).items()
     ]
     write_csv(job.output.csv, rows)
-    dictionary_row(stem(job.output[0]), shown)
+    dictionary_grid(stem(job.output[0]), shown)
