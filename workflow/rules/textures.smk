@@ -26,7 +26,7 @@ rule train_textures:
         repeat=r"\d+",
     resources:
         mem_mb=growing(1000),
-        runtime=growing(20),
+        runtime=growing(30),
     params:
         name=lambda w: source_name(w).lower(),
         searches=lambda w: texture_plan.texture_searches(CONFIG, source_name(w), int(w.m)),
