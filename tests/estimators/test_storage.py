@@ -10,7 +10,7 @@ from sklearn.exceptions import NotFittedError
 
 from sdlrepro import SDLClassifier, SparseCoding, load, save
 
-# Written by format version 1. These files must load in every later version: never regenerate them.
+# Written by earlier releases. These files must load in every later one: never regenerate them.
 FIXTURES = Path(__file__).parent / "fixtures"
 CLASSIFIER = FIXTURES / "classifier-v1.npz"
 
@@ -22,6 +22,21 @@ def test_version_1_files_load_and_give_their_stored_answers():
     np.testing.assert_allclose(model.predict_proba(expected["X"]), expected["proba"], atol=1e-6)
     codes = load(FIXTURES / "coder-v1.npz").transform(expected["X"])
     np.testing.assert_allclose(codes, expected["codes"], atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["images", "series", "channels", "workflow-table", "workflow-images", "workflow-bytes"],
+)
+def test_version_2_files_give_their_stored_answers_and_can_be_saved_again(name, tmp_path):
+    expected = json.loads((FIXTURES / "expected-v2.json").read_text())[f"{name}-v2"]
+    save(original := load(FIXTURES / f"{name}-v2.npz"), tmp_path / "again.npz")
+    X = np.array(expected["X"])
+    for model in (original, load(tmp_path / "again.npz")):
+        assert model.predict(X).tolist() == expected["labels"]
+        np.testing.assert_allclose(model.predict_proba(X), expected["proba"], atol=1e-4)
+        if "evidence" in expected:
+            np.testing.assert_allclose(model.evidence(X[:1]), expected["evidence"], atol=1e-4)
 
 
 @pytest.mark.parametrize(
