@@ -8,14 +8,14 @@ from pathlib import Path
 
 import numpy as np
 
+from sdlrepro.benchmark.sources.builtin import SOURCES
+from sdlrepro.benchmark.sources.download import fetch
+from sdlrepro.benchmark.sources.idx import load_mnist
+from sdlrepro.benchmark.sources.usps import load_usps
 from sdlrepro.data.dataset import Dataset
-from sdlrepro.data.download import fetch
-from sdlrepro.data.idx import load_mnist
 from sdlrepro.data.images import read_grey
-from sdlrepro.data.patches import random_patches
-from sdlrepro.data.sources import SOURCES
-from sdlrepro.data.usps import load_usps
-from sdlrepro.preprocessing import preprocess
+from sdlrepro.data.preprocessing import preprocess
+from sdlrepro.replication.textures.patches import random_patches
 
 KAPPA = 0.15
 

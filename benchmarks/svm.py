@@ -17,8 +17,8 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.common import dataset, require
 from sdlrepro import SDLClassifier, ShiftInvariantClassifier
+from sdlrepro.data.preprocessing import preprocess
 from sdlrepro.pipeline.jobs import peak_mb
-from sdlrepro.preprocessing import preprocess
 
 N_TRAIN = 50_000
 MODELS = {

@@ -7,7 +7,7 @@ from .estimators.shift_invariant import ShiftInvariantClassifier as ShiftInvaria
 from .estimators.storage import load as load
 from .estimators.storage import save as save
 from .estimators.transformer import SparseCoding as SparseCoding
-from .report.patch_plots import plot_atoms as plot_atoms
-from .report.patch_plots import plot_evidence as plot_evidence
-from .report.plots import plot_dictionary as plot_dictionary
-from .report.plots import plot_mu_path as plot_mu_path
+from .plotting.dictionaries import plot_dictionary as plot_dictionary
+from .plotting.dictionaries import plot_mu_path as plot_mu_path
+from .plotting.patches import plot_atoms as plot_atoms
+from .plotting.patches import plot_evidence as plot_evidence

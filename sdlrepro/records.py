@@ -14,9 +14,9 @@ from typing import Any, TypeVar
 from pydantic import TypeAdapter
 from pydantic_core import to_jsonable_python
 
-from sdlrepro._files import write_text
+from sdlrepro._base.files import write_text
+from sdlrepro._base.values import Options
 from sdlrepro.ties import count_edges
-from sdlrepro.values import Options
 
 Record = TypeVar("Record")
 _adapter: Any = cache(TypeAdapter)

@@ -3,9 +3,8 @@
 from dataclasses import dataclass, replace
 from typing import Annotated, Any, Self
 
-from sdlrepro.importing import import_named
-from sdlrepro.settings import Settings
-from sdlrepro.values import (
+from sdlrepro._base.importing import import_named
+from sdlrepro._base.values import (
     Atoms,
     Count,
     Grid,
@@ -15,21 +14,10 @@ from sdlrepro.values import (
     Section,
     whole,
 )
+from sdlrepro.data.splits import Folds
+from sdlrepro.learning.settings import Settings
 
 PatchSize = Annotated[int, whole(2, 256)]
-
-
-@dataclass(frozen=True)
-class Folds:
-    """How a training set is split for validation. A cap of None is no cap."""
-
-    n_folds: int
-    seed: int
-    max_samples: int | None = None  # before the split
-    max_train: int | None = None  # in each fold
-    max_validation: int | None = None
-    max_used: int | None = None  # use only this many folds,
-    min_validation: int | None = None  # or only as many as validate on this many samples
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from numbers import Real
 
 import numpy as np
 
-from sdlrepro.values import Options
+from sdlrepro._base.values import Options
 
 
 def count_edges(choices: Sequence[Options]) -> np.ndarray:

@@ -6,7 +6,7 @@ import numpy  # noqa: F401 (loads BLAS)
 import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from sdlrepro.threads import in_threads
+from sdlrepro._base.threads import in_threads
 
 
 def blas_threads(_=None):

@@ -6,13 +6,13 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from sdlrepro._files import describe
+from sdlrepro._base.files import describe
+from sdlrepro._base.spreadsheet import csv_text
 from sdlrepro.data.dataset import class_name
 from sdlrepro.data.inputs import read_inputs
+from sdlrepro.data.reading import Reading
 from sdlrepro.estimators.storage import load
 from sdlrepro.estimators.workflow_model import WorkflowModel
-from sdlrepro.reading import Reading
-from sdlrepro.spreadsheet import csv_text
 
 
 def predict(arguments: list[str]) -> int:

@@ -1,9 +1,10 @@
 """How every kernel is compiled and cached."""
 
 import hashlib
+import re
 from collections.abc import Callable
 from contextlib import suppress
-from functools import wraps
+from functools import cache, wraps
 from pathlib import Path
 from typing import Any
 
@@ -16,16 +17,23 @@ _OPTIONS: dict[str, Any] = {
     "error_model": "numpy",
     "fastmath": {"contract", "reassoc", "nsz"},
 }
+_COMPILED = re.compile(rb"numba|coding\.compiler")
 
-# numba notices an edit to a kernel's own file only, so the cache's name covers the callees too.
-_CALLEES = hashlib.sha256(
-    b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
-).hexdigest()[:12]
+
+@cache
+def _callees(folder: Path) -> str:
+    """numba notices an edit to a kernel's own file only, so the cache's name covers its callees.
+
+    They lie in the kernel's folder, or in this one.
+    """
+    files = sorted({*folder.glob("*.py"), *Path(__file__).parent.glob("*.py")})
+    sources = (source for source in map(Path.read_bytes, files) if _COMPILED.search(source))
+    return hashlib.sha256(b"".join(sources)).hexdigest()[:12]
 
 
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile a function that Python calls, and keep the machine code on disk if that works."""
-    function.__qualname__ += f"_{_CALLEES}"
+    function.__qualname__ += f"_{_callees(Path(function.__code__.co_filename).parent)}"
     in_memory = numba.njit(**_OPTIONS)(function)
     try:
         compiled: Any = numba.njit(cache=True, **_OPTIONS)(function)

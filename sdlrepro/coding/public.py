@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 from scipy import sparse
 
+from sdlrepro._base.threads import in_threads
+from sdlrepro._base.values import MAX_ATOMS, precision_name
 from sdlrepro.coding.fixed_point import solve_by_continuation
 from sdlrepro.coding.signals import compress
 from sdlrepro.coding.solvers import solve_lasso, solve_supervised
-from sdlrepro.threads import in_threads
-from sdlrepro.values import MAX_ATOMS, precision_name
 
 _ALGORITHMS = ("active-set", "fpc")
 _BLOCK_ROWS = 512

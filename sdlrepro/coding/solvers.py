@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sdlrepro._base.threads import in_threads
 from sdlrepro.coding.optimality import Problem, Verdict, judge
 from sdlrepro.coding.signals import code_signals
-from sdlrepro.threads import in_threads
 
 _STEPS_PER_ATOM = 100
 _LEAST_FOR_A_THREAD = 2**14  # coefficients; fewer take less time than starting it

@@ -1,1 +1,1 @@
-"""Sources, readers and patches: from raw files to arrays. Imports no training code."""
+"""Users' files and samples: reading, checking, preprocessing and splitting. No training code."""

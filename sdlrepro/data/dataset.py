@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 from pydantic import TypeAdapter
 
-from sdlrepro._files import read_npz, write_npz
-from sdlrepro.reading import Reading
+from sdlrepro._base.files import read_npz, write_npz
+from sdlrepro.data.reading import Reading
 
 SPLIT_KEYS = ("X_train", "y_train", "X_test", "y_test")
 _READING = TypeAdapter(Reading)

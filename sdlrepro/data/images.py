@@ -10,7 +10,7 @@ from typing import Any, BinaryIO
 import numpy as np
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
-from sdlrepro._files import describe
+from sdlrepro._base.files import describe
 
 log = logging.getLogger(__name__)
 

@@ -11,8 +11,8 @@ from sdlrepro.data.folders import IMAGE_SUFFIXES, as_text, images_under
 from sdlrepro.data.images import as_colour, read_image, resized
 from sdlrepro.data.labelled import checked_samples
 from sdlrepro.data.own import adjusted, kind_of, read_arrays
+from sdlrepro.data.reading import Reading
 from sdlrepro.data.tables import LABEL_NAMES, read_named, read_unnamed
-from sdlrepro.reading import Reading
 
 log = logging.getLogger(__name__)
 

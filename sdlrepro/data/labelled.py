@@ -5,9 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
-from sdlrepro._files import MAX_NPZ_BYTES
+from sdlrepro._base.files import MAX_NPZ_BYTES
 from sdlrepro.data.dataset import Dataset, class_name
-from sdlrepro.reading import Reading
+from sdlrepro.data.reading import Reading
+from sdlrepro.data.splits import hold_out
 
 # Lower than the limit on reading, so that whatever can be prepared can be loaded again.
 MAX_DATASET_BYTES = MAX_NPZ_BYTES * 3 // 4
@@ -31,12 +32,12 @@ def from_whole(
     if not 0 < test_fraction < 1:
         raise ValueError(f"{source}: test_fraction must lie between 0 and 1, not {test_fraction}")
     X, y = _checked(source, whole, "")
-    rng = np.random.default_rng(seed)
-    held_out = np.zeros(len(y), bool)
-    for label in _trainable_classes(source, y):
-        members = rng.permutation(np.flatnonzero(y == label))
-        n_test = min(round(test_fraction * len(members)), len(members) - MIN_TRAIN_PER_CLASS)
-        held_out[members[:n_test]] = True
+    _trainable_classes(source, y)
+
+    def count(n: int) -> int:
+        return min(round(test_fraction * n), n - MIN_TRAIN_PER_CLASS)
+
+    held_out = hold_out(y, count, np.random.default_rng(seed))
     if not held_out.any():
         raise ValueError(
             f"{source}: {len(y)} samples leave none to test on at test_fraction {test_fraction}"

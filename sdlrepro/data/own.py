@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from sdlrepro._files import read_npz
+from sdlrepro._base.files import read_npz
 from sdlrepro.data.dataset import SPLIT_KEYS, Dataset
 from sdlrepro.data.folders import as_text, find_images, warn_of_left_out
 from sdlrepro.data.images import as_grey, read_image, resized

@@ -12,8 +12,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from sdlrepro._files import describe
-from sdlrepro.values import suggestion
+from sdlrepro._base.files import describe
+from sdlrepro._base.values import suggestion
 
 log = logging.getLogger(__name__)
 

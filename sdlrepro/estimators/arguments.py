@@ -7,7 +7,7 @@ from pydantic import BeforeValidator, ValidationError
 from pydantic.dataclasses import dataclass
 from sklearn.utils import check_random_state
 
-from sdlrepro.values import must_be, problems, whole
+from sdlrepro._base.values import must_be, problems, whole
 
 Checked = TypeVar("Checked")
 

@@ -9,9 +9,9 @@ import numpy as np
 
 from sdlrepro.estimators.labels import hold_out
 from sdlrepro.learning.feasibility import check_feasible, warn_if_slow
+from sdlrepro.learning.settings import Settings
 from sdlrepro.learning.task import Task
 from sdlrepro.learning.training import Trained, error_rate, last_lowest
-from sdlrepro.settings import Settings
 
 Train = Callable[[Task, list[Settings]], list[list[Trained]]]
 
@@ -34,7 +34,7 @@ def choose(task: Task, settings: Settings, train: Train, rng: np.random.Generato
             _warn("mu was not validated, since no class has two samples. The last value is kept.")
     refits = trial is not task and not settings.rescale
     check_feasible(settings, task)
-    warn_if_slow(settings, task.size, 1 + refits)
+    warn_if_slow(settings, task.n_classes)
 
     start = replace(settings, method="rec")
     starts = [start] if settings.method != "rec" and settings.init == "rec" else []

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict
+from functools import partial
 from typing import Any, Self, TypeVar
 
 import numpy as np
@@ -9,21 +10,22 @@ from numpy.typing import ArrayLike
 from sklearn.base import ClassifierMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from sdlrepro._base.threads import in_threads
 from sdlrepro.coding.solvers import lasso_codes
+from sdlrepro.data.preprocessing import preprocess
 from sdlrepro.estimators.arguments import Running, checked
 from sdlrepro.estimators.blank_codes import warn_if_uncoded
 from sdlrepro.estimators.choosing import Choice, choose
 from sdlrepro.estimators.fitted import Estimator
 from sdlrepro.estimators.labels import encode_known_labels, encode_labels
+from sdlrepro.estimators.stored import Stored
 from sdlrepro.estimators.weights import class_weights, sample_weights
 from sdlrepro.learning.committee import Committee, Decision
 from sdlrepro.learning.model import Model
+from sdlrepro.learning.settings import Settings, count_heads, count_models
 from sdlrepro.learning.task import Samples, Task
 from sdlrepro.learning.training import Trained, train
-from sdlrepro.preprocessing import preprocess
-from sdlrepro.settings import Settings
-from sdlrepro.threads import in_threads
-from sdlrepro.voting import Ballot
+from sdlrepro.learning.voting import Ballot
 
 Result = TypeVar("Result")
 
@@ -288,6 +290,30 @@ class SDLClassifier(ClassNamePrefixFeaturesOutMixin, ClassifierMixin, Transforme
         self.objective_history_ = np.full((len(models), longest), np.nan)
         for row, objective in zip(self.objective_history_, objectives, strict=True):
             row[: len(objective)] = objective
+
+    def _restore(self, stored: Stored) -> None:
+        settings = checked(Settings, self)
+        super()._restore(stored)
+        self.classes_ = stored.classes()
+        form, k = (settings.multiclass, len(self.classes_)), settings.n_components
+        n_models, n_heads = count_models(*form), count_heads(*form)
+        width = [self.n_features_in_] * (settings.model == "bilinear")
+        self.components_ = stored.atoms("components_", n_models, k, self.n_features_in_)
+        self.coef_ = stored.numbers("coef_", n_models, n_heads, k, *width)
+        self.intercept_ = stored.numbers("intercept_", n_models, n_heads)
+        self.mu_, self.lambda2_, self.learning_rate_ = (
+            stored.numbers(name).item() for name in ("mu_", "lambda2_", "learning_rate_")
+        )
+        self.mu_path_ = stored.numbers("mu_path_", None)
+        with_nan = partial(stored.numbers, may_be_nan=True)
+        self.validation_errors_ = with_nan("validation_errors_", None)
+        self.start_error_ = with_nan("start_error_").item()
+        self.objective_history_ = with_nan("objective_history_", n_models, None)
+        # NaN says that the lasso codes are scored, and so changes every prediction.
+        scores_lasso_codes = settings.solver == "task-driven" or not self.objective_history_.size
+        self.lambda0_ = with_nan("lambda0_", n_models, positive=not scores_lasso_codes)
+        if scores_lasso_codes and not np.isnan(self.lambda0_).all():
+            raise ValueError("lambda0_ must be NaN for a model that scores its lasso codes.")
 
     def _voice(self, X: ArrayLike) -> tuple[Ballot, np.ndarray]:
         """This model's part in a vote of several, and its probabilities."""

@@ -1,6 +1,5 @@
 """What our estimators share: a fit is all or nothing, and `set_params` does not alter it."""
 
-import inspect
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, Self
@@ -8,7 +7,9 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from sdlrepro.values import precision_name
+from sdlrepro._base.values import precision_name
+from sdlrepro.estimators.arguments import Running, checked
+from sdlrepro.estimators.stored import Arrays, Stored
 
 _FREE = frozenset({"n_jobs", "verbose", "sparse_output"})  # they cannot change a model
 
@@ -35,13 +36,17 @@ class Estimator(BaseEstimator):
     def _plain_arguments(self) -> dict[str, Any]:
         return {name: _plain(name, value) for name, value in self.get_params().items()}
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        """A pickle from an earlier release lacks the arguments that came later."""
-        arguments = inspect.signature(type(self)).parameters.values()
-        defaults = {one.name: one.default for one in arguments if one.default is not one.empty}
-        super().__setstate__(defaults | state)
-        if "components_" in state and "_fitted_with" not in state:
-            self._remember_arguments()
+    def _arrays(self) -> Arrays:
+        """What a model file holds, beside the arguments."""
+        return {name: np.asarray(value) for name, value in vars(self).items() if name.endswith("_")}
+
+    def _restore(self, stored: Stored) -> None:
+        """The way back from `_arrays`. Each estimator adds its own attributes."""
+        checked(Running, self)
+        self.n_features_in_ = stored.counts("n_features_in_").item()
+        self.n_iter_ = stored.counts("n_iter_").item()
+        if "feature_names_in_" in stored.arrays:
+            self.feature_names_in_ = stored.shaped("feature_names_in_", self.n_features_in_)
 
 
 def _plain(name: str, value: Any) -> Any:

@@ -3,6 +3,7 @@
 import numpy as np
 from sklearn.utils.multiclass import check_classification_targets
 
+from sdlrepro.data import splits
 from sdlrepro.learning.task import Task
 
 
@@ -33,13 +34,9 @@ def encode_known_labels(y: np.ndarray, classes: np.ndarray, name: str) -> np.nda
 def hold_out(task: Task, fraction: float, rng: np.random.Generator) -> Task:
     """Move a share of each class to `held_out`: rounded down, but at least one of two or more.
 
-    If that is nothing, return `task`. Unlike scikit-learn's stratified splits, this accepts classes
-    of any size.
+    If that is nothing, return `task`.
     """
-    held = np.zeros(len(task.train.y), dtype=bool)
-    for label in range(task.n_classes):
-        members = rng.permutation(np.flatnonzero(task.train.y == label))
-        held[members[: max(int(fraction * len(members)), len(members) > 1)]] = True
+    held = splits.hold_out(task.train.y, lambda n: max(int(fraction * n), n > 1), rng)
     if not held.any():
         return task
     return task._replace(train=task.train.take(~held), held_out=task.train.take(held))

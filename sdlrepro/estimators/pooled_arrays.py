@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from sdlrepro.estimators.stored import Stored
 from sdlrepro.pooled.features import Extractor, PatchCoder, Units
 from sdlrepro.pooled.head import Head
 from sdlrepro.pooled.model import PooledModel
@@ -25,19 +26,13 @@ def to_arrays(model: PooledModel) -> dict[str, np.ndarray]:
     }
 
 
-def from_arrays(arrays: dict[str, np.ndarray], shape: Shape, n_classes: int) -> PooledModel:
+def from_arrays(stored: Stored, shape: Shape, n_classes: int) -> PooledModel:
     """The compiled coder trusts shapes and positions, so none may come from the file unchecked."""
 
     def numbers(name: str, *sides: int | None, positive: bool = False) -> np.ndarray:
-        array = arrays[name]
-        check_shape(name, array, sides)
-        if array.dtype.kind != "f" or not np.isfinite(array).all():
-            raise ValueError(f"{name} must hold finite numbers.")
-        if positive and not (array > 0).all():
-            raise ValueError(f"{name} must be positive.")
-        return array.astype(np.float64)
+        return stored.numbers(name, *sides, positive=positive).astype(np.float64)
 
-    scales = _scales(arrays["scales"], shape)
+    scales = _scales(stored.shaped("scales", None, 5), shape)
     kappas, floors = (numbers(name, len(scales), positive=True) for name in ("kappas", "floors"))
     coders = []
     for index, scale in enumerate(scales):
@@ -61,16 +56,7 @@ def from_arrays(arrays: dict[str, np.ndarray], shape: Shape, n_classes: int) -> 
     return PooledModel(extractor, head, float(numbers("sharpness", positive=True)))
 
 
-def check_shape(name: str, array: np.ndarray, shape: tuple[int | None, ...]) -> None:
-    """None stands for any size."""
-    if array.ndim != len(shape) or any(
-        size not in (None, found) for size, found in zip(shape, array.shape, strict=True)
-    ):
-        raise ValueError(f"{name} has shape {array.shape}, where {shape} is expected.")
-
-
 def _scales(table: np.ndarray, shape: Shape) -> list[Scale]:
-    check_shape("scales", table, (None, 5))
     longest = max(shape.height, shape.width)
     least, most = [1, 1, 1, 0, 1], [MAX_TAPS, longest, longest, 1, MAX_WINDOWS]
     if table.dtype.kind == "i" and len(table) and ((least <= table) & (table <= most)).all():

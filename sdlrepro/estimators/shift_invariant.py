@@ -1,5 +1,6 @@
 """`ShiftInvariantClassifier`: code every patch, pool the codes, and classify."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Self
 
@@ -14,17 +15,20 @@ from sklearn.base import (
 from sklearn.utils import gen_batches
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from sdlrepro._base.threads import in_threads
 from sdlrepro.estimators.arguments import Running, checked
 from sdlrepro.estimators.fitted import Estimator
 from sdlrepro.estimators.labels import encode_known_labels, encode_labels
-from sdlrepro.estimators.shapes import Shaping, as_shape, check_sides, flattened
+from sdlrepro.estimators.pooled_arrays import from_arrays, to_arrays
+from sdlrepro.estimators.rows import check_sides, flattened
+from sdlrepro.estimators.shapes import Shaping, as_shape
+from sdlrepro.estimators.stored import Arrays, Stored
 from sdlrepro.estimators.weights import class_weights, sample_weights
 from sdlrepro.learning.task import Samples
+from sdlrepro.learning.voting import Ballot, single_vote
 from sdlrepro.pooled.model import PooledModel
 from sdlrepro.pooled.scales import MAX_WINDOWS, Shape
 from sdlrepro.pooled.training import PooledSettings, Trainer
-from sdlrepro.threads import in_threads
-from sdlrepro.voting import Ballot, single_vote
 
 MAX_CLASSES = 1000
 
@@ -204,6 +208,19 @@ class ShiftInvariantClassifier(
         tags.input_tags.three_d_array = True
         tags.transformer_tags.preserves_dtype = ["float32"]
         return tags
+
+    def _arrays(self) -> Arrays:
+        return super()._arrays() | to_arrays(self._model)
+
+    def _restore(self, stored: Stored) -> None:
+        checked(PooledSettings, self)
+        checked(Shaping, self)
+        super()._restore(stored)
+        self.classes_, self.loss_curve_ = stored.classes(), stored.numbers("loss_curve_", None)
+        self.input_shape_ = tuple(stored.counts("input_shape_", None).tolist())
+        if math.prod(self.input_shape_) != self.n_features_in_:
+            raise ValueError(f"input_shape_ does not hold {self.n_features_in_} features.")
+        self._model = from_arrays(stored, as_shape(self.input_shape_), len(self.classes_))
 
     def _voice(self, X: ArrayLike) -> tuple[Ballot, np.ndarray]:
         """This model's part in a vote, and its probabilities."""

@@ -8,16 +8,17 @@ from typing import Any
 import numpy as np
 from pydantic import TypeAdapter
 
-from sdlrepro._files import MAX_NPZ_BYTES, read_npz, write_npz
-from sdlrepro.estimators.packing import Arrays, Header, Packable, pack, unpack
+from sdlrepro._base.files import MAX_NPZ_BYTES, read_npz, write_npz
+from sdlrepro._base.values import Preprocess
+from sdlrepro.data.reading import Reading
+from sdlrepro.estimators.fitted import Estimator
+from sdlrepro.estimators.migrations import FORMAT_VERSION, migrate
+from sdlrepro.estimators.packing import Header, pack, unpack
+from sdlrepro.estimators.stored import Arrays
 from sdlrepro.estimators.workflow_model import WorkflowModel
-from sdlrepro.reading import Reading
-from sdlrepro.values import Preprocess
-
-FORMAT_VERSION = 2
 
 
-def save(model: Packable | WorkflowModel, path: str | Path) -> None:
+def save(model: Estimator | WorkflowModel, path: str | Path) -> None:
     """Write a fitted estimator to exactly `path`. A failed write leaves an older file untouched.
 
     Examples
@@ -56,6 +57,7 @@ def load(path: str | Path) -> Any:
         )
     try:
         header = json.loads(arrays.pop("header").item())
+        migrate(int(version), header, arrays)
         return (_unpack_voters if header["estimator"] == "WorkflowModel" else unpack)(
             header, arrays
         )

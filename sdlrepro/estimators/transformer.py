@@ -15,23 +15,8 @@ from sklearn.utils import check_array, gen_batches
 from sklearn.utils.validation import check_is_fitted, validate_data
 from tqdm import trange
 
-from sdlrepro.coding.priors import PRIORS
-from sdlrepro.coding.public import as_sparse
-from sdlrepro.coding.solvers import lasso_codes, warn_unconverged
-from sdlrepro.estimators.arguments import Running, checked
-from sdlrepro.estimators.blank_codes import warn_if_uncoded
-from sdlrepro.estimators.fitted import Estimator
-from sdlrepro.learning.committee import BLOCK_ROWS
-from sdlrepro.learning.dictionary import (
-    BATCH_SIZE,
-    improve_dictionary,
-    sample_atoms,
-    update_by_blocks,
-    update_by_dual,
-)
-from sdlrepro.learning.renewal import renew_atoms
-from sdlrepro.threads import count_threads, in_threads, one_blas_thread
-from sdlrepro.values import (
+from sdlrepro._base.threads import count_threads, in_threads, one_blas_thread
+from sdlrepro._base.values import (
     MAX_ATOMS,
     Atoms,
     Count,
@@ -41,6 +26,22 @@ from sdlrepro.values import (
     Precision,
     precision_name,
 )
+from sdlrepro.coding.priors import PRIORS
+from sdlrepro.coding.public import as_sparse
+from sdlrepro.coding.solvers import lasso_codes, warn_unconverged
+from sdlrepro.estimators.arguments import Running, checked
+from sdlrepro.estimators.blank_codes import warn_if_uncoded
+from sdlrepro.estimators.fitted import Estimator
+from sdlrepro.estimators.stored import Stored
+from sdlrepro.learning.committee import BLOCK_ROWS
+from sdlrepro.learning.dictionary import (
+    BATCH_SIZE,
+    improve_dictionary,
+    sample_atoms,
+    update_by_blocks,
+    update_by_dual,
+)
+from sdlrepro.learning.renewal import renew_atoms
 
 _UPDATES = {"bcd": update_by_blocks, "dual": update_by_dual}
 
@@ -197,6 +198,12 @@ class SparseCoding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator)
     @property
     def _n_features_out(self) -> int:
         return len(self.components_)
+
+    def _restore(self, stored: Stored) -> None:
+        checked(CodingSettings, self)
+        super()._restore(stored)
+        self.components_ = stored.atoms("components_", None, self.n_features_in_)
+        self.objective_history_ = stored.numbers("objective_history_", None, may_be_nan=True)
 
     def _learn(self, signals: np.ndarray, running: Running) -> None:
         n_atoms = self.n_components or signals.shape[1]

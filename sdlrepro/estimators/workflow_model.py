@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import check_array
 
+from sdlrepro._base.values import Preprocess
+from sdlrepro.data.preprocessing import preprocess
+from sdlrepro.data.reading import Reading
 from sdlrepro.estimators.labels import encode_known_labels
-from sdlrepro.estimators.shapes import check_sides, flattened
-from sdlrepro.preprocessing import preprocess
-from sdlrepro.reading import Reading
-from sdlrepro.values import Preprocess
-from sdlrepro.voting import Ballot, elect, in_order_of
+from sdlrepro.estimators.rows import check_sides, flattened
+from sdlrepro.learning.voting import Ballot, elect, in_order_of
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,14 +7,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from sdlrepro._base.values import Grid, every_choice
 from sdlrepro.data.dataset import Dataset
+from sdlrepro.data.preprocessing import preprocess
+from sdlrepro.data.splits import Folds, draw_folds, subsample
 from sdlrepro.experiments.scoring import score
-from sdlrepro.experiments.splits import draw_folds, subsample
-from sdlrepro.preprocessing import preprocess
 from sdlrepro.records import Label, Score, Trial
-from sdlrepro.specs import Classifier, Folds
+from sdlrepro.specs import Classifier
 from sdlrepro.ties import central_best
-from sdlrepro.values import Grid, every_choice
 
 log = logging.getLogger(__name__)
 

@@ -7,14 +7,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from sdlrepro._base.values import Grid, Options, Preprocess
+from sdlrepro.data.preprocessing import preprocess
+from sdlrepro.data.splits import Folds, draw_folds
 from sdlrepro.experiments.selection import best_of, spelled_out, validate
-from sdlrepro.experiments.splits import draw_folds
+from sdlrepro.learning.settings import Settings
 from sdlrepro.learning.task import Samples, unweighted
-from sdlrepro.preprocessing import preprocess
 from sdlrepro.records import Label, Trial, Tuning
-from sdlrepro.settings import Settings
-from sdlrepro.specs import Folds
-from sdlrepro.values import Grid, Options, Preprocess
 
 
 def tune(

@@ -9,13 +9,13 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.svm import SVC
 
 from sdlrepro.data.dataset import Dataset
+from sdlrepro.data.preprocessing import preprocess
+from sdlrepro.data.splits import Folds, draw_folds, subsample
 from sdlrepro.estimators.kernels import fisher_kernel, product_kernel
 from sdlrepro.estimators.transformer import SparseCoding
 from sdlrepro.experiments.scoring import score
-from sdlrepro.experiments.splits import draw_folds, subsample
-from sdlrepro.preprocessing import preprocess
 from sdlrepro.records import Label, Score, Trial
-from sdlrepro.specs import Folds, KernelComparison
+from sdlrepro.specs import KernelComparison
 from sdlrepro.ties import central_best
 
 log = logging.getLogger(__name__)

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from sdlrepro.data.bundled import bundled_image
-from sdlrepro.data.patches import random_patches, whiten
 from sdlrepro.estimators.transformer import SparseCoding
+from sdlrepro.replication.bundled import bundled_image
+from sdlrepro.replication.textures.patches import random_patches, whiten
 from sdlrepro.specs import Basis
 
 

@@ -9,12 +9,11 @@ from sklearn.svm import LinearSVC
 
 from sdlrepro.coding.public import sparse_code
 from sdlrepro.data.dataset import Dataset
+from sdlrepro.data.preprocessing import preprocess
+from sdlrepro.data.splits import Folds, draw_folds
 from sdlrepro.experiments.sets import fit_set
-from sdlrepro.experiments.splits import draw_folds
-from sdlrepro.preprocessing import preprocess
+from sdlrepro.learning.settings import Settings
 from sdlrepro.records import ProbePoint
-from sdlrepro.settings import Settings
-from sdlrepro.specs import Folds
 
 log = logging.getLogger(__name__)
 

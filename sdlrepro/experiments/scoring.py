@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from sdlrepro._base.values import Options
 from sdlrepro.records import Label, Score
-from sdlrepro.values import Options
 
 _CALIBRATION_BINS = 10
 

@@ -3,12 +3,12 @@
 import logging
 from typing import NamedTuple
 
+from sdlrepro._base.values import Grid, Options, every_choice
 from sdlrepro.learning.defaults import measure_spread
+from sdlrepro.learning.settings import Settings
 from sdlrepro.learning.task import Samples, Task
 from sdlrepro.learning.training import Trained, error_rate, train
-from sdlrepro.settings import Settings
 from sdlrepro.ties import central_best
-from sdlrepro.values import Grid, Options, every_choice
 
 log = logging.getLogger(__name__)
 

@@ -9,8 +9,8 @@ from sdlrepro.data.dataset import Dataset
 from sdlrepro.estimators.classifier import SDLClassifier
 from sdlrepro.estimators.workflow_model import WorkflowModel, vote
 from sdlrepro.experiments.scoring import score
+from sdlrepro.learning.settings import Settings
 from sdlrepro.records import Label, Score
-from sdlrepro.settings import Settings
 
 log = logging.getLogger(__name__)
 

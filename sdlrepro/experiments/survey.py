@@ -7,12 +7,12 @@ from itertools import combinations
 
 import numpy as np
 
-from sdlrepro.data.patches import TexturePatches, texture_patches
-from sdlrepro.data.textures import TextureAlbum
 from sdlrepro.experiments.selection import validate
 from sdlrepro.experiments.textures import Searches, run_textures, training_sets
 from sdlrepro.experiments.traits import measure_traits
 from sdlrepro.records import Screened, SurveyedPair
+from sdlrepro.replication.textures.album import TextureAlbum
+from sdlrepro.replication.textures.patches import TexturePatches, texture_patches
 from sdlrepro.specs import Patching, Screening
 
 log = logging.getLogger(__name__)

@@ -4,14 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sdlrepro.data.patches import TexturePatches
+from sdlrepro._base.values import Grid, Preprocess
+from sdlrepro.data.preprocessing import preprocess
 from sdlrepro.estimators.classifier import SDLClassifier
 from sdlrepro.experiments.selection import Candidate, best_of, spelled_out, validate
+from sdlrepro.learning.settings import METHODS, Settings
 from sdlrepro.learning.task import Samples, unweighted
-from sdlrepro.preprocessing import preprocess
 from sdlrepro.records import TextureRun, TextureScore, Trial
-from sdlrepro.settings import METHODS, Settings
-from sdlrepro.values import Grid, Preprocess
+from sdlrepro.replication.textures.patches import TexturePatches
 
 Searches = dict[str, tuple[Settings, Grid]]  # by method; each REC comes before its SDL methods
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from sdlrepro.data.patches import TexturePatches
+from sdlrepro.data.preprocessing import preprocess
 from sdlrepro.estimators.classifier import SDLClassifier
-from sdlrepro.preprocessing import preprocess
 from sdlrepro.records import Traits
+from sdlrepro.replication.textures.patches import TexturePatches
 
 _RIDGE = 1e-4  # of the mean variance; centred patches have a direction with none
 _STRONG_SHARE = 0.25  # of the principal axes; the others are faint

@@ -7,15 +7,15 @@ from dataclasses import replace
 
 import numpy as np
 
+from sdlrepro._base.values import Options
 from sdlrepro.data.dataset import Dataset
-from sdlrepro.data.shifts import with_shifts
+from sdlrepro.data.splits import subsample
 from sdlrepro.experiments.baselines import fit, search
 from sdlrepro.experiments.scoring import calibration, score
-from sdlrepro.experiments.splits import subsample
+from sdlrepro.learning.voting import elect
 from sdlrepro.records import Label, Score
+from sdlrepro.replication.variants.shifts import with_shifts
 from sdlrepro.specs import Variant
-from sdlrepro.values import Options
-from sdlrepro.voting import elect
 
 
 def run_variant(

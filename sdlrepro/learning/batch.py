@@ -7,8 +7,8 @@ import numpy as np
 from sdlrepro.coding.solvers import warn_unconverged
 from sdlrepro.learning.dictionary import project
 from sdlrepro.learning.fixed_codes import FixedCodes, Point
+from sdlrepro.learning.settings import Settings
 from sdlrepro.learning.task import State, Task
-from sdlrepro.settings import Settings
 
 Blocks = dict[str, np.ndarray]  # some fields of a `Model`
 Gradient = Callable[[Point], Blocks]

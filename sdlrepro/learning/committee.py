@@ -9,8 +9,8 @@ import numpy as np
 from scipy.special import logsumexp, softmax
 
 from sdlrepro.learning.model import Model, Penalties, reconstructive_scores, supervised_scores
-from sdlrepro.settings import Multiclass
-from sdlrepro.voting import Ballot, in_order_of, single_vote
+from sdlrepro.learning.settings import Multiclass
+from sdlrepro.learning.voting import Ballot, in_order_of, single_vote
 
 BLOCK_ROWS = 1024
 _BLOCK_VALUES = 2**21  # the softmax form keeps a code and the pulls for each sample and class

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sdlrepro.learning.settings import Settings
 from sdlrepro.learning.task import Samples
-from sdlrepro.settings import Settings
 
 _SPREAD_OF_DIGITS = 0.7
 _LEAST_CLOSENESS = 1e-3  # training is in float32

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator
 import numpy as np
 from scipy import linalg, optimize
 
+from sdlrepro._base.threads import stop_if_abandoned
 from sdlrepro.coding.compiler import kernel
 from sdlrepro.coding.solvers import lasso_codes
-from sdlrepro.threads import stop_if_abandoned
 
 Encoder = Callable[[np.ndarray, np.ndarray], np.ndarray]  # (X, atoms) -> codes
 Update = Callable[[np.ndarray, np.ndarray, np.ndarray, float], None]

@@ -2,14 +2,12 @@
 
 import warnings
 
-from sdlrepro.costs import Size, count_heads, count_models, path_seconds, start_seconds
+from sdlrepro.learning.settings import Settings, count_heads, count_models
 from sdlrepro.learning.task import Task
-from sdlrepro.settings import Settings
 
 MAX_PAIRWISE_CLASSES = 500
 MAX_MODEL_BYTES = 2**32
-_MANY_CLASSES = 20
-_SLOW_SECONDS = 20
+_MANY_CLASSES = 30
 _ADVICE = (
     "With many classes use multiclass='softmax' and solver='task-driven', and more n_components, "
     "since all classes then share one dictionary."
@@ -34,15 +32,13 @@ def check_feasible(settings: Settings, task: Task) -> None:
         )
 
 
-def warn_if_slow(settings: Settings, size: Size, n_fits: int) -> None:
-    """Only where the number of classes is the cause, since only that has a remedy."""
-    is_remedy = settings.multiclass == "softmax" and settings.scores_lasso_codes
-    seconds = n_fits * (start_seconds(settings, size) + path_seconds(settings, size))
-    if size.n_classes >= _MANY_CLASSES and seconds > _SLOW_SECONDS and not is_remedy:
-        n_models = count_models(settings.multiclass, size.n_classes)
-        cause = f"{n_models:,} models" if n_models > 1 else "a code for each class and sample"
+def warn_if_slow(settings: Settings, n_classes: int) -> None:
+    """Only where the cost grows with the square of the classes, since that has a remedy."""
+    is_pairwise = settings.multiclass == "ovo"
+    codes_each_class = settings.multiclass == "softmax" and not settings.scores_lasso_codes
+    if n_classes >= _MANY_CLASSES and (is_pairwise or codes_each_class):
+        pairs = f"{count_models('ovo', n_classes):,} models"
+        cause = pairs if is_pairwise else "a code for each class and sample"
         warnings.warn(
-            f"This will be slow: {size.n_classes:,} classes need {cause}, and roughly "
-            f"{max(round(seconds / 60), 1):,} min of CPU time. {_ADVICE}",
-            stacklevel=3,
+            f"This will be slow: {n_classes:,} classes need {cause}. {_ADVICE}", stacklevel=3
         )

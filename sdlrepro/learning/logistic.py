@@ -7,12 +7,12 @@ them for each sample. These two work from the signals and their codes.
 import numpy as np
 from scipy import optimize
 
+from sdlrepro._base.threads import stop_if_abandoned
 from sdlrepro.coding.compiler import kernel
 from sdlrepro.coding.pull import logistic_change
 from sdlrepro.coding.solvers import warn_unconverged
 from sdlrepro.learning.model import Model, per_class, slopes, weights_gradient
 from sdlrepro.learning.task import Samples
-from sdlrepro.threads import stop_if_abandoned
 
 _MAX_ITERATIONS = 3000
 _RELATIVE_GAP = 1e-3

@@ -7,13 +7,13 @@ import numpy as np
 from scipy import optimize
 from scipy.special import log_softmax
 
+from sdlrepro._base.threads import stop_if_abandoned
 from sdlrepro.coding.solvers import warn_unconverged
 from sdlrepro.learning.batch import descend_by_blocks
 from sdlrepro.learning.model import Model, supervised_scores
+from sdlrepro.learning.settings import Settings
 from sdlrepro.learning.stochastic import descend_stochastically
 from sdlrepro.learning.task import Samples, State, Task
-from sdlrepro.settings import Settings
-from sdlrepro.threads import stop_if_abandoned
 
 _N_RESCALINGS = 10
 _MAX_GAMMA = 2.0

@@ -7,9 +7,9 @@ import numpy as np
 from sdlrepro.learning.adam import Adam
 from sdlrepro.learning.dictionary import batches
 from sdlrepro.learning.objective import add_ridge, reconstruction_loss, supervised_loss
+from sdlrepro.learning.settings import Settings
 from sdlrepro.learning.task import Samples, State, Task
 from sdlrepro.learning.task_driven import task_driven_loss
-from sdlrepro.settings import Settings
 
 _THETA_RATE = 0.06  # the step of θ's entries, relative to the step of a whole atom
 _RESORT_EVERY = 8

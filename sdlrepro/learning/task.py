@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sdlrepro.costs import Size
 from sdlrepro.learning.model import Model, Penalties
 
 
@@ -29,10 +28,6 @@ class Task(NamedTuple):
     n_classes: int
     held_out: Samples | None = None  # the γ rule is fitted on these, or else on `train`
     unlabelled: np.ndarray | None = None
-
-    @property
-    def size(self) -> Size:
-        return Size(len(self.train.X), self.train.X.shape[1], self.n_classes)
 
 
 @dataclass

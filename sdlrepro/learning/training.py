@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from tqdm import tqdm
 
+from sdlrepro._base.threads import in_threads, one_blas_thread
 from sdlrepro.coding.solvers import lasso_codes
-from sdlrepro.costs import count_models
 from sdlrepro.learning.committee import Committee, relabellings
 from sdlrepro.learning.defaults import Strengths, measure_spread
 from sdlrepro.learning.dictionary import gaussian_atoms, learn_dictionary
@@ -16,10 +16,9 @@ from sdlrepro.learning.feasibility import check_feasible
 from sdlrepro.learning.logistic import blank_model, fit_logistic
 from sdlrepro.learning.model import Model, Penalties
 from sdlrepro.learning.path import Waypoint, follow_path
+from sdlrepro.learning.settings import Settings, count_models
 from sdlrepro.learning.task import Samples, State, Task
 from sdlrepro.learning.units import choose_unit
-from sdlrepro.settings import Settings
-from sdlrepro.threads import in_threads, one_blas_thread
 
 
 class Trained(NamedTuple):

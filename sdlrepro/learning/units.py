@@ -10,8 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from sdlrepro.learning.model import Model
+from sdlrepro.learning.settings import Settings
 from sdlrepro.learning.task import Samples, Task
-from sdlrepro.settings import Settings
 
 _LITERAL_NORMS = (1e-6, 1e8)  # training squares its gradients in float32
 

@@ -4,12 +4,12 @@ import inspect
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from sdlrepro.importing import import_named
+from sdlrepro._base.importing import import_named
+from sdlrepro._base.values import Grid, Options, suggestion
+from sdlrepro.learning.settings import METHODS, Method
 from sdlrepro.pipeline.identity import slug
 from sdlrepro.pipeline.schema import ClassifierEntry, Config
-from sdlrepro.settings import METHODS, Method
 from sdlrepro.specs import Classifier
-from sdlrepro.values import Grid, Options, suggestion
 
 _SDL = ClassifierEntry(estimator="sdlrepro.SDLClassifier")
 

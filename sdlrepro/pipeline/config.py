@@ -9,12 +9,12 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from sdlrepro._base.values import FROM_YAML, problems
+from sdlrepro.learning.settings import METHODS
 from sdlrepro.pipeline.columns import column_slug, unusable_classifiers
 from sdlrepro.pipeline.merging import merge_layers
 from sdlrepro.pipeline.schema import DATASET_KINDS, TEXTURE_KINDS, Config
 from sdlrepro.pipeline.yaml_files import ConfigError, Tree, read_layer
-from sdlrepro.settings import METHODS
-from sdlrepro.values import FROM_YAML, problems
 
 _MAX_PROBLEMS = 6
 

@@ -3,8 +3,8 @@
 import logging
 from dataclasses import dataclass
 
+from sdlrepro._base.values import suggestion
 from sdlrepro.data.dataset import Dataset
-from sdlrepro.values import suggestion
 
 
 @dataclass(frozen=True)

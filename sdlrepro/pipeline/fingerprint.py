@@ -15,13 +15,13 @@ from importlib import metadata, util
 from importlib.machinery import ModuleSpec
 from pathlib import Path
 
-from sdlrepro.importing import make_importable
+from sdlrepro._base.importing import make_importable
 
 # These fetch, check, log and store. They cannot change a result.
 _PLUMBING = {
-    *("sdlrepro._files", "sdlrepro.data.download", "sdlrepro.data.sources"),
-    *("sdlrepro.pipeline.jobs", "filelock", "joblib", "lazy_loader", "pydantic", "pydantic_core"),
-    *("threadpoolctl", "tqdm"),
+    *("sdlrepro._base.files", "sdlrepro.pipeline.jobs"),
+    *("sdlrepro.benchmark.sources.download", "sdlrepro.benchmark.sources.builtin"),
+    *("filelock", "joblib", "lazy_loader", "pydantic", "pydantic_core", "threadpoolctl", "tqdm"),
 }
 _DOCUMENTED = (ast.Module, ast.ClassDef, ast.FunctionDef, ast.AsyncFunctionDef)
 

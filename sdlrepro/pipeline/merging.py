@@ -8,7 +8,7 @@ from copy import deepcopy
 from functools import reduce
 from typing import Any
 
-from sdlrepro.data.sources import SOURCES
+from sdlrepro.benchmark.sources.builtin import SOURCES
 from sdlrepro.pipeline.schema import DATASET_KINDS, TEXTURE_KINDS
 from sdlrepro.pipeline.yaml_files import Tree
 

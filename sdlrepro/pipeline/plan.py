@@ -11,14 +11,15 @@ For a dictionary method, each of these overrides those before it:
 
 from dataclasses import asdict, dataclass, replace
 
+from sdlrepro._base.values import Options, Preprocess
+from sdlrepro.data.splits import Folds
+from sdlrepro.learning.settings import METHODS, Family, Method, Settings
 from sdlrepro.pipeline.columns import Column
 from sdlrepro.pipeline.demands import Demands
 from sdlrepro.pipeline.identity import folder_name, slug
 from sdlrepro.pipeline.schema import Condition, Config, VariantEntry
 from sdlrepro.records import Label
-from sdlrepro.settings import METHODS, Family, Method, Settings
-from sdlrepro.specs import Classifier, Folds, KernelComparison, Variant
-from sdlrepro.values import Options, Preprocess
+from sdlrepro.specs import Classifier, KernelComparison, Variant
 
 _VARIANT_FOLDS = 5
 

@@ -5,7 +5,7 @@ import shutil
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from sdlrepro._files import atomic_path
+from sdlrepro._base.files import atomic_path
 from sdlrepro.pipeline.fingerprint import fingerprint
 from sdlrepro.pipeline.origins import CODE_PARAMETER, JobRecord, Origins, content_digest
 from sdlrepro.pipeline.provenance import ancestors

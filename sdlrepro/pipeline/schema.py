@@ -1,6 +1,5 @@
 """The config's keys and what each allows. config/README.md says what they mean."""
 
-import datetime
 import os
 import re
 from collections.abc import Callable
@@ -16,13 +15,7 @@ from pydantic import (
     field_validator,
 )
 
-from sdlrepro.data.bundled import BUNDLED_IMAGES
-from sdlrepro.data.sources import SOURCES
-from sdlrepro.pipeline.identity import derive_seed
-from sdlrepro.records import Label
-from sdlrepro.settings import METHODS, Family, Multiclass, Settings
-from sdlrepro.specs import Basis, PatchSize
-from sdlrepro.values import (
+from sdlrepro._base.values import (
     Atoms,
     Count,
     Flag,
@@ -33,27 +26,24 @@ from sdlrepro.values import (
     Preprocess,
     Section,
     Size,
+    Text,
     distinct,
     must_be,
     number,
-    one_or_more,
+    text,
     whole,
 )
+from sdlrepro.benchmark.sources.builtin import SOURCES
+from sdlrepro.data.options import ReadingOptions
+from sdlrepro.learning.settings import METHODS, Family, Multiclass, Settings
+from sdlrepro.pipeline.identity import derive_seed
+from sdlrepro.records import Label
+from sdlrepro.replication.bundled import BUNDLED_IMAGES
+from sdlrepro.specs import Basis, PatchSize
 
 PLACES = {"output", "downloads", "mirror", "reference"}  # where things lie
 DATASET_KINDS = frozenset({"builtin", "path"})
 TEXTURE_KINDS = frozenset({"brodatz", "bundled", "images"})
-
-
-def _text(wanted: str, pattern: str) -> BeforeValidator:
-    def check(value: Any) -> str:
-        # YAML reads a name such as 2024 as a number.
-        is_text = type(value) in (str, int, float, datetime.date)
-        if not (is_text and re.fullmatch(pattern, str(value))):
-            raise must_be(wanted)
-        return str(value)
-
-    return BeforeValidator(check)
 
 
 def _at_home(path: str) -> str:
@@ -69,7 +59,7 @@ def _at_home(path: str) -> str:
 
 
 def _one_of(*names: str) -> BeforeValidator:
-    return _text(f"one of {', '.join(names)}", "|".join(map(re.escape, names)))
+    return text(f"one of {', '.join(names)}", "|".join(map(re.escape, names)))
 
 
 def _subset(kinds: dict[str, Any], as_lists: bool = False) -> Callable[[Any, ValidationInfo], Any]:
@@ -82,12 +72,6 @@ def _subset(kinds: dict[str, Any], as_lists: bool = False) -> Callable[[Any, Val
     return lambda given, info: section.model_validate(given, context=info.context).model_dump(
         exclude_unset=True, mode="json"
     )
-
-
-def _height_and_width(value: Any) -> Any:
-    if isinstance(value, list) and len(value) != 2:
-        raise must_be("[height, width], or one number for a square")
-    return value if isinstance(value, list) else [value, value]
 
 
 def _settings(*names: str, as_lists: bool = False) -> BeforeValidator:
@@ -111,34 +95,32 @@ _SEARCHED = ("lambda0", "lambda2", "learning_rate", "hard_fraction", "smooth_ste
 
 Name = Annotated[
     str,
-    _text(
+    text(
         "a name of one line that does not start with = + - @ or a space",
         r"[^=+\-@\s][^\x00-\x1f]{0,99}",
     ),
 ]
-Text = Annotated[str, _text("text", r"(?s).*")]
 FilePath = Annotated[
-    str, _text("a path without { or }", r"[^{}\x00-\x1f]+"), AfterValidator(_at_home)
+    str, text("a path without { or }", r"[^{}\x00-\x1f]+"), AfterValidator(_at_home)
 ]
 DottedName = Annotated[
-    str, _text("a dotted name such as sklearn.svm.SVC or my_method.MyClassifier", r"\w+(\.\w+)+")
+    str, text("a dotted name such as sklearn.svm.SVC or my_method.MyClassifier", r"\w+(\.\w+)+")
 ]
 Fraction = Annotated[float, number("a number between 0 and 1", lambda x: 0 < x < 1)]
 Mu = Annotated[float, number("a number in [0, 1]", lambda x: 0 <= x <= 1)]
-Side = Annotated[int, whole(1, 8192)]
 FoldCount = Annotated[int, whole(2, 100)]
 Repeats = Annotated[int, whole(1, 100)]
 Positives = Annotated[list[Positive], distinct()]
 Builtin = Annotated[str, _one_of(*(name for name, source in SOURCES.items() if source.reader))]
 Bundled = Annotated[str, _one_of(*BUNDLED_IMAGES)]
 _BRODATZ = [file.removesuffix(".gif") for file in SOURCES["brodatz"].checksums]
-Brodatz = Annotated[str, _text("one of D2 to D112, but not D14", "|".join(_BRODATZ))]
+Brodatz = Annotated[str, text("one of D2 to D112, but not D14", "|".join(_BRODATZ))]
 Percentage = Annotated[float, number("a number in [0, 100]", lambda x: 0 <= x <= 100)]
 _ALL_BRODATZ = BeforeValidator(lambda given: _BRODATZ if given == "all" else given)
 _SEVERAL = distinct(2, 1000)
 
 
-class Source(Section):
+class Source(ReadingOptions):
     builtin: Builtin | None = None
     path: FilePath | None = None
     brodatz: Annotated[list[Brodatz], _SEVERAL, _ALL_BRODATZ] | None = None
@@ -147,17 +129,6 @@ class Source(Section):
     title: Name | None = None
     test_fraction: Fraction = 0.25
     preprocess: Preprocess = None  # unless it is given, the config's
-    resize: Annotated[list[Side], BeforeValidator(_height_and_width)] | None = None
-    colour: Flag = False
-    label: Text | None = None
-    ignore: Annotated[list[Text], one_or_more] = Field(default_factory=list)
-    standardize: Flag = False
-
-    @property
-    def reader_options(self) -> Options:
-        """The keys that say how a `path` is read, where they are used."""
-        keys = {"resize", "colour", "label", "ignore", "standardize"}
-        return {k: v for k, v in self.model_dump(include=keys).items() if v or v == ""}
 
     @property
     def kinds(self) -> set[str]:

@@ -3,12 +3,12 @@
 from dataclasses import replace
 from pathlib import Path
 
+from sdlrepro._base.values import Grid
+from sdlrepro.data.reading import Reading
+from sdlrepro.learning.settings import METHODS, Settings
 from sdlrepro.pipeline.plan import capped, preprocess_of, settings_of
 from sdlrepro.pipeline.schema import Config, Search, TextureVariantEntry
-from sdlrepro.reading import Reading
-from sdlrepro.settings import METHODS, Settings
 from sdlrepro.specs import Patching, Screening
-from sdlrepro.values import Grid
 
 Searches = dict[str, tuple[Settings, Grid]]  # by method
 

@@ -8,9 +8,9 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from sdlrepro.coding.pooling import pool_codes, trace_back
 from sdlrepro.coding.solvers import lasso_codes
 from sdlrepro.learning.dictionary import improve_dictionary, sample_atoms
+from sdlrepro.pooled.kernel import pool_codes, trace_back
 from sdlrepro.pooled.scales import Scale, Shape
 
 _LEVEL_WEIGHT = 0.03  # of a patch's mean beside its code: about that of a few atoms

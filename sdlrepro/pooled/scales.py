@@ -12,8 +12,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import ndimage
 
-from sdlrepro.coding.pooling import Patching
 from sdlrepro.coding.simd import LANES
+from sdlrepro.pooled.kernel import Patching
 
 MAX_WINDOWS = LANES
 MAX_TAPS = 9  # along each axis; a larger patch is sampled more coarsely

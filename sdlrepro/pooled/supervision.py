@@ -12,12 +12,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sdlrepro._base.threads import in_threads
 from sdlrepro.learning.adam import Adam
 from sdlrepro.learning.task import Samples
 from sdlrepro.pooled.features import Extractor
 from sdlrepro.pooled.head import Head
 from sdlrepro.pooled.svm import signs_of
-from sdlrepro.threads import in_threads
 
 _BATCH_SIZE = 32
 _RATE = 0.05  # the distance that a unit atom moves in a step

@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy import linalg
 
+from sdlrepro._base.threads import stop_if_abandoned
 from sdlrepro.coding.compiler import kernel
 from sdlrepro.coding.solvers import warn_unconverged
-from sdlrepro.threads import stop_if_abandoned
 
 _TOLERANCE = 0.02  # on the margins, whose goal is 1
 _SAFE_MARGIN = 1.15  # a sample beyond it is set aside until the next check of all

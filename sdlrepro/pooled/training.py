@@ -10,6 +10,8 @@ import numpy as np
 import pydantic
 from tqdm import tqdm
 
+from sdlrepro._base.threads import in_threads, one_blas_thread
+from sdlrepro._base.values import Count, Flag, distinct, number, one_or_more, whole
 from sdlrepro.learning.task import Samples
 from sdlrepro.pooled.features import Extractor, PatchCoder, learn_coder, measure_units
 from sdlrepro.pooled.head import Axes, Head, assemble, find_axes
@@ -25,8 +27,6 @@ from sdlrepro.pooled.scales import (
 from sdlrepro.pooled.supervision import Fold, doubtful, supervise, usual_steps
 from sdlrepro.pooled.svm import Design, solve_duals, weights_of
 from sdlrepro.pooled.validation import Validation, deal, validate
-from sdlrepro.threads import in_threads, one_blas_thread
-from sdlrepro.values import Count, Flag, distinct, number, one_or_more, whole
 
 MAX_COMPONENTS = 1024
 _VALUES_FOR_DICTIONARIES = 2**22  # of the inputs from which patches are drawn

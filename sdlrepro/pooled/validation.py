@@ -6,8 +6,8 @@ import numpy as np
 from scipy import optimize
 from scipy.special import log_softmax
 
+from sdlrepro._base.threads import in_threads
 from sdlrepro.pooled.svm import Design, solve_duals
-from sdlrepro.threads import in_threads
 
 _RIDGES = (5.0, 1.0, 0.2, 0.04)  # each starts from the solution of the one before
 _MIN_GAIN = 0.01  # of the loss, to go on to a smaller ridge

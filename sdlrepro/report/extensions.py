@@ -5,11 +5,11 @@ from dataclasses import replace
 from itertools import groupby
 from typing import Any
 
+from sdlrepro.learning.settings import METHODS
 from sdlrepro.records import Label, Score, TextureRun, TextureVariantRun
 from sdlrepro.report.paper_tables import credit
 from sdlrepro.report.statistics import Estimate, TextureErrors, binomial
 from sdlrepro.report.table import Table
-from sdlrepro.settings import METHODS
 
 Row = dict[str, Any]
 

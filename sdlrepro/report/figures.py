@@ -13,10 +13,10 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
-from sdlrepro._files import atomic_path
+from sdlrepro._base.files import atomic_path
+from sdlrepro.plotting.dictionaries import plot_dictionary
 from sdlrepro.records import ProbePoint
 from sdlrepro.report.likeness import Compared, likeness
-from sdlrepro.report.plots import plot_dictionary
 from sdlrepro.report.statistics import paired, probe_losses
 
 _WIDTH = 6.5  # inches: a page's text width

@@ -7,10 +7,10 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import PowerNorm
 
-from sdlrepro._files import write_text
+from sdlrepro._base.files import write_text
+from sdlrepro._base.spreadsheet import csv_text
 from sdlrepro.records import Score
 from sdlrepro.report.figures import styled_figure
-from sdlrepro.spreadsheet import csv_text
 
 _SHEET_COLUMNS, _SHEET_ROWS = 6, 4
 _MAX_COUNTED = 20  # classes whose cells have room for a number,

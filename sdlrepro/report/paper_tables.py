@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from statistics import fmean
 from typing import Any
 
+from sdlrepro.learning.settings import METHODS
 from sdlrepro.records import Score, TextureRun
 from sdlrepro.report.statistics import (
     TextureErrors,
@@ -15,7 +16,6 @@ from sdlrepro.report.statistics import (
     summarise,
 )
 from sdlrepro.report.table import Table, signed, span
-from sdlrepro.settings import METHODS
 
 Published = Mapping[str, float]  # one row of the paper's tables, by column
 

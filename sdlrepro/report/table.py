@@ -11,7 +11,7 @@ import pandas as pd
 from pylatexenc.latexencode import UnicodeToLatexEncoder
 from tabulate import tabulate
 
-from sdlrepro._files import write_text
+from sdlrepro._base.files import write_text
 
 _ENCODER = UnicodeToLatexEncoder(unknown_char_warning=False)
 

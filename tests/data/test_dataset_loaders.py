@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from sdlrepro.benchmark.sources.small_digits import load_sklearn_digits
 from sdlrepro.data import labelled
 from sdlrepro.data.dataset import Dataset
 from sdlrepro.data.folders import image_files
 from sdlrepro.data.own import load_image_folder, load_npz, load_path
-from sdlrepro.data.small_digits import load_sklearn_digits
 
 X = np.arange(30.0).repeat(6).reshape(30, 6)
 Y = np.repeat([10, 2], [20, 10])
@@ -164,9 +164,9 @@ def test_mixed_or_excessive_sizes(tmp_path, monkeypatch):
 def test_imports_stay_light():
     script = """
 import sys
-from sdlrepro.data import folders, sources
+from sdlrepro.data import folders
 assert "numpy" not in sys.modules
-from sdlrepro.data import bundled, idx, own, patches, shifts
+from sdlrepro.data import own
 assert not {"numba", "requests", "sklearn", "snakemake"} & sys.modules.keys()
 """
     subprocess.run([sys.executable, "-c", script], check=True)

@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
-from sdlrepro.data.idx import read_idx
-from sdlrepro.data.usps import read_usps
+from sdlrepro.benchmark.sources.idx import read_idx
+from sdlrepro.benchmark.sources.usps import read_usps
 
 seeded = settings(derandomize=True, deadline=None, max_examples=40)
 byte_arrays = arrays(np.uint8, array_shapes(min_side=0, max_side=5))

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from sdlrepro.data import download
-from sdlrepro.data.download import DownloadError, fetch
+from sdlrepro.benchmark.sources import download
+from sdlrepro.benchmark.sources.download import DownloadError, fetch
 
 NAME = "set/file.gz"
 PLAIN = bytes(range(256)) * 64

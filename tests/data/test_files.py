@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sdlrepro._files import atomic_path, read_npz
+from sdlrepro._base.files import atomic_path, read_npz
 
 ARRAYS = {"X": np.asfortranarray(np.arange(12.0).reshape(3, 4)), "name": np.array("é")}
 

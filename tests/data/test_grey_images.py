@@ -6,8 +6,8 @@ import pytest
 import tifffile
 from PIL import ExifTags, Image
 
-from sdlrepro.data.bundled import BUNDLED_IMAGES, bundled_image
 from sdlrepro.data.images import read_grey, read_image
+from sdlrepro.replication.bundled import BUNDLED_IMAGES, bundled_image
 
 GREY = np.random.default_rng(0).permutation(256).astype(np.uint8).reshape(8, 32)
 CLEAN = Image.fromarray(GREY)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
-from sdlrepro.data.shifts import with_shifts
+from sdlrepro.replication.variants.shifts import with_shifts
 
 
 def test_shifts_agree_with_scipy_and_pad_with_each_background():

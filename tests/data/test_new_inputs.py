@@ -6,7 +6,7 @@ from PIL import Image
 
 from sdlrepro.data.inputs import read_inputs
 from sdlrepro.data.own import load_path
-from sdlrepro.reading import Reading
+from sdlrepro.data.reading import Reading
 
 SERIES = Reading((4,), [0, 1])
 COLOUR = Reading((2, 2, 3), [0, 1], white=1, resizes=True)

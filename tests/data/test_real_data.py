@@ -3,13 +3,13 @@ import os
 import numpy as np
 import pytest
 
-from sdlrepro.data.download import fetch
-from sdlrepro.data.idx import load_mnist
+from sdlrepro._base.importing import import_named
+from sdlrepro.benchmark.sources.builtin import SOURCES
+from sdlrepro.benchmark.sources.download import fetch
+from sdlrepro.benchmark.sources.idx import load_mnist
+from sdlrepro.benchmark.sources.usps import load_usps
 from sdlrepro.data.images import read_grey
-from sdlrepro.data.patches import texture_patches
-from sdlrepro.data.sources import SOURCES
-from sdlrepro.data.usps import load_usps
-from sdlrepro.importing import import_named
+from sdlrepro.replication.textures.patches import texture_patches
 
 MIRROR = os.environ.get("SDLREPRO_MIRROR")
 pytestmark = pytest.mark.skipif(not MIRROR, reason="SDLREPRO_MIRROR is not set")

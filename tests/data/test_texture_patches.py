@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sdlrepro.data.patches import random_patches, texture_patches, whiten
+from sdlrepro.replication.textures.patches import random_patches, texture_patches, whiten
 
 OPTIONS = {
     "patch_size": 4,

@@ -13,8 +13,8 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from sdlrepro import SDLClassifier, SparseCoding, supervised_code
 from sdlrepro.estimators.labels import hold_out
+from sdlrepro.learning.settings import Settings
 from sdlrepro.learning.task import Task, unweighted
-from sdlrepro.settings import Settings
 
 
 def not_exactly_repeats(_):

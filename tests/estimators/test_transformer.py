@@ -10,8 +10,8 @@ from sklearn.linear_model import orthogonal_mp
 from sklearn.svm import SVC
 
 from sdlrepro import SDLClassifier, SparseCoding, fisher_kernel, product_kernel, sparse_code
+from sdlrepro.data.preprocessing import preprocess
 from sdlrepro.learning import logistic
-from sdlrepro.preprocessing import preprocess
 
 COSTS = {"l1": np.abs, "log": lambda a: np.log(1 + a**2), "l0": lambda a: a != 0}
 X = np.random.default_rng(0).laplace(size=(120, 6)) @ np.random.default_rng(1).normal(size=(6, 6))

@@ -79,13 +79,6 @@ def test_no_argument_that_is_set_after_fit_reaches_answers_or_files(estimator, t
         np.testing.assert_equal(answers(model), before)
 
 
-def test_a_pickle_that_lacks_later_arguments_still_works():
-    model = clone(ESTIMATORS[0]).fit(X[LOW], Y[LOW])
-    before = answers(model)
-    del model.class_weight, model._fitted_with
-    np.testing.assert_equal(answers(pickle.loads(pickle.dumps(model)).set_params(kappa=1)), before)
-
-
 @pytest.mark.parametrize("method", ["rec", "sdl-d"])
 def test_no_number_in_a_file_may_be_infinite_or_wrongly_nan(method, tmp_path):
     save(clone(ESTIMATORS[0]).set_params(method=method).fit(X[LOW], Y[LOW]), tmp_path / "m.npz")

@@ -10,10 +10,10 @@ from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
 from sdlrepro.data.labelled import from_split
+from sdlrepro.data.splits import Folds, draw_folds
 from sdlrepro.experiments import svm
 from sdlrepro.experiments.baselines import fit, search
-from sdlrepro.experiments.splits import draw_folds
-from sdlrepro.specs import Classifier, Folds
+from sdlrepro.specs import Classifier
 
 KNN = Classifier("sklearn.neighbors.KNeighborsClassifier", {})
 

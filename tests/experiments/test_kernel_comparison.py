@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from sdlrepro import SparseCoding
-from sdlrepro.data.small_digits import load_sklearn_digits
+from sdlrepro.benchmark.sources.small_digits import load_sklearn_digits
 from sdlrepro.experiments.kernels import compare_kernels
 from sdlrepro.records import Label
 from sdlrepro.specs import KernelComparison

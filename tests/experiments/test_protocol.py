@@ -11,24 +11,23 @@ from hypothesis import strategies as st
 from sklearn.datasets import load_wine
 
 from sdlrepro import SDLClassifier
-from sdlrepro.data.bundled import bundled_image
-from sdlrepro.data.patches import texture_patches
+from sdlrepro.data.preprocessing import preprocess
+from sdlrepro.data.splits import Folds, draw_folds
 from sdlrepro.experiments.dictionaries import tune
 from sdlrepro.experiments.scoring import calibration, score
 from sdlrepro.experiments.selection import validate
-from sdlrepro.experiments.splits import draw_folds
 from sdlrepro.experiments.textures import run_textures
+from sdlrepro.learning.settings import Settings
 from sdlrepro.learning.task import Task, unweighted
 from sdlrepro.learning.training import train
+from sdlrepro.learning.voting import Ballot, elect
 from sdlrepro.pipeline.config import read_config
 from sdlrepro.pipeline.texture_plan import texture_searches
-from sdlrepro.preprocessing import preprocess
 from sdlrepro.records import GridPoint, Label, ranked, shortlist, with_finalists
+from sdlrepro.replication.bundled import bundled_image
+from sdlrepro.replication.textures.patches import texture_patches
 from sdlrepro.report.paper_tables import table1
-from sdlrepro.settings import Settings
-from sdlrepro.specs import Folds
 from sdlrepro.ties import central_best
-from sdlrepro.voting import Ballot, elect
 
 
 @given(

@@ -5,11 +5,11 @@ import os
 import pytest
 
 from sdlrepro import SDLClassifier
-from sdlrepro.data.download import fetch
+from sdlrepro.benchmark.sources.builtin import SOURCES
+from sdlrepro.benchmark.sources.download import fetch
+from sdlrepro.benchmark.sources.usps import load_usps
 from sdlrepro.data.images import read_grey
-from sdlrepro.data.patches import texture_patches
-from sdlrepro.data.sources import SOURCES
-from sdlrepro.data.usps import load_usps
+from sdlrepro.replication.textures.patches import texture_patches
 
 MIRROR = os.environ.get("SDLREPRO_MIRROR")
 pytestmark = pytest.mark.skipif(not MIRROR, reason="SDLREPRO_MIRROR is not set")

@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from sdlrepro.data.bundled import bundled_image
-from sdlrepro.data.textures import TextureAlbum
 from sdlrepro.experiments.survey import draw_pairs
 from sdlrepro.experiments.traits import faint_share, gaussian_labels
-from sdlrepro.settings import Settings
+from sdlrepro.learning.settings import Settings
+from sdlrepro.replication.bundled import bundled_image
+from sdlrepro.replication.textures.album import TextureAlbum
 from sdlrepro.specs import Patching, Screening
 
 NAMES = ["brick", "grass", "gravel", "camera"]

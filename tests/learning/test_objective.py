@@ -10,10 +10,10 @@ from sdlrepro.learning.fixed_codes import FixedCodes
 from sdlrepro.learning.model import Model, Penalties, code_labels
 from sdlrepro.learning.objective import add_ridge, data_loss, labels_to_code
 from sdlrepro.learning.path import best_gamma, follow_path
+from sdlrepro.learning.settings import Settings
 from sdlrepro.learning.stochastic import _favouring_doubts, descend_stochastically
 from sdlrepro.learning.task import Samples, State, Task, unweighted
 from sdlrepro.learning.task_driven import task_driven_loss
-from sdlrepro.settings import Settings
 
 PENALTIES = Penalties(kappa=0.2, lambda0=2.5, lambda2=0.3)
 FORMS = pytest.mark.parametrize(

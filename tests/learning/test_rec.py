@@ -6,6 +6,7 @@ from scipy import optimize
 from sklearn.linear_model import LogisticRegression
 
 from sdlrepro import sparse_code
+from sdlrepro.data.preprocessing import preprocess
 from sdlrepro.learning import logistic
 from sdlrepro.learning.committee import count_votes
 from sdlrepro.learning.dictionary import (
@@ -14,10 +15,9 @@ from sdlrepro.learning.dictionary import (
     update_by_blocks,
     update_by_dual,
 )
+from sdlrepro.learning.settings import Settings
 from sdlrepro.learning.task import Samples, Task, unweighted
 from sdlrepro.learning.training import train
-from sdlrepro.preprocessing import preprocess
-from sdlrepro.settings import Settings
 
 
 def test_a_planted_dictionary_is_recovered():

@@ -8,13 +8,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import ndimage
 
-from sdlrepro.coding.pooling import pool_codes
-from sdlrepro.coding.rounds import RIDGE
 from sdlrepro.coding.solvers import solve_lasso
 from sdlrepro.learning.dictionary import gaussian_atoms
 from sdlrepro.learning.task import Samples
 from sdlrepro.pooled.features import Extractor, PatchCoder, Units
 from sdlrepro.pooled.head import Head
+from sdlrepro.pooled.kernel import pool_codes
+from sdlrepro.pooled.rounds import RIDGE
 from sdlrepro.pooled.scales import Scale, Shape, plan_scales, usual_sizes
 from sdlrepro.pooled.supervision import hinge_loss
 

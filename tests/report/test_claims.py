@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from sdlrepro.learning.settings import METHODS
 from sdlrepro.records import Label, Score, TextureRun, TextureScore, TextureVariantRun, Trial
 from sdlrepro.report import claims
 from sdlrepro.report.extensions import extensions_table
 from sdlrepro.report.statistics import Estimate, rank_correlation
 from sdlrepro.report.verdicts import Claim, claims_table, tally
-from sdlrepro.settings import METHODS
 from sdlrepro.specs import KernelComparison
 
 

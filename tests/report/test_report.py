@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 from scipy import stats
 
 from sdlrepro import SDLClassifier, plot_dictionary, plot_mu_path
+from sdlrepro.learning.settings import METHODS
 from sdlrepro.records import Label, ProbePoint, Score, TextureRun, TextureScore, Trial, Tuning
 from sdlrepro.report.claims import digit_claims
 from sdlrepro.report.figures import figure3
@@ -19,7 +20,6 @@ from sdlrepro.report.selection import tuning_rows
 from sdlrepro.report.statistics import TextureErrors, binomial, lead, mean_error, paired
 from sdlrepro.report.table import write_csv
 from sdlrepro.report.verify import compare
-from sdlrepro.settings import METHODS
 
 
 def score(wrong, method="", n_train=5, dataset="d"):

@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 from sklearn.ensemble import RandomForestClassifier
 
+from sdlrepro.data.preprocessing import preprocess
 from sdlrepro.pipeline.identity import derive_seed
-from sdlrepro.preprocessing import preprocess
 
 NAME = "Mine & 100% {yours}"
 METHOD = """

@@ -168,7 +168,7 @@ def test_a_new_built_in_data_set_is_one_entry_and_its_reader(rerun, installed):
         "    return from_whole('stripes', (X, np.arange(40) % 4), test_fraction, seed)\n"
     )
     entry = '= {\n    "stripes": Source("Stripes", "sdlrepro.data.stripes.load"),\n'
-    edit(installed / "sdlrepro/data/sources.py", "= {\n", entry)
+    edit(installed / "sdlrepro/benchmark/sources/builtin.py", "= {\n", entry)
     assert rerun.planned("results/data/digits.npz") == {}
 
     rerun.configure(seed=1, datasets=["tiny", "stripes"], figure3={"probe_dataset": "tiny"})

@@ -64,11 +64,9 @@ def listed(run, source):
     return pd.read_csv(run.folder / f"paper/predictions/{source}/sdl-d-l.csv", dtype=str)
 
 
-def test_the_run_says_what_it_read_what_it_costs_and_how_far_it_is(own):
+def test_the_run_says_what_it_read(own):
     assert "left out 1 .HEIC file: 2/left.HEIC" in own.output
     assert "in 3 classes (0: 59, 1: 71, 2: 48)" in own.output
-    assert own.output.index("This run needs roughly") < own.output.index("% of the work, about")
-    assert "100% of the work, done" in own.output
     assert "softmax classifiers" in (own.folder / "paper/table1.md").read_text()
 
 

@@ -11,15 +11,14 @@ from sklearn.svm import LinearSVC
 
 from sdlrepro import SDLClassifier, load, sparse_code
 from sdlrepro.data.dataset import Dataset
+from sdlrepro.data.preprocessing import preprocess
+from sdlrepro.data.splits import Folds, subsample
 from sdlrepro.experiments.dictionaries import cross_validate
-from sdlrepro.experiments.splits import subsample
+from sdlrepro.learning.settings import Settings
+from sdlrepro.learning.voting import elect
 from sdlrepro.pipeline.identity import derive_seed
 from sdlrepro.pipeline.origins import Origins
 from sdlrepro.pipeline.publishing import check_run
-from sdlrepro.preprocessing import preprocess
-from sdlrepro.settings import Settings
-from sdlrepro.specs import Folds
-from sdlrepro.voting import elect
 
 # Planted in place of what tuning chose, so that no two methods can be swapped unseen.
 CHOSEN = {

@@ -5,7 +5,7 @@
 
 import uuid
 
-from sdlrepro._files import write_text
+from sdlrepro._base.files import write_text
 from sdlrepro.pipeline.identity import job_title
 from sdlrepro.pipeline.origins import MARKER_INPUT, Origins
 

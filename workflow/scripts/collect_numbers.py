@@ -1,6 +1,6 @@
 """Define the numbers that the article quotes."""
 
-from sdlrepro._files import write_text
+from sdlrepro._base.files import write_text
 from sdlrepro.pipeline.jobs import current_job
 from sdlrepro.records import Score, read_records
 from sdlrepro.report.article import article_numbers

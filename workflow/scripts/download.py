@@ -5,9 +5,9 @@ import os
 import shutil
 from pathlib import Path
 
-from sdlrepro._files import atomic_path
-from sdlrepro.data.download import fetch
-from sdlrepro.data.sources import SOURCES
+from sdlrepro._base.files import atomic_path
+from sdlrepro.benchmark.sources.builtin import SOURCES
+from sdlrepro.benchmark.sources.download import fetch
 from sdlrepro.pipeline.jobs import current_job
 
 with current_job() as job:

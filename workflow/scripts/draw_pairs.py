@@ -1,9 +1,9 @@
 """Draw the survey's pairs of textures."""
 
-from sdlrepro.data.textures import TextureAlbum
 from sdlrepro.experiments.survey import draw_pairs
 from sdlrepro.pipeline.jobs import current_job
 from sdlrepro.records import write_record
+from sdlrepro.replication.textures.album import TextureAlbum
 
 with current_job() as job:
     album = TextureAlbum(job.params.names, job.input.raw, job.input.files)

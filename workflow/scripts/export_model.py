@@ -2,7 +2,7 @@
 
 import shutil
 
-from sdlrepro._files import atomic_path
+from sdlrepro._base.files import atomic_path
 from sdlrepro.pipeline.jobs import current_job
 
 with current_job() as job, atomic_path(job.output[0]) as copy:

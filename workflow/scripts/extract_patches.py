@@ -1,8 +1,8 @@
 """Cut training, validation and test patches."""
 
-from sdlrepro._files import read_npz, write_npz
-from sdlrepro.data.patches import texture_patches
+from sdlrepro._base.files import read_npz, write_npz
 from sdlrepro.pipeline.jobs import current_job
+from sdlrepro.replication.textures.patches import texture_patches
 
 with current_job() as job:
     images = read_npz(job.input.images)

@@ -1,6 +1,6 @@
 """Learn the natural-image basis under one penalty."""
 
-from sdlrepro._files import write_npz
+from sdlrepro._base.files import write_npz
 from sdlrepro.experiments.natural import learn_basis
 from sdlrepro.pipeline.jobs import current_job
 

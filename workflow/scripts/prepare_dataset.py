@@ -2,8 +2,8 @@
 
 import logging
 
+from sdlrepro._base.importing import import_named
 from sdlrepro.data.labelled import census, check_centring
-from sdlrepro.importing import import_named
 from sdlrepro.pipeline.jobs import current_job
 
 with current_job() as job:

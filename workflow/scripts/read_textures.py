@@ -1,8 +1,8 @@
 """Read a pair of textures as grey levels."""
 
-from sdlrepro._files import write_npz
-from sdlrepro.data.textures import TextureAlbum
+from sdlrepro._base.files import write_npz
 from sdlrepro.pipeline.jobs import current_job
+from sdlrepro.replication.textures.album import TextureAlbum
 
 with current_job() as job:
     album = TextureAlbum(job.params.names, job.input.raw, job.input.files)

@@ -1,6 +1,6 @@
 """Draw the natural-image bases."""
 
-from sdlrepro._files import read_npz
+from sdlrepro._base.files import read_npz
 from sdlrepro.pipeline.jobs import current_job, stem
 from sdlrepro.report.figures import natural_basis
 

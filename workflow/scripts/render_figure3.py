@@ -1,6 +1,6 @@
 """Draw Figure 3."""
 
-from sdlrepro._files import read_npz
+from sdlrepro._base.files import read_npz
 from sdlrepro.pipeline.jobs import current_job, stem
 from sdlrepro.records import ProbePoint, read_records
 from sdlrepro.report.figures import figure3

@@ -1,6 +1,6 @@
 """Draw Figure 4."""
 
-from sdlrepro._files import read_npz
+from sdlrepro._base.files import read_npz
 from sdlrepro.pipeline.jobs import current_job, stem
 from sdlrepro.report.figures import figure4
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sdlrepro._files import read_npz
+from sdlrepro._base.files import read_npz
 from sdlrepro.pipeline.jobs import current_job, stem
 from sdlrepro.report.figures import dictionary_grid
 from sdlrepro.report.likeness import Compared, beside_rec, likeness, roughness

@@ -1,10 +1,10 @@
 """Train and score one of Table 2's methods in another way."""
 
-from sdlrepro._files import read_npz, write_npz
-from sdlrepro.data.patches import TexturePatches
+from sdlrepro._base.files import read_npz, write_npz
 from sdlrepro.experiments.textures import run_textures
 from sdlrepro.pipeline.jobs import current_job
 from sdlrepro.records import TextureVariantRun, write_record
+from sdlrepro.replication.textures.patches import TexturePatches
 
 with current_job() as job:
     patches, params = TexturePatches(**read_npz(job.input.patches)), job.params

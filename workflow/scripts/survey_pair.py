@@ -1,9 +1,9 @@
 """Run Table 2's experiment on one of the survey's pairs."""
 
-from sdlrepro.data.textures import TextureAlbum
 from sdlrepro.experiments.survey import survey_pair
 from sdlrepro.pipeline.jobs import current_job
 from sdlrepro.records import Screened, read_record, write_record
+from sdlrepro.replication.textures.album import TextureAlbum
 
 with current_job() as job:
     params = job.params

@@ -1,6 +1,6 @@
 """Train the two dictionaries that Figure 3 shows."""
 
-from sdlrepro._files import write_npz
+from sdlrepro._base.files import write_npz
 from sdlrepro.data.dataset import Dataset
 from sdlrepro.experiments.probe import one_vs_all_dictionaries
 from sdlrepro.pipeline.jobs import current_job

@@ -1,12 +1,12 @@
 """Run Table 2's experiment at one training size."""
 
-from sdlrepro._files import read_npz, write_npz
-from sdlrepro.data.patches import TexturePatches
+from sdlrepro._base.files import read_npz, write_npz
 from sdlrepro.estimators.storage import save
 from sdlrepro.estimators.workflow_model import WorkflowModel
 from sdlrepro.experiments.textures import run_textures
 from sdlrepro.pipeline.jobs import current_job
 from sdlrepro.records import write_record
+from sdlrepro.replication.textures.patches import TexturePatches
 
 with current_job() as job:
     patches, params = TexturePatches(**read_npz(job.input.patches)), job.params

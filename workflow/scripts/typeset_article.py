@@ -5,7 +5,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from sdlrepro._files import atomic_path
+from sdlrepro._base.files import atomic_path
 from sdlrepro.pipeline.jobs import current_job
 
 with current_job() as job, tempfile.TemporaryDirectory() as folder:

@@ -3,6 +3,7 @@
 The estimators and the config share them. Only the config passes the context `FROM_YAML`.
 """
 
+import datetime
 import difflib
 import math
 import re
@@ -61,6 +62,17 @@ def whole(least: float = -math.inf, most: float = math.inf) -> BeforeValidator:
             if exact or (info.context == FROM_YAML and found.is_integer()):
                 return int(value if exact else found)
         raise must_be("a whole number" + (bounds if least > -math.inf else ""))
+
+    return BeforeValidator(check)
+
+
+def text(wanted: str, pattern: str) -> BeforeValidator:
+    def check(value: Any) -> str:
+        # YAML reads a name such as 2024 as a number.
+        is_text = type(value) in (str, int, float, datetime.date)
+        if not (is_text and re.fullmatch(pattern, str(value))):
+            raise must_be(wanted)
+        return str(value)
 
     return BeforeValidator(check)
 
@@ -130,6 +142,7 @@ Positive = Annotated[float, number("a number above 0", lambda x: x > 0)]
 NotNegative = Annotated[float, number("a number of at least 0", lambda x: x >= 0)]
 Share = Annotated[float, number("a number in [0, 1)", lambda x: 0 <= x < 1)]
 Flag = Annotated[bool, BeforeValidator(_flag)]
+Text = Annotated[str, text("text", r"(?s).*")]
 Precision = Annotated[str, BeforeValidator(_precision)]
 MuPath = Annotated[tuple[float, ...], BeforeValidator(_mu_path)]
 Preprocess = Literal["center-normalize", "normalize"] | None

@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from sdlrepro.coding.compiler import inlined, kernel
-from sdlrepro.coding.rounds import GROUP, Group, code_group, new_group
 from sdlrepro.coding.simd import LANES, add, load, multiply, multiply_add, splat, store, total, zero
 from sdlrepro.coding.support import add_scaled, dot
 from sdlrepro.coding.workspace import aligned_rows
+from sdlrepro.pooled.rounds import GROUP, Group, code_group, new_group
 
 
 class Patching(NamedTuple):

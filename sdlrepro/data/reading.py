@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import Field, FiniteFloat
 from pydantic.dataclasses import dataclass
 
-from sdlrepro.values import Count, Positive
+from sdlrepro._base.values import Count, Positive
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,13 @@
 """`Settings`: all that decides how one of the paper's six methods is trained."""
 
+import math
 from dataclasses import replace
 from typing import Literal, NamedTuple, Self
 
 from pydantic import ValidationInfo, field_validator
 from pydantic.dataclasses import dataclass
 
-from sdlrepro.values import (
+from sdlrepro._base.values import (
     Atoms,
     Count,
     Flag,
@@ -111,3 +112,12 @@ class Settings:
         n_shares = len(self.path) if self.solver == "batch" else 4 * max(len(early), 1)
         share = max(total // n_shares, 1)
         return [(mu, share) for mu in early] + [(last, max(total - share * len(early), 1))]
+
+
+def count_models(multiclass: Multiclass, n_classes: int) -> int:
+    counts = {"ovo": math.comb(n_classes, 2), "ovr": n_classes, "softmax": 1}
+    return counts[multiclass] if n_classes > 2 else 1
+
+
+def count_heads(multiclass: Multiclass, n_classes: int) -> int:
+    return n_classes if multiclass == "softmax" and n_classes > 2 else 1

@@ -14,7 +14,7 @@ from urllib.request import url2pathname
 
 import requests
 
-from sdlrepro._files import atomic_path, describe
+from sdlrepro._base.files import atomic_path, describe
 
 MAX_DOWNLOAD_BYTES = 256 * 2**20
 _CHUNK_BYTES = 2**10  # small, so that a slow server still counts as answering

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from sdlrepro._files import describe
+from sdlrepro._base.files import describe
 
 _CHUNK_BYTES = 2**20
 

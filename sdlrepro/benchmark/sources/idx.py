@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from sdlrepro.data._gzip import open_gzip, read_at_most
+from sdlrepro.benchmark.sources._gzip import open_gzip, read_at_most
 from sdlrepro.data.dataset import Dataset
 from sdlrepro.data.labelled import from_split
 

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
-from sdlrepro.report.plots import new_axes, plot_dictionary
+from sdlrepro.plotting.dictionaries import new_axes, plot_dictionary
 
 _MAX_COLUMNS = 3
 

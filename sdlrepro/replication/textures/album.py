@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from sdlrepro.data.bundled import bundled_image
 from sdlrepro.data.images import read_grey
+from sdlrepro.replication.bundled import bundled_image
 
 
 @dataclass(frozen=True)

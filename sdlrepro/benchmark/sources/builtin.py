@@ -16,7 +16,6 @@ class Source:
     reader: str | None
     base_urls: tuple[str, ...] = ()  # in order of preference
     checksums: dict[str, str] = field(default_factory=dict)  # the SHA-256 of each file
-    size: tuple[int, int, int] | None = None  # training samples, features, classes: for estimates
 
 
 def _listed_in(name: str) -> dict[str, str]:
@@ -29,8 +28,7 @@ SOURCES: dict[str, Source] = {
     # LeCun, Cortes and Burges.
     "mnist": Source(
         title="MNIST",
-        size=(60000, 784, 10),
-        reader="sdlrepro.data.idx.load_mnist",
+        reader="sdlrepro.benchmark.sources.idx.load_mnist",
         base_urls=(
             "https://ossci-datasets.s3.amazonaws.com/mnist/",
             "https://storage.googleapis.com/cvdf-datasets/mnist/",
@@ -53,8 +51,7 @@ SOURCES: dict[str, Source] = {
     # Xiao, Rasul and Vollgraf, Zalando Research; MIT licence.
     "fashion-mnist": Source(
         title="Fashion-MNIST",
-        size=(60000, 784, 10),
-        reader="sdlrepro.data.idx.load_mnist",
+        reader="sdlrepro.benchmark.sources.idx.load_mnist",
         base_urls=("http://fashion-mnist.s3-website.eu-central-1.amazonaws.com/",),
         checksums={
             "t10k-images-idx3-ubyte.gz": (
@@ -74,8 +71,7 @@ SOURCES: dict[str, Source] = {
     # Le Cun et al. 1990, AT&T; distributed by Hastie, Tibshirani and Friedman.
     "usps": Source(
         title="USPS",
-        size=(7291, 256, 10),
-        reader="sdlrepro.data.usps.load_usps",
+        reader="sdlrepro.benchmark.sources.usps.load_usps",
         base_urls=("https://hastie.su.domains/ElemStatLearn/datasets/",),
         checksums={
             "zip.test.gz": "8dacc3c6e136af6c3488de9e5113a7daf140c8c2f1f0b61c54ee02f03f1a962f",
@@ -83,7 +79,7 @@ SOURCES: dict[str, Source] = {
         },
     ),
     "sklearn-digits": Source(
-        "Digits", "sdlrepro.data.small_digits.load_sklearn_digits", size=(1348, 64, 10)
+        "Digits", "sdlrepro.benchmark.sources.small_digits.load_sklearn_digits"
     ),
     # Brodatz, Textures, Dover 1966; scans by Trygve Randen. No open licence: do not redistribute.
     "brodatz": Source(

@@ -1,0 +1,1 @@
+"""The built-in data sets: where they lie, fetching them, and reading them."""

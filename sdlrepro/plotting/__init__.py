@@ -1,0 +1,1 @@
+"""Public helpers that draw what a model has learned."""

@@ -1,0 +1,1 @@
+"""Table 2 and Figure 4: two textures, told apart by their patches."""

@@ -1,0 +1,1 @@
+"""The rows of the extensions: a column of Table 1, with some changes."""
