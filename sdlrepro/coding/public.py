@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 from scipy import sparse
 
+from sdlrepro._base.masks import refuse_masked
 from sdlrepro._base.threads import in_threads
 from sdlrepro._base.values import MAX_ATOMS, precision_name
 from sdlrepro.coding.fixed_point import solve_by_continuation
@@ -207,6 +208,7 @@ def _check_positive(name: str, value: object) -> None:
 
 
 def _real(name: str, values: ArrayLike) -> np.ndarray:
+    refuse_masked(**{name: values})
     array = np.asarray(values)
     if array.dtype.kind not in "biuf":
         raise ValueError(f"{name} must be a dense array of real numbers, not of {array.dtype}.")

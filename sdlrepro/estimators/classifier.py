@@ -7,16 +7,17 @@ from typing import Any, Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import ClassifierMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from sdlrepro._base.masks import refuse_masked
 from sdlrepro._base.threads import in_threads
 from sdlrepro.coding.solvers import lasso_codes
 from sdlrepro.data.preprocessing import preprocess
 from sdlrepro.estimators.arguments import Running, checked
 from sdlrepro.estimators.blank_codes import warn_if_uncoded
 from sdlrepro.estimators.choosing import Choice, choose
-from sdlrepro.estimators.fitted import Estimator
+from sdlrepro.estimators.fitted import Classifier, Estimator
 from sdlrepro.estimators.labels import encode_known_labels, encode_labels
 from sdlrepro.estimators.stored import Stored
 from sdlrepro.estimators.weights import class_weights, sample_weights
@@ -30,7 +31,7 @@ from sdlrepro.learning.voting import Ballot
 Result = TypeVar("Result")
 
 
-class SDLClassifier(ClassNamePrefixFeaturesOutMixin, ClassifierMixin, TransformerMixin, Estimator):
+class SDLClassifier(ClassNamePrefixFeaturesOutMixin, Classifier, TransformerMixin, Estimator):
     """Supervised dictionary learning (Mairal et al., NIPS 2008).
 
     With S*_z = min over α of C(z·f) + λ₀(‖x − Dα‖² + κ‖α‖₁), SDL lowers Eq. (8),
@@ -133,6 +134,8 @@ class SDLClassifier(ClassNamePrefixFeaturesOutMixin, ClassifierMixin, Transforme
     >>> model.components_.shape  # a dictionary for each two classes
     (3, 8, 64)
     """
+
+    _MAY_BE_NAN = ("lambda0_", "validation_errors_", "start_error_", "objective_history_")
 
     def __init__(
         self,
@@ -260,6 +263,7 @@ class SDLClassifier(ClassNamePrefixFeaturesOutMixin, ClassifierMixin, Transforme
     def _task(self, X: Any, y: Any, sample_weight: Any, X_val: Any, y_val: Any) -> Task:
         if (X_val is None) != (y_val is None):
             raise ValueError("X_val and y_val must be given together.")
+        refuse_masked(X=X, y=y, X_val=X_val, y_val=y_val)
         X, y = validate_data(self, X, y)
         weights = sample_weights(sample_weight, len(y))
         if not weights.all():
@@ -328,6 +332,7 @@ class SDLClassifier(ClassNamePrefixFeaturesOutMixin, ClassifierMixin, Transforme
     ) -> Iterator[Result]:
         """Work through the samples in blocks, so that memory stays bounded."""
         check_is_fitted(self, "components_")
+        refuse_masked(X=X)
         X, arguments = validate_data(self, X, reset=False), self._arguments()
         committee = Committee(
             list(map(Model, self.components_, self.coef_, self.intercept_)),

@@ -1,12 +1,14 @@
-"""What our estimators share: a fit is all or nothing, and `set_params` does not alter it."""
+"""What our estimators share: a fit is finite or nothing, and `set_params` does not alter it."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, ClassifierMixin
 
+from sdlrepro._base.masks import refuse_masked
 from sdlrepro._base.values import precision_name
 from sdlrepro.estimators.arguments import Running, checked
 from sdlrepro.estimators.stored import Arrays, Stored
@@ -16,6 +18,7 @@ _FREE = frozenset({"n_jobs", "verbose", "sparse_output"})  # they cannot change 
 
 class Estimator(BaseEstimator):
     _fitted_with: dict[str, Any]
+    _MAY_BE_NAN: ClassVar[tuple[str, ...]] = ()  # arrays in which NaN means "does not apply"
 
     @contextmanager
     def _fitting(self) -> Iterator[Self]:
@@ -24,7 +27,17 @@ class Estimator(BaseEstimator):
         vars(draft).update({k: v for k, v in vars(self).items() if not k.endswith("_")})
         draft._remember_arguments()
         yield draft
+        draft._check_finite("Training gave a model that is not finite, so it was discarded")
         self.__dict__ = vars(draft)
+
+    def _check_finite(self, complaint: str) -> None:
+        for name, array in self._arrays().items():
+            is_wrong = np.isinf if name in self._MAY_BE_NAN else lambda x: ~np.isfinite(x)
+            if array.dtype.kind == "f" and is_wrong(array).any():
+                raise ValueError(
+                    f"{complaint}: {name} holds NaN or infinity. Look for extreme values in the "
+                    "samples, their weights and the arguments."
+                )
 
     def _remember_arguments(self) -> None:
         self._fitted_with = {k: v for k, v in self._plain_arguments().items() if k not in _FREE}
@@ -47,6 +60,13 @@ class Estimator(BaseEstimator):
         self.n_iter_ = stored.counts("n_iter_").item()
         if "feature_names_in_" in stored.arrays:
             self.feature_names_in_ = stored.shaped("feature_names_in_", self.n_features_in_)
+
+
+class Classifier(ClassifierMixin):
+    def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """The accuracy."""
+        refuse_masked(y=y, sample_weight=sample_weight)
+        return float(super().score(X, y, sample_weight))
 
 
 def _plain(name: str, value: Any) -> Any:

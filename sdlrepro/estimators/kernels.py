@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from sdlrepro._base.masks import refuse_masked
 from sdlrepro.coding.public import sparse_code
 
 
@@ -46,6 +47,7 @@ def _kernel(
         values = np.asarray(signals, dtype=np.float64)
         return codes, values - codes @ np.asarray(components) if on_residuals else values
 
+    refuse_masked(Y=Y)  # the coder would call it X
     left = factors(X)
     right = left if Y is None or Y is X else factors(Y)
     kernel = left[0] @ right[0].T

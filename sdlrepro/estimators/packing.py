@@ -19,6 +19,7 @@ def pack(model: Estimator) -> tuple[Header, Arrays]:
     if _public_estimator(type(model).__name__) is not type(model):
         raise TypeError(f"save takes one of sdlrepro's own estimators, not {type(model)}.")
     check_is_fitted(model)
+    model._check_finite("The model is not finite, so it was not saved")
     parameters, arrays = model._arguments(), model._arrays()
     if isinstance(parameters.get("class_weight"), dict):  # JSON would turn its labels into text
         parameters["class_weight"] = list(parameters["class_weight"].items())

@@ -15,6 +15,7 @@ from sklearn.utils import check_array, gen_batches
 from sklearn.utils.validation import check_is_fitted, validate_data
 from tqdm import trange
 
+from sdlrepro._base.masks import refuse_masked
 from sdlrepro._base.threads import count_threads, in_threads, one_blas_thread
 from sdlrepro._base.values import (
     MAX_ATOMS,
@@ -156,6 +157,7 @@ class SparseCoding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator)
         settings, running = checked(CodingSettings, self), checked(Running, self)
         if settings.positive and settings.penalty != "l1":
             raise ValueError(f"positive=True needs penalty='l1', not {settings.penalty!r}.")
+        refuse_masked(X=X)
         with self._fitting() as draft:
             signals = validate_data(draft, X, dtype=np.dtype(settings.dtype))
             with one_blas_thread():
@@ -174,6 +176,7 @@ class SparseCoding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator)
     def inverse_transform(self, X: ArrayLike) -> np.ndarray:
         """The signals (n_samples, n_features) that codes X (n_samples, k) describe."""
         check_is_fitted(self, "components_")
+        refuse_masked(X=X)
         codes = check_array(X, accept_sparse=True)
         if codes.shape[1] != len(self.components_):
             raise ValueError(
@@ -234,6 +237,7 @@ class SparseCoding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator)
 
     def _coded_blocks(self, X: Any) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         check_is_fitted(self, "components_")
+        refuse_masked(X=X)
         X, encode = validate_data(self, X, reset=False), self._encoder()
 
         def code(rows: slice) -> tuple[np.ndarray, np.ndarray]:

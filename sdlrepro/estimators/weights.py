@@ -6,11 +6,13 @@ from typing import Any
 import numpy as np
 from sklearn.utils import check_array
 
+from sdlrepro._base.masks import refuse_masked
 from sdlrepro.estimators.arguments import InvalidParameterError
 
 
 def sample_weights(sample_weight: Any, n_samples: int) -> np.ndarray:
     """(n_samples,) float64, none negative and not all zero."""
+    refuse_masked(sample_weight=sample_weight)
     if sample_weight is None or np.isscalar(sample_weight):
         sample_weight = np.full(n_samples, 1.0 if sample_weight is None else sample_weight)
     weights = check_array(sample_weight, ensure_2d=False, dtype=float, input_name="sample_weight")

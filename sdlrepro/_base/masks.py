@@ -1,0 +1,27 @@
+"""NumPy and scikit-learn drop the mask of a `np.ma` array, and use the values beneath it."""
+
+import numpy as np
+
+_CONTAINERS = (np.ndarray, list, tuple)
+
+
+def refuse_masked(**inputs: object) -> None:
+    """Raise ValueError, naming the input, if a value in it is masked, however deep in lists."""
+    for name, values in inputs.items():
+        if _has_masked(values):
+            raise ValueError(
+                f"{name} has masked values, and the mask would be ignored. Leave those samples "
+                "out, or fill the gaps, as with .filled(value)."
+            )
+
+
+def _has_masked(values: object) -> bool:
+    if isinstance(values, np.ma.MaskedArray) and np.any(values.recordmask):
+        return True
+    if isinstance(values, np.ndarray) and values.dtype == object:
+        values = values.tolist()
+    if not isinstance(values, list | tuple):
+        return False
+    # Asking for the types first spares a call for each number.
+    is_nested = any(issubclass(kind, _CONTAINERS) for kind in set(map(type, values)))
+    return is_nested and any(map(_has_masked, values))
