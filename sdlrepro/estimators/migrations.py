@@ -13,7 +13,11 @@ def _from_version_1(header: Header, arrays: Arrays) -> None:
         arrays["start_error_"] = np.array(np.nan)
 
 
-_STEPS = (_from_version_1,)
+def _from_version_2(header: Header, arrays: Arrays) -> None:
+    """Whatever version 3 adds has a default that means what version 2 did."""
+
+
+_STEPS = (_from_version_1, _from_version_2)
 FORMAT_VERSION = len(_STEPS) + 1
 
 
