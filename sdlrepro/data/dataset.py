@@ -17,7 +17,8 @@ _READING = TypeAdapter(Reading)
 class Dataset:
     """A training and a test set.
 
-    X is float32 (n_samples, n_features), and no sample has been centred or normalised. y is int64
+    X is (n_samples, n_features), in float32 unless that would lose the signal. No sample has been
+    centred or normalised. Only series may hold NaN: as gaps, and after their end. y is int64
     (n_samples,) and indexes `class_names`.
     """
 
@@ -27,6 +28,8 @@ class Dataset:
     y_test: np.ndarray
     test_inputs: np.ndarray  # (n_test,) the file or row that each test sample came from
     reading: Reading
+    groups_train: np.ndarray | None = None  # (n_train,) equal for copies, if there are any
+    n_copies: int = 0  # the test samples that were left out, as copies of training samples
 
     @property
     def class_names(self) -> tuple[str, ...]:
@@ -39,11 +42,12 @@ class Dataset:
     @property
     def image_shape(self) -> tuple[int, ...] | None:
         """(height, width) or (height, width, channels), if the rows are images."""
-        return self.sample_shape if len(self.sample_shape) > 1 else None
+        return self.sample_shape if self.reading.is_image else None
 
     def save(self, path: str | Path) -> None:
         """Write an uncompressed .npz, atomically."""
-        write_npz(path, vars(self) | {"reading": _READING.dump_json(self.reading)})
+        arrays = {name: value for name, value in vars(self).items() if value is not None}
+        write_npz(path, arrays | {"reading": _READING.dump_json(self.reading)})
 
     @classmethod
     def load(cls, path: str | Path) -> "Dataset":
@@ -51,7 +55,8 @@ class Dataset:
         arrays = read_npz(path)
         if missing := {*SPLIT_KEYS, "test_inputs", "reading"} - arrays.keys():
             raise ValueError(f"{path}: not a prepared data set: no {', '.join(sorted(missing))}")
-        return cls(reading=_READING.validate_json(arrays.pop("reading").item()), **arrays)
+        reading = _READING.validate_json(arrays.pop("reading").item())
+        return cls(reading=reading, n_copies=int(arrays.pop("n_copies", 0)), **arrays)
 
 
 def class_name(label: object) -> str:

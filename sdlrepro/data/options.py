@@ -1,10 +1,12 @@
-"""The keys of a source that say how its files are read. docs/own-data.md explains them."""
+"""The keys of a source that say how its files are read. docs/files.md explains them."""
 
-from typing import Annotated, Any
+from pathlib import Path
+from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from sdlrepro._base.values import Flag, Options, Section, Text, must_be, one_or_more, whole
+from sdlrepro.data.layout import Kind
 
 Side = Annotated[int, whole(1, 8192)]
 
@@ -16,9 +18,12 @@ def _height_and_width(value: Any) -> Any:
 
 
 class ReadingOptions(Section):
+    kind: Kind | None = None
     resize: Annotated[list[Side], BeforeValidator(_height_and_width)] | None = None
     colour: Flag = False
     label: Text | None = None
+    labels: Annotated[Text, AfterValidator(lambda path: str(Path(path).expanduser()))] | None = None
+    samples: Literal["rows", "columns"] = "rows"
     ignore: Annotated[list[Text], one_or_more] = Field(default_factory=list)
     standardize: Flag = False
 
@@ -26,3 +31,8 @@ class ReadingOptions(Section):
     def reader_options(self) -> Options:
         """Those that differ from their defaults."""
         return self.model_dump(include=set(ReadingOptions.model_fields), exclude_defaults=True)
+
+    @property
+    def further_files(self) -> list[str]:
+        """The files, beside the source's own path, that decide what is read."""
+        return [self.labels] if self.labels else []

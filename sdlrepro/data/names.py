@@ -1,0 +1,58 @@
+"""Names that mean the same, though they are spelled differently."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Sequence
+from decimal import Decimal
+
+import numpy as np
+
+from sdlrepro._base.values import suggestion
+
+LABEL_NAMES = frozenset({"class", "label", "target", "y"})
+_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d{1,3})?")
+
+
+def meaning(name: object) -> str:
+    """Equal for names in another letter case, and for 400 and 400.0."""
+    text = unicodedata.normalize("NFC", str(name)).strip()
+    if _NUMBER.fullmatch(text):
+        return f"{float(text.replace(',', '.')):.12g}"
+    return text.casefold()
+
+
+def places_of(wanted: Sequence[str], header: Sequence[object]) -> list[int]:
+    """Where each name is in a header. Its very spelling counts first."""
+    exact, loose, taken = defaultdict(list), defaultdict(list), set(wanted)
+    for place, name in enumerate(header):
+        exact[str(name)].append(place)
+        if str(name) not in taken:
+            loose[meaning(name)].append(place)
+    places: dict[int, str] = {}
+    for name in wanted:
+        found = exact.get(name) or loose[meaning(name)]
+        if len(found) > 1:
+            raise ValueError(f"several columns are named {name!r}; rename one.")
+        if not found or found[0] in places:
+            hint = suggestion(name, list(map(str, header)))[:400]
+            raise ValueError(f"no column is named {name!r}. {hint}")
+        places[found[0]] = name
+    return list(places)
+
+
+def one_spelling(labels: np.ndarray) -> np.ndarray:
+    """Labels in which 1 and 1.0 have become one class."""
+    distinct, codes = np.unique(labels, return_inverse=True)
+    spellings = defaultdict(list)
+    for label in filter(_NUMBER.fullmatch, distinct.tolist()):
+        spellings[Decimal(label.replace(",", "."))].append(label)
+    for value, same in spellings.items():
+        # 01 beside 1, or 1.10 beside 1.1, may be codes and not numbers.
+        if len(same) > 1 and (value != int(value) or any(re.match(r"0\d", one) for one in same)):
+            raise ValueError(
+                f"the labels {same[0]!r} and {same[1]!r} are the same number. Spell them alike if "
+                "they are one class, or put a letter before them if not."
+            )
+        distinct[np.isin(distinct, same)] = min(same, key=len)
+    return distinct[codes]
