@@ -29,7 +29,12 @@ class Handler(BaseHTTPRequestHandler):
         faults = self.path.split("/")[1].split(",")
         fault = faults[min(self.server.seen.count(self.path), len(faults) - 1)]
         self.server.seen.append(self.path)
-        if fault.isdigit():
+        if fault == "busy":
+            self.send_response_only(429)
+            for header in self.server.busy_headers.items():
+                self.send_header(*header)
+            self.end_headers()
+        elif fault.isdigit():
             self.send_error(int(fault))
         elif fault not in ("silent", "hang-up"):
             body = BODIES.get(fault, CONTENT)
@@ -76,6 +81,35 @@ def get(server, target):
 def test_retries_then_moves_to_the_next_url(server, get):
     assert get("403", "500,cut,ok", "unused").read_bytes() == CONTENT
     assert server.seen == ["/403/file.gz"] * 3 + ["/500,cut,ok/file.gz"] * 3
+
+
+@pytest.mark.parametrize(
+    ("retry_after", "pause"),
+    [
+        ("7", 7),
+        (" 120 ", 120),
+        ("Sun, 06 Nov 1994 08:50:07 GMT", 30),
+        ("Sunday, 06-Nov-94 08:50:07 GMT", 30),
+        ("Sun Nov  6 08:50:07 1994", 30),
+        ("Sun, 06 Nov 1994 08:00:00 GMT", 0),
+        ("-5", 0),
+        ("soon", 0),
+    ],
+)
+def test_retry_after_sets_the_next_pause(server, get, monkeypatch, retry_after, pause):
+    monkeypatch.setattr(download.time, "sleep", (pauses := []).append)
+    server.busy_headers = {"Retry-After": retry_after, "Date": "Sun, 06 Nov 1994 08:49:37 GMT"}
+    assert get("busy,500,ok").read_bytes() == CONTENT
+    assert pauses == [pause, 0]
+
+
+@pytest.mark.parametrize("retry_after", ["3600", "9" * 400, "Fri, 31 Dec 9999 23:59:59 GMT"])
+def test_a_server_that_asks_for_a_long_pause_is_left_alone(server, get, retry_after):
+    server.busy_headers = {"Retry-After": retry_after}
+    assert get("busy,ok", "ok").read_bytes() == CONTENT
+    assert server.seen == ["/busy,ok/file.gz", "/ok/file.gz"]
+    with pytest.raises(DownloadError, match=r"HTTP 429 .*retry after"):
+        fetch(NAME, get("ok").with_name("other"), "0", [f"{server.url}/busy"])
 
 
 def test_gz_labelled_as_an_encoding_stays_packed(get):

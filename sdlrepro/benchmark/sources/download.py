@@ -7,6 +7,8 @@ import time
 from collections.abc import Sequence
 from concurrent import futures
 from contextlib import suppress
+from datetime import UTC
+from email.utils import parsedate_to_datetime
 from functools import partial
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -17,6 +19,7 @@ import requests
 from sdlrepro._base.files import atomic_path, describe
 
 MAX_DOWNLOAD_BYTES = 256 * 2**20
+MAX_PAUSE_SECONDS = 120
 _CHUNK_BYTES = 2**10  # small, so that a slow server still counts as answering
 
 
@@ -26,6 +29,10 @@ class DownloadError(ValueError):
 
 class _SourceError(Exception):
     """One source did not deliver the file; the message is the cause."""
+
+    def __init__(self, cause: str, retry_after: float = 0) -> None:
+        super().__init__(cause + (f" (retry after {retry_after:,.0f} s)" if retry_after else ""))
+        self.retry_after = retry_after
 
 
 def fetch(
@@ -44,7 +51,9 @@ def fetch(
     Nothing is contacted if it is there already. Otherwise each of `base_urls` is asked in turn
     for "<file>", or else `mirror` alone, a folder or URL, for "<set>/<file>". A URL gets
     `attempts` tries, at pauses that double from `wait` seconds, and a try ends after `timeout`
-    seconds of silence: with the defaults, two dead URLs are reported within a minute.
+    seconds of silence: with the defaults, two dead URLs are reported within a minute. A pause
+    lasts at least as long as the server's Retry-After, but a URL that asks for more than
+    `MAX_PAUSE_SECONDS` is given up.
 
     Raises DownloadError, and then leaves no file at `destination`.
     """
@@ -63,10 +72,12 @@ def fetch(
                 destination.unlink()
 
     for source in _sources(name, base_urls, mirror):
-        causes = []
+        causes, retry_after = [], 0.0
         for attempt in range(attempts if isinstance(source, str) else 1):
+            if retry_after > MAX_PAUSE_SECONDS:
+                break
             if attempt:
-                time.sleep(wait * 2 ** (attempt - 1))
+                time.sleep(max(wait * 2 ** (attempt - 1), retry_after))
             try:
                 content = (
                     _download(source, timeout) if isinstance(source, str) else _read_local(source)
@@ -74,6 +85,7 @@ def fetch(
                 verify(content)
             except _SourceError as cause:
                 causes.append(str(cause))
+                retry_after = cause.retry_after
             else:
                 _store(name, content, destination)
                 return destination
@@ -129,7 +141,7 @@ def _download(url: str, timeout: float) -> bytes:
     try:
         outcome.result()
     except (requests.RequestException, ValueError) as error:
-        raise _SourceError(_network_cause(error, timeout)) from error
+        raise _SourceError(_network_cause(error, timeout), _retry_after(error)) from error
     return body.getvalue()
 
 
@@ -149,6 +161,25 @@ def _stream(url: str, body: io.BytesIO, timeout: float) -> None:
 def _check_size(n_bytes: int) -> None:
     if n_bytes > MAX_DOWNLOAD_BYTES:
         raise _SourceError(f"larger than the limit of {MAX_DOWNLOAD_BYTES:,} bytes")
+
+
+def _retry_after(error: Exception) -> float:
+    """The seconds that the server asks us to wait; 0 if it does not, or cannot be understood."""
+    if not isinstance(error, requests.HTTPError) or error.response is None:
+        return 0
+    headers = error.response.headers
+    if (asked := headers.get("Retry-After", "").strip()).isdecimal():
+        return float(asked)
+    # The server's clock is the one that its date refers to, and ours may differ.
+    then, now = _timestamp(asked), _timestamp(headers.get("Date", "")) or time.time()
+    return max(then - now, 0) if then else 0
+
+
+def _timestamp(http_date: str) -> float | None:
+    with suppress(ValueError, OverflowError):
+        date = parsedate_to_datetime(http_date)
+        return date.replace(tzinfo=date.tzinfo or UTC).timestamp()
+    return None
 
 
 def _network_cause(error: Exception, timeout: float) -> str:
