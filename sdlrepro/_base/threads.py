@@ -4,7 +4,7 @@ import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager
 from functools import lru_cache
 from numbers import Integral
@@ -17,6 +17,8 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _WAITING_PER_THREAD = 4  # results that may wait for a slower one before them
+_POLL_SECONDS = 0.05
+_PIECE_WORK = 2**29  # multiplications, or a few tenths of a second
 
 _lock, _limit, _holders = threading.Lock(), ExitStack(), list[None]()
 _worker = threading.local()
@@ -56,6 +58,26 @@ def stop_if_abandoned() -> None:
     """Long tasks call this between steps, so that they end soon after an error or a Ctrl-C."""
     if (abandoned := getattr(_worker, "abandoned", None)) and abandoned.is_set():
         raise CancelledError
+
+
+def in_pieces(n_items: int, work: float) -> Iterator[slice]:
+    """Cut a kernel's `work`, in multiplications, into runs that Ctrl-C can come between."""
+    size = max(int(n_items * _PIECE_WORK / max(work, 1)), 1)
+    for first in range(0, n_items, size):
+        stop_if_abandoned()
+        yield slice(first, min(first + size, n_items))
+
+
+def interruptibly(function: Callable[[], Result], stop: Callable[[], object]) -> Result:
+    """Wait for compiled code that frees the GIL, and that ends soon after a call of `stop`."""
+    with ThreadPoolExecutor(1) as pool:
+        try:
+            outcome = pool.submit(function)
+            while not wait([outcome], _POLL_SECONDS).done:
+                stop_if_abandoned()
+        finally:
+            stop()
+    return outcome.result()
 
 
 def in_threads(

@@ -148,6 +148,11 @@ def start_from(signal: Signal, support: Support, code: np.ndarray) -> int:
 
 
 @inlined
+def is_out_of_work(work: np.ndarray) -> bool:
+    return work[0] > work[1]
+
+
+@inlined
 def minimise(
     signal: Signal, support: Support, size: int, label: int, scale: float, max_steps: int
 ) -> tuple[int, bool]:
@@ -160,6 +165,9 @@ def minimise(
     residual, excess, limit = support.target, support.excess, signal.threshold + tolerance
     stalls = 0
     for _ in range(max_steps):
+        signal.work[0] += (size + n_heads + LANES) * (support.width + n_heads**2)
+        if is_out_of_work(signal.work):
+            break
         exact = label < 0 or _follow_pull(signal, support, size, label)
         blocking = _advance(support, size)
         if blocking >= 0:

@@ -6,6 +6,7 @@ It is far slower than the active-set coder, shares no code with it, and serves a
 import numpy as np
 from scipy.special import expit
 
+from sdlrepro._base.threads import stop_if_abandoned
 from sdlrepro.coding.solvers import warn_unconverged
 
 _MAX_ITERATIONS = 100_000
@@ -43,6 +44,7 @@ def solve_by_continuation(
     scale = np.abs(gradient(np.zeros_like(codes))).max() + lambda1
     penalty = max(_CONTINUATION * scale, lambda1) if init is None else lambda1
     for _ in range(_MAX_ITERATIONS):
+        stop_if_abandoned()
         moved = codes - step * gradient(codes)
         moved -= np.clip(moved, -np.inf if positive else -step * penalty, step * penalty)
         progress, codes = np.abs((moved - codes) / step).max() / scale, moved

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from sklearn.linear_model import orthogonal_mp_gram
 
+from sdlrepro._base.threads import stop_if_abandoned
 from sdlrepro.coding.solvers import lasso_codes, warn_unconverged
 
 _MAX_ITERATIONS = 5000
@@ -31,6 +32,7 @@ def cauchy_codes(X: np.ndarray, atoms: np.ndarray, kappa: float) -> np.ndarray:
     rows = np.arange(len(X))
     codes, ahead, age = result.copy(), result.copy(), np.zeros((len(X), 1))
     for _ in range(_MAX_ITERATIONS):
+        stop_if_abandoned()
         gradient = ahead @ gram - correlations + kappa * ahead / (1 + ahead**2)
         change = ahead - step * gradient - codes
         age = np.where(np.vecdot(gradient, change)[:, None] > 0, 0, age + 1)
@@ -56,6 +58,7 @@ def greedy_codes(X: np.ndarray, atoms: np.ndarray, kappa: float) -> np.ndarray:
     units = atoms / norms[:, None]  # scikit-learn's pursuit assumes unit atoms
     gram, codes = units @ units.T, np.zeros((len(X), len(atoms)))
     for code, correlation, energy in zip(codes, X @ units.T, np.vecdot(X, X), strict=True):
+        stop_if_abandoned()
         # More atoms than this would cost more than the empty code.
         longest = int(min(energy / kappa, *atoms.shape))
         if longest == 0:

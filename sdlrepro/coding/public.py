@@ -196,10 +196,13 @@ def _check_problem(
     if (precision := precision_name(dtype)) is None:
         raise ValueError(f"dtype must be float64 or float32, not {dtype!r}.")
     start = None if init is None else _finite("init", init, [(len(X), len(atoms))])
-    with np.errstate(over="ignore"):
+    with np.errstate(over="ignore", invalid="ignore"):
         rounded = atoms.astype(precision, copy=False)
-    atoms = _finite("components", rounded)
-    return _Problem(X, rounded, atoms @ atoms.T, start)
+        atoms = np.asarray(rounded, np.float64)
+        gram = atoms @ atoms.T
+    if not np.isfinite(gram.diagonal()).all():
+        raise ValueError("components contains values too large to multiply.")
+    return _Problem(X, rounded, gram, start)
 
 
 def _check_positive(name: str, value: object) -> None:

@@ -6,7 +6,7 @@ it left.
 
 import numpy as np
 
-from sdlrepro.coding.active_set import begin, finish, largest, minimise, start_from
+from sdlrepro.coding.active_set import begin, finish, is_out_of_work, largest, minimise, start_from
 from sdlrepro.coding.compiler import inlined, kernel
 from sdlrepro.coding.support import Support, dot
 from sdlrepro.coding.workspace import Signal, allocate
@@ -61,15 +61,17 @@ def _code_each(
     labels: np.ndarray,
     init: np.ndarray,
     max_steps: int,
+    first: int,
     results: tuple[np.ndarray, ...],
-) -> None:
+) -> int:
     codes, costs, pulls, unsolved = results
     n_heads, steepest = len(signal.pulls), 0.0
-    for sample in range(len(correlations)):
-        if sample < len(slopes):
+    for sample in range(first, len(correlations)):
+        if sample == first or len(slopes) > 1:
             steepest = 0.0
             for head in range(n_heads):
-                steepest = max(steepest, _copy_in(signal.slopes[head], slopes[sample, head]))
+                slope = slopes[sample % len(slopes), head]
+                steepest = max(steepest, _copy_in(signal.slopes[head], slope))
         for head in range(n_heads):
             signal.offsets[head] = offsets[sample % len(offsets), head]
         scale = _copy_in(signal.correlation, correlations[sample]) + signal.leverage * steepest
@@ -85,6 +87,8 @@ def _code_each(
             column = n_labels - 1 - turn if backwards else max(turn, 0)
             label = labels[sample % len(labels), column] if turn >= 0 else -1
             size, solved = minimise(signal, support, size, label, scale, max_steps)
+            if is_out_of_work(signal.work):
+                return sample
             if turn >= 0 or n_heads == 0:
                 unsolved[sample] |= not solved
                 costs[sample, column] = _cost(signal, support, size, label)
@@ -95,6 +99,7 @@ def _code_each(
                 for head in range(n_heads):
                     pulls[sample, column, head] = signal.pulls[head]
         finish(support, size)
+    return len(correlations)
 
 
 @kernel
@@ -110,10 +115,19 @@ def code_signals(
     positive: bool,
     max_steps: int,
     results: tuple[np.ndarray, ...],
-) -> None:
-    """Fill `results`: the arrays of `solvers.Codes`, and a zeroed flag for unsolved signals."""
-    signal, support = allocate(gram, kappa, lambda0, slopes.shape[1], positive)
-    _code_each(signal, support, correlations, slopes, offsets, labels, init, max_steps, results)
+    first: int,
+    work: np.ndarray,
+) -> int:
+    """Fill `results`: the arrays of `solvers.Codes`, and a zeroed flag for unsolved signals.
+
+    Begin at signal `first`, and return the first that `work` did not suffice for. See `Signal`.
+    """
+    if is_out_of_work(work):
+        return first
+    signal, support = allocate(gram, kappa, lambda0, slopes.shape[1], positive, work)
+    return _code_each(
+        signal, support, correlations, slopes, offsets, labels, init, max_steps, first, results
+    )
 
 
 @kernel

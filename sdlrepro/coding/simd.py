@@ -2,7 +2,8 @@
 
 The coder's loops run over a dozen numbers, too few for LLVM's loop vectoriser to pay off. These
 intrinsics state the vectors outright, and LLVM splits them into whatever registers the CPU has.
-Rows that they read or write are contiguous and padded to a multiple of `LANES`.
+Rows that they read or write are contiguous and padded to a multiple of `LANES`. Like numba's own
+indexing, they check bounds only if they are compiled under NUMBA_BOUNDSCHECK=1.
 """
 
 from typing import Any
@@ -39,6 +40,9 @@ intrinsic: Any = extending.intrinsic
 
 def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     row = context.make_array(signature.args[0])(context, builder, args[0])
+    if context.enable_boundscheck:
+        for index in (args[1], builder.add(args[1], args[1].type(LANES - 1))):
+            cgutils.do_boundscheck(context, builder, index, row.nitems)
     vector = context.get_value_type(_VectorType(signature.args[0].dtype))
     return builder.bitcast(builder.gep(row.data, [args[1]]), vector.as_pointer())
 
@@ -95,7 +99,7 @@ def only_at(_: Any, lane: Any, row: Any) -> Any:
 
 @intrinsic
 def load(_: Any, row: Any, start: Any) -> Any:
-    """row[start : start + LANES], with no bounds check."""
+    """row[start : start + LANES]."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.load(_address(context, builder, signature, args), align=4)
@@ -105,7 +109,7 @@ def load(_: Any, row: Any, start: Any) -> Any:
 
 @intrinsic
 def store(_: Any, row: Any, start: Any, vector: Any) -> Any:
-    """row[start : start + LANES] = vector, with no bounds check."""
+    """row[start : start + LANES] = vector."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
         builder.store(args[2], _address(context, builder, signature, args), align=4)

@@ -5,12 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sdlrepro._base.threads import in_threads
+from sdlrepro._base.threads import in_threads, interruptibly, stop_if_abandoned
 from sdlrepro.coding.optimality import Problem, Verdict, judge
 from sdlrepro.coding.signals import code_signals
 
 _STEPS_PER_ATOM = 100
 _LEAST_FOR_A_THREAD = 2**14  # coefficients; fewer take less time than starting it
+_BRIEF_WORK = 2**28  # multiplications, or about a tenth of a second
+_MANY_ATOMS = 512  # from here on, to set up the kernel twice costs more than to start a thread
 _RIDGES = (1e-10, 1e-8, 1e-6, 1e-4)
 _PROXIMAL_STEPS = 30
 _FLOAT32_RIDGE = 1e-5
@@ -110,6 +112,7 @@ def _run(
     labels: np.ndarray,
     init: np.ndarray | None = None,
 ) -> tuple[Codes, np.ndarray]:
+    stop_if_abandoned()
     n_samples, n_atoms = correlations.shape
     n_labels = max(labels.shape[1], 1)
     results = Codes(
@@ -118,7 +121,7 @@ def _run(
         np.zeros((n_samples, n_labels, slopes.shape[1])),
     )
     unsolved = np.zeros(n_samples, dtype=bool)
-    code_signals(
+    arguments = (
         _doubles(gram),
         _doubles(correlations),
         float(kappa),
@@ -131,6 +134,11 @@ def _run(
         step_limit(n_atoms),
         (*results, unsolved),
     )
+    # Compiled code is deaf to Ctrl-C. What it cannot finish briefly, it does in another thread.
+    work = np.array([0, _BRIEF_WORK if n_atoms < _MANY_ATOMS else -1])
+    if (done := code_signals(*arguments, 0, work)) < n_samples:
+        work[1] = np.iinfo(work.dtype).max
+        interruptibly(lambda: code_signals(*arguments, done, work), stop=lambda: work.put(1, -1))
     return results, unsolved
 
 

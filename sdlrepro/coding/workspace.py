@@ -26,6 +26,7 @@ class Signal(NamedTuple):
     scores: np.ndarray  # (n_heads,) f
     gains: np.ndarray  # (n_heads, n_heads) ∂f/∂s
     newton: np.ndarray  # work space of `softmax_change`
+    work: np.ndarray  # (2,) multiplications so far, and the limit, which another thread may lower
 
 
 @allocating
@@ -38,7 +39,7 @@ def aligned_rows(n_rows: int, length: int, dtype: Any) -> np.ndarray:
 
 @allocating
 def allocate(
-    gram: np.ndarray, kappa: float, lambda0: float, n_heads: int, positive: bool
+    gram: np.ndarray, kappa: float, lambda0: float, n_heads: int, positive: bool, work: np.ndarray
 ) -> tuple[Signal, Support]:
     n_atoms = len(gram)
     width = -(-n_atoms // LANES) * LANES
@@ -63,6 +64,7 @@ def allocate(
         scores=heads[2],
         gains=np.zeros((n_heads, n_heads)),
         newton=np.zeros((n_heads + 4, n_heads)),
+        work=work,
     )
     support = Support(
         width=width,

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 from scipy import linalg, optimize
 
-from sdlrepro._base.threads import stop_if_abandoned
+from sdlrepro._base.threads import in_pieces, stop_if_abandoned
 from sdlrepro.coding.compiler import kernel
 from sdlrepro.coding.solvers import lasso_codes
 
@@ -18,7 +18,6 @@ _FORGETTING = 8  # the statistics of step t weigh t⁸, since early codes came f
 _IDLE_STEPS = 5  # an atom that no signal used for this many default batches is replaced
 
 
-@kernel
 def update_by_blocks(
     atoms: np.ndarray, code_products: np.ndarray, signal_products: np.ndarray, radius: float
 ) -> None:
@@ -26,9 +25,22 @@ def update_by_blocks(
 
     `code_products` is Σααᵀ (k, k) and `signal_products` is Σαxᵀ (k, n_features).
     """
+    for piece in in_pieces(len(atoms), len(atoms) * atoms.size):
+        _update_atoms(atoms, code_products, signal_products, radius, piece.start, piece.stop)
+
+
+@kernel
+def _update_atoms(
+    atoms: np.ndarray,
+    code_products: np.ndarray,
+    signal_products: np.ndarray,
+    radius: float,
+    first: int,
+    stop: int,
+) -> None:
     n_atoms, n_features = atoms.shape
     best = np.empty(n_features, dtype=atoms.dtype)
-    for j in range(n_atoms):
+    for j in range(first, stop):
         usage = code_products[j, j]
         if usage < 1e-30:
             continue

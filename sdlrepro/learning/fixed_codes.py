@@ -4,11 +4,13 @@ With the codes fixed, a cost is the sum of a part that D decides and a part that
 changes only one of them, so the other is kept.
 """
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
+from sdlrepro._base.threads import in_pieces
 from sdlrepro.coding.compiler import kernel
 from sdlrepro.coding.solvers import lasso_codes
 from sdlrepro.learning.model import Model, Penalties, code_labels, slopes, weights_gradient
@@ -54,7 +56,9 @@ class FixedCodes:
             misfits = near.misfits
         else:
             atoms, misfits = model.atoms.astype(np.float64), np.empty(self._labels.shape)
-            _misfits(self._codes, atoms @ atoms.T, X @ model.atoms.T, kappa, misfits)
+            gram, correlations = atoms @ atoms.T, X @ model.atoms.T
+            for rows, codes in self._pieces():
+                _misfits(codes, gram, correlations[rows], kappa, misfits[rows])
         if near and near.model.weights is model.weights and near.model.bias is model.bias:
             losses, pulls = near.losses, near.pulls
         else:
@@ -73,7 +77,8 @@ class FixedCodes:
         factors = 2 * self._penalties.lambda0 * point.omegas
         mixed, outer = np.zeros((len(X), 1, len(atoms)), X.dtype), np.zeros((len(atoms),) * 2)
         _sum_codes(self._codes, factors[..., None], mixed)
-        _sum_products(self._codes, factors, outer)
+        for rows, codes in self._pieces():
+            _sum_products(codes, factors[rows], outer)
         gradient = outer.astype(X.dtype) @ atoms - mixed[:, 0].T @ X
         return {"atoms": gradient + self._unlabelled(atoms)[1]}
 
@@ -87,6 +92,12 @@ class FixedCodes:
             "weights": weights_gradient(model, X, by_slope) + ridge * model.weights,
             "bias": by_score.sum(axis=(0, 1)).astype(X.dtype) + ridge * model.bias,
         }
+
+    def _pieces(self) -> Iterator[tuple[slice, _Rows]]:
+        """Runs of samples with their codes, for the kernels that visit each two active atoms."""
+        (starts, atoms, values), (n_samples, n_labels) = self._codes, self._labels.shape
+        for rows in in_pieces(n_samples, len(values) ** 2 / self._labels.size):
+            yield rows, (starts[rows.start * n_labels : rows.stop * n_labels + 1], atoms, values)
 
     def _unlabelled(self, atoms: np.ndarray) -> tuple[float, np.ndarray | float]:
         if (X := self._task.unlabelled) is None:

@@ -7,7 +7,7 @@ them for each sample. These two work from the signals and their codes.
 import numpy as np
 from scipy import optimize
 
-from sdlrepro._base.threads import stop_if_abandoned
+from sdlrepro._base.threads import in_pieces, stop_if_abandoned
 from sdlrepro.coding.compiler import kernel
 from sdlrepro.coding.pull import logistic_change
 from sdlrepro.coding.solvers import warn_unconverged
@@ -96,13 +96,13 @@ def _fit_by_dual_ascent(
     pulls, weights, bias = np.zeros(len(X)), model.weights[0], np.zeros(1)
 
     def sweep(rows: np.ndarray) -> tuple[float, float]:
-        order = rng.permutation(rows)
-        return _sweep(
-            X, *sparse_codes, y, importance, gains, leverages, order, pulls, weights, bias
-        )
+        order, totals = rng.permutation(rows), np.zeros(2)
+        for piece in in_pieces(len(order), len(order) * len(atoms) / len(X) * X.shape[1]):
+            problem = (X, *sparse_codes, y, importance, gains, leverages)
+            totals += _sweep(*problem, order[piece], pulls, weights, bias)
+        return totals[0], totals[1]
 
     for _ in range(_MAX_ITERATIONS):
-        stop_if_abandoned()
         # On nearly separable data, the few samples that pull at all need most of the visits.
         pulling = np.flatnonzero(np.abs(pulls) * gains > 0.3)
         for _ in range(min(2 * len(X) // len(pulling) - 1, 10) if len(pulling) else 0):

@@ -11,6 +11,7 @@ Each sample is coded once, by the lasso, whatever the number of classes. Its cos
 import numpy as np
 from scipy.special import log_softmax
 
+from sdlrepro._base.threads import in_pieces
 from sdlrepro.coding.compiler import kernel
 from sdlrepro.coding.solvers import solve_lasso
 from sdlrepro.learning.model import Model, Penalties, per_class, slopes, weights_gradient
@@ -41,7 +42,9 @@ def task_driven_loss(model: Model, samples: Samples, penalties: Penalties, mu: f
         by_weights = by_scores.T @ codes
 
     generative = (1 - mu) * penalties.lambda0 * weights
-    beta = _through_supports(gram, codes, per_sample(by_scores, a))
+    beta, by_codes = np.empty_like(codes), per_sample(by_scores, a)
+    for rows in in_pieces(len(X), len(X) * (np.count_nonzero(codes != 0) / len(X)) ** 3):
+        beta[rows] = _through_supports(gram, codes[rows], by_codes[rows])
     on_residuals = beta - 2 * generative[:, None] * codes
     by_atoms = on_residuals.astype(X.dtype).T @ X
     by_atoms -= (on_residuals.T @ codes + codes.T @ beta).astype(X.dtype) @ atoms

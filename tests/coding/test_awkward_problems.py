@@ -60,6 +60,7 @@ def outcomes(n_each):
         yield energy(x, D, kappa, code) <= 1.002 * least_energy(x, D, kappa), bool(caught)
 
 
+@pytest.mark.slow
 def test_a_code_is_right_or_comes_with_a_warning():
     is_right, warned = np.transpose(list(outcomes(4)))
     assert (is_right | warned).all() and is_right.mean() > 0.65
@@ -71,6 +72,7 @@ def test_a_problem_beyond_float64_warns():
 
 
 @pytest.mark.filterwarnings("error")
+@pytest.mark.slow
 def test_the_softmax_coder_does_not_stall_on_a_singular_support():
     rng, kappa, lambda0 = np.random.default_rng(0), 0.02, 0.05
     D = rng.normal(size=(12, 3))

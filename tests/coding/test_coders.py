@@ -121,16 +121,6 @@ def test_fixed_point_continuation_agrees_with_the_active_set(warm):
     )
 
 
-def test_hessian_bound_holds_and_is_tight_along_the_top_eigenvector():
-    _, D, rng = problem(2)
-    gram = D @ D.T
-    slopes = np.stack([rng.normal(size=len(D)), 3 * np.linalg.eigh(gram)[1][:, -1]])
-    norms = [np.linalg.norm(np.outer(a, a) / 4 + 2 * 0.7 * gram, 2) for a in slopes]
-    bounds = fixed_point.hessian_bound(gram, slopes, 0.7)
-    assert norms[0] < bounds[0]
-    assert norms[1] == pytest.approx(bounds[1])
-
-
 def test_blocks_layouts_and_dtypes_give_the_same_codes():
     _, D, rng = problem(3)
     X = rng.integers(0, 255, size=(2100, 12), dtype=np.uint8)

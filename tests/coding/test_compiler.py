@@ -4,13 +4,15 @@ import sys
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 JOB = """
 import numpy as np
-from sdlrepro.learning.dictionary import update_by_blocks
+from sdlrepro.learning.dictionary import _update_atoms
 print("ready", flush=True)
 input()
-update_by_blocks(np.eye(2), np.eye(2), np.eye(2), 1.0)
-print(len(update_by_blocks.__wrapped__.stats.cache_misses))
+_update_atoms(np.eye(2), np.eye(2), np.eye(2), 1.0, 0, 2)
+print(len(_update_atoms.__wrapped__.stats.cache_misses))
 """
 
 
