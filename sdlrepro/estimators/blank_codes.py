@@ -1,4 +1,4 @@
-"""Noticing a κ so large that nothing is coded."""
+"""Noticing that nearly nothing is coded."""
 
 import warnings
 from collections.abc import Callable
@@ -17,8 +17,10 @@ def warn_if_uncoded(
     if len(signals) and (coded := encode(signals).any(axis=1).mean()) < _LEAST_CODED:
         norm = np.median(np.linalg.norm(signals, axis=1))
         working = 0.15 * norm if penalty == "l1" else 0.01 * norm**2
-        warnings.warn(
-            f"kappa={kappa:g} is too large for signals of norm {norm:.2g}: {1 - coded:.0%} of the "
-            f"codes are all zero. Try kappa={working:.2g}.",
-            stacklevel=3,
-        )
+        if working < kappa / 2:
+            cause = f"kappa={kappa:g} is too large for signals of norm {norm:.2g}"
+            advice = f"Try kappa={working:.2g}."
+        else:
+            cause = "The atoms are too unlike the signals"
+            advice = f"Use more atoms or steps, or try kappa={kappa / 4:.2g}."
+        warnings.warn(f"{cause}: {1 - coded:.0%} of the codes are all zero. {advice}", stacklevel=3)

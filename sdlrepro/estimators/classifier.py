@@ -13,14 +13,16 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from sdlrepro._base.masks import refuse_masked
 from sdlrepro._base.threads import in_threads
 from sdlrepro.coding.solvers import lasso_codes
+from sdlrepro.data.extremes import refuse_fill_values, refuse_lost_in_float32, refuse_loud_samples
 from sdlrepro.data.preprocessing import preprocess
 from sdlrepro.estimators.arguments import Running, checked
 from sdlrepro.estimators.blank_codes import warn_if_uncoded
 from sdlrepro.estimators.choosing import Choice, choose
+from sdlrepro.estimators.extent import Extent, measure_extent
 from sdlrepro.estimators.fitted import Classifier, Estimator
 from sdlrepro.estimators.labels import encode_known_labels, encode_labels
 from sdlrepro.estimators.stored import Stored
-from sdlrepro.estimators.weights import class_weights, sample_weights
+from sdlrepro.estimators.weights import class_weights, combined_weights, sample_weights
 from sdlrepro.learning.committee import Committee, Decision
 from sdlrepro.learning.model import Model
 from sdlrepro.learning.settings import Settings, count_heads, count_models
@@ -76,7 +78,9 @@ class SDLClassifier(ClassNamePrefixFeaturesOutMixin, Classifier, TransformerMixi
     rescale : bool
         Apply the paper's γ rule to λ₀ and λ₁, ten times at the start of the path.
     init : {"rec", "random"}
-        Start SDL from REC, or as Figure 2 does from Gaussian atoms and θ = 0.
+        Start SDL from REC, or from Gaussian atoms that are distributed like the signals. With
+        solver="batch", `rescale` and a given `lambda0`, they are Figure 2's, white and with θ = 0,
+        if training can start from those.
     rec_iter : int
         Mini-batch steps for REC's dictionary.
     learning_rate : float or None
@@ -122,6 +126,9 @@ class SDLClassifier(ClassNamePrefixFeaturesOutMixin, Classifier, TransformerMixi
     objective_history_ : (n_models, n_iterations)
         E per sample at each iteration, padded with NaN. The stochastic solver gives estimates.
     n_iter_ : int
+    centre_, extent_ : (n_features,), (3,)
+        Only with `preprocess=None`: the training signals' mean; and their least and greatest norm,
+        and greatest distance from that mean.
 
     Examples
     --------
@@ -202,8 +209,9 @@ class SDLClassifier(ClassNamePrefixFeaturesOutMixin, Classifier, TransformerMixi
         """Learn from X (n_samples, n_features) and labels y (n_samples,).
 
         `X_val` and `y_val` pick μ and γ in place of a random split, which would leak on
-        overlapping patches or shifted copies. They are never trained on. A sample of weight zero is
-        left out. A fit that fails or is interrupted changes nothing.
+        overlapping patches or shifted copies. They are never trained on. Only the ratios of weights
+        count, and a sample of weight zero is left out. A fit that fails or is interrupted changes
+        nothing.
         """
         settings, running = checked(Settings, self), checked(Running, self)
         seed = running.draw_seed()
@@ -232,7 +240,10 @@ class SDLClassifier(ClassNamePrefixFeaturesOutMixin, Classifier, TransformerMixi
         return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
 
     def predict_proba(self, X: ArrayLike) -> np.ndarray:
-        """Probabilities (n_samples, n_classes): σ(S*₋ − S*₊) for two classes, as in §3.1."""
+        """Probabilities (n_samples, n_classes): σ(S*₋ − S*₊) for two classes, as in §3.1.
+
+        With `preprocess=None`, a sample on another scale than training's gets even odds.
+        """
         return np.concatenate([block.probabilities for block in self._decide(X)])
 
     def transform(self, X: ArrayLike) -> np.ndarray:
@@ -267,16 +278,25 @@ class SDLClassifier(ClassNamePrefixFeaturesOutMixin, Classifier, TransformerMixi
         X, y = validate_data(self, X, y)
         weights = sample_weights(sample_weight, len(y))
         if not weights.all():
+            X = np.where(weights[:, None] > 0, X, 0)  # blanked, so that errors name the right row
+        refuse_fill_values(X, "X")
+        if self.preprocess is None:
+            refuse_loud_samples(X, "X")
+        if not weights.all():
             X, y, weights = (part[weights > 0] for part in (X, y, weights))
         self.classes_, codes = encode_labels(y, self.semi_supervised)
+        refuse_lost_in_float32(X, self.preprocess, "standardise the features")
         X, known = preprocess(X, self.preprocess), codes >= 0
+        if self.preprocess is None:
+            self.centre_, self.extent_ = measure_extent(X, codes)
         totals = np.bincount(codes[known], weights[known])
         by_class = class_weights(self.class_weight, self.classes_, totals)
-        samples, validation = Samples(X, codes, weights * by_class[codes]), None
+        samples, validation = Samples(X, codes, combined_weights(weights, by_class, codes)), None
         if X_val is not None:
             X_val, y_val = validate_data(self, X_val, y_val, reset=False)
             labels = encode_known_labels(y_val, self.classes_, "y_val")
-            validation = Samples(preprocess(X_val, self.preprocess), labels, by_class[labels])
+            importance = combined_weights(np.ones(len(labels)), by_class, labels)
+            validation = Samples(preprocess(X_val, self.preprocess), labels, importance)
         if known.all():
             return Task(samples, len(self.classes_), validation)
         return Task(samples.take(known), len(self.classes_), validation, X[~known])
@@ -308,6 +328,9 @@ class SDLClassifier(ClassNamePrefixFeaturesOutMixin, Classifier, TransformerMixi
         self.mu_, self.lambda2_, self.learning_rate_ = (
             stored.numbers(name).item() for name in ("mu_", "lambda2_", "learning_rate_")
         )
+        if "extent_" in stored.arrays:
+            self.centre_ = stored.numbers("centre_", self.n_features_in_)
+            self.extent_ = stored.numbers("extent_", 3)
         self.mu_path_ = stored.numbers("mu_path_", None)
         with_nan = partial(stored.numbers, may_be_nan=True)
         self.validation_errors_ = with_nan("validation_errors_", None)
@@ -325,7 +348,13 @@ class SDLClassifier(ClassNamePrefixFeaturesOutMixin, Classifier, TransformerMixi
         return Ballot(*np.concatenate(ballots, axis=1)), np.concatenate(probabilities)
 
     def _decide(self, X: Any) -> Iterator[Decision]:
-        return self._in_blocks(Committee.decide, X)
+        def decide(committee: Committee, signals: np.ndarray) -> Decision:
+            decision = committee.decide(signals)
+            if not hasattr(self, "extent_"):
+                return decision
+            return decision.doubted(Extent(self.centre_, self.extent_).trust(signals))
+
+        return self._in_blocks(decide, X)
 
     def _in_blocks(
         self, compute: Callable[[Committee, np.ndarray], Result], X: Any

@@ -34,9 +34,12 @@ def encode_known_labels(y: np.ndarray, classes: np.ndarray, name: str) -> np.nda
 def hold_out(task: Task, fraction: float, rng: np.random.Generator) -> Task:
     """Move a share of each class to `held_out`: rounded down, but at least one of two or more.
 
-    If that is nothing, return `task`.
+    Copies count as one sample, and stay on one side. If nothing is moved, return `task`.
     """
-    held = splits.hold_out(task.train.y, lambda n: max(int(fraction * n), n > 1), rng)
+    y, groups = task.train.y, splits.group_copies(task.train.X)
+    held = splits.hold_out(y, lambda n: max(int(fraction * n), n > 1), rng, groups)
+    # Copies under different labels could take a whole class with them.
+    held &= ~np.isin(groups, groups[~np.isin(y, y[~held])])
     if not held.any():
         return task
     return task._replace(train=task.train.take(~held), held_out=task.train.take(held))

@@ -30,6 +30,7 @@ from sdlrepro._base.values import (
 from sdlrepro.coding.priors import PRIORS
 from sdlrepro.coding.public import as_sparse
 from sdlrepro.coding.solvers import lasso_codes, warn_unconverged
+from sdlrepro.data.extremes import refuse_fill_values, refuse_lost_in_float32, refuse_loud_samples
 from sdlrepro.estimators.arguments import Running, checked
 from sdlrepro.estimators.blank_codes import warn_if_uncoded
 from sdlrepro.estimators.fitted import Estimator
@@ -159,7 +160,12 @@ class SparseCoding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator)
             raise ValueError(f"positive=True needs penalty='l1', not {settings.penalty!r}.")
         refuse_masked(X=X)
         with self._fitting() as draft:
-            signals = validate_data(draft, X, dtype=np.dtype(settings.dtype))
+            signals = validate_data(draft, X)
+            refuse_fill_values(signals, "X")
+            refuse_loud_samples(signals, "X")
+            if settings.dtype == "float32":
+                refuse_lost_in_float32(signals, None, "use dtype='float64'")
+            signals = check_array(signals, dtype=np.dtype(settings.dtype), input_name="X")
             with one_blas_thread():
                 draft._learn(signals, running)
             encode = partial(draft._encoder(), atoms=draft.components_.astype(np.float64))

@@ -11,7 +11,7 @@ from sdlrepro.estimators.arguments import InvalidParameterError
 
 
 def sample_weights(sample_weight: Any, n_samples: int) -> np.ndarray:
-    """(n_samples,) float64, none negative and not all zero."""
+    """(n_samples,) float64, none negative. Only ratios count, so those above 0 get a mean of 1."""
     refuse_masked(sample_weight=sample_weight)
     if sample_weight is None or np.isscalar(sample_weight):
         sample_weight = np.full(n_samples, 1.0 if sample_weight is None else sample_weight)
@@ -20,7 +20,17 @@ def sample_weights(sample_weight: Any, n_samples: int) -> np.ndarray:
         raise ValueError(f"sample_weight must have shape ({n_samples},), not {weights.shape}.")
     if weights.min() < 0 or not weights.any():
         raise ValueError("sample_weight may not be negative, and all weights may not be zero.")
-    return weights
+    weights = weights / weights.max()  # so that their sum is finite
+    return weights / weights[weights > 0].mean()
+
+
+def combined_weights(weights: np.ndarray, by_class: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """Each sample's weight times its class's, with a mean of 1 over the labelled samples.
+
+    Their scale would otherwise shift the balance between the data and the penalties.
+    """
+    combined = weights * (by_class / by_class.max())[y]
+    return combined / combined[y >= 0].mean()
 
 
 def class_weights(class_weight: Any, classes: np.ndarray, totals: np.ndarray) -> np.ndarray:

@@ -23,6 +23,11 @@ class Decision(NamedTuple):
     probabilities: np.ndarray
     ballot: Ballot
 
+    def doubted(self, trust: np.ndarray) -> "Decision":
+        """Mix each sample's probabilities with even odds, as far as its trust is below 1."""
+        evenly = (1 - trust[:, None]) / self.scores.shape[1]
+        return self._replace(probabilities=trust[:, None] * self.probabilities + evenly)
+
 
 def relabellings(multiclass: Multiclass, n_classes: int) -> Iterator[np.ndarray]:
     """For each model, what it calls each class, (n_classes,); −1 if it never sees it."""

@@ -11,11 +11,12 @@ from sdlrepro._base.threads import in_threads, one_blas_thread
 from sdlrepro.coding.solvers import lasso_codes
 from sdlrepro.learning.committee import Committee, relabellings
 from sdlrepro.learning.defaults import Strengths, measure_spread
-from sdlrepro.learning.dictionary import gaussian_atoms, learn_dictionary
+from sdlrepro.learning.dictionary import learn_dictionary
 from sdlrepro.learning.feasibility import check_feasible
-from sdlrepro.learning.logistic import blank_model, fit_logistic
+from sdlrepro.learning.logistic import fit_logistic
 from sdlrepro.learning.model import Model, Penalties
 from sdlrepro.learning.path import Waypoint, follow_path
+from sdlrepro.learning.random_start import random_start
 from sdlrepro.learning.settings import Settings, count_models
 from sdlrepro.learning.task import Samples, State, Task
 from sdlrepro.learning.units import choose_unit
@@ -125,8 +126,7 @@ def _train_model(
         if settings.method == "rec" or settings.init == "rec":
             first = rec(k, settings.kappa, settings.rec_iter, bilinear, strengths.lambda2)
         else:
-            atoms = gaussian_atoms(k, X.shape[1], generator(0)).astype(X.dtype)
-            first = blank_model(atoms, task.n_classes, bilinear)
+            first = random_start(task, settings, strengths.lambda2, generator(0))
         if settings.method == "rec":
             return [Waypoint(first, np.nan, np.empty(0))]
         penalties = Penalties(settings.kappa, strengths.lambda0, strengths.lambda2)

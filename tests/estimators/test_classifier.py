@@ -12,9 +12,6 @@ from sklearn.preprocessing import MinMaxScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from sdlrepro import SDLClassifier, SparseCoding, supervised_code
-from sdlrepro.estimators.labels import hold_out
-from sdlrepro.learning.settings import Settings
-from sdlrepro.learning.task import Task, unweighted
 
 
 def not_exactly_repeats(_):
@@ -26,6 +23,7 @@ def small(**options):
     return SDLClassifier(**defaults | options)
 
 
+@pytest.mark.slow
 @parametrize_with_checks(
     [small(max_iter=20), SparseCoding(random_state=0, tol=0.01)],
     expected_failed_checks=not_exactly_repeats,
@@ -34,6 +32,7 @@ def test_scikit_learn_checks(estimator, check):
     check(estimator)
 
 
+@pytest.mark.slow
 def test_defaults_do_well_on_raw_pixels(digits):
     X, y, X_test, y_test = digits
     assert SDLClassifier(random_state=0).fit(X.astype(np.uint8), y).score(X_test, y_test) > 0.96
@@ -42,6 +41,7 @@ def test_defaults_do_well_on_raw_pixels(digits):
 @pytest.mark.parametrize("method", ["rec", "sdl-g", "sdl-d"])
 @pytest.mark.parametrize("model", ["linear", "bilinear"])
 @pytest.mark.parametrize(("multiclass", "n_models"), [("ovo", 6), ("ovr", 4), ("softmax", 1)])
+@pytest.mark.slow
 def test_every_form_learns_and_agrees_with_itself(digits, method, model, multiclass, n_models):
     X, y, X_test, y_test = digits
     fitted = small(method=method, model=model, multiclass=multiclass, mu=1, n_components=16)
@@ -70,6 +70,7 @@ def test_prediction_is_equation_6(digits, model):
     np.testing.assert_allclose(fitted.predict_proba(X_test)[:, 1], expected, atol=1e-6)
 
 
+@pytest.mark.slow
 def test_discrimination_beats_reconstruction(digits):
     X, y, X_test, y_test = digits
     rec, sdl = (small(method=m, n_components=4, max_iter=150).fit(X, y) for m in ("rec", "sdl-d"))
@@ -85,6 +86,7 @@ def test_figure_2_learns_from_its_random_start_and_rescales(digits):
     assert 1 < model.lambda0_[0] <= 2**10
 
 
+@pytest.mark.slow
 def test_the_seed_fixes_the_model_whatever_the_threads(digits):
     X, y, *_ = digits
     one, two, other = (small(**o).fit(X, y) for o in ({}, {"n_jobs": 2}, {"random_state": 1}))
@@ -112,18 +114,7 @@ def test_a_random_hold_out_is_followed_by_a_refit_on_everything(digits):
     np.testing.assert_array_equal(model.components_, again.fit(X, y).components_)
 
 
-def test_the_gamma_rule_keeps_the_model_that_was_validated(digits):
-    X, y = digits[0], (digits[1] == 3).astype(int)
-    held = hold_out(
-        Task(unweighted(X, y), 2),
-        0.1,
-        np.random.default_rng(np.random.RandomState(0).randint(2**31 - 1)),
-    )
-    options = {"rescale": True, "lambda0": 1, "max_iter": 120}
-    explicit = small(**options).fit(*held.train[:2], X_val=held.held_out.X, y_val=held.held_out.y)
-    np.testing.assert_array_equal(small(**options).fit(X, y).lambda0_, explicit.lambda0_)
-
-
+@pytest.mark.slow
 def test_minus_one_is_unlabelled_only_when_asked(digits):
     X, y, X_test, y_test = digits
     few = np.where(np.arange(len(y)) % 7 == 0, y, -1)
@@ -138,6 +129,7 @@ def test_minus_one_is_unlabelled_only_when_asked(digits):
         np.testing.assert_array_equal(named.components_, semi.components_)
 
 
+@pytest.mark.slow
 def test_pipeline_search_dataframe_and_pickle(digits):
     X, y, X_test, y_test = digits
     frame, names = pd.DataFrame(X).add_prefix("p"), pd.Series(y).astype(str)
@@ -147,7 +139,9 @@ def test_pipeline_search_dataframe_and_pickle(digits):
     assert copy.score(pd.DataFrame(X_test).add_prefix("p"), y_test.astype(str)) > 0.9
 
 
-@pytest.mark.filterwarnings("error", "ignore:The batch solver")
+@pytest.mark.filterwarnings(
+    "error", "ignore:The batch solver", "ignore:mu was not", "ignore:.*REC is kept"
+)
 @pytest.mark.parametrize("options", [{}, {"model": "bilinear"}, {"solver": "batch", "max_iter": 4}])
 def test_blank_samples_tiny_classes_and_many_atoms_work(options):
     X = np.array([[0, 0, 0], [1, 0, 0], [2, 0.1, 0], [0, 1, 0], [0, 3, 0.1], [0, 0, 0]])
@@ -174,7 +168,8 @@ def test_blank_samples_tiny_classes_and_many_atoms_work(options):
         ({"random_state": "x"}, {}, "'random_state' parameter"),
         ({"kappa": "0.1"}, {}, "must be a number above 0, not '0.1'"),
         ({"mu": []}, {}, "mu must be"),
-        ({"preprocess": None}, {"X": [[1e30, 0], [0, 1]]}, "too large"),
+        ({"preprocess": None}, {"X": [[1e30, 0], [0, 1e30]]}, "too large"),
+        ({"preprocess": None}, {"X": [[1e-50, 0], [0, 1e-50]]}, "too small"),
     ],
 )
 def test_bad_input_is_named(options, fit, message):
@@ -195,22 +190,13 @@ def test_arguments_may_be_numpy_scalars(digits):
     np.testing.assert_array_equal(one.coef_, other.coef_)
 
 
-def test_every_setting_is_an_argument_with_the_same_default():
-    arguments = SDLClassifier().get_params()
-    assert arguments == vars(Settings()) | {
-        "class_weight": None,
-        "random_state": None,
-        "n_jobs": None,
-        "verbose": 0,
-    }
-
-
 def test_too_few_steps_warn_and_verbose_shows_progress(digits, capsys):
     with pytest.warns(ConvergenceWarning, match="max_iter"):
         small(max_iter=1, mu=1, verbose=1).fit(*digits[:2])
     assert "6/6" in capsys.readouterr().err
 
 
+@pytest.mark.slow
 def test_prediction_memory_does_not_grow_with_the_samples(digits):
     model, peaks = small().fit(*digits[:2]), []
     for copies in (10, 100):

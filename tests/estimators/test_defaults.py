@@ -34,6 +34,7 @@ def test_on_varied_signals_the_defaults_are_the_usual_values():
     np.testing.assert_array_equal(adapted.coef_, given.coef_)
 
 
+@pytest.mark.slow
 def test_given_values_are_used_and_a_collapse_is_named():
     model = SDLClassifier(**FOR_DIGITS, mu=1, random_state=0)
     with pytest.warns(UserWarning, match="raised the error on its own samples"):
@@ -45,6 +46,7 @@ def test_given_values_are_used_and_a_collapse_is_named():
     )
 
 
+@pytest.mark.slow
 def test_a_model_that_validates_worse_than_its_start_gives_way(tmp_path):
     with pytest.warns(UserWarning, match="so REC is kept"):
         model = SDLClassifier(learning_rate=3, lambda2=0.03, random_state=0).fit(*WINE)
@@ -73,6 +75,7 @@ def test_small_classes_are_validated_or_the_fit_says_not():
     ],
 )
 @pytest.mark.filterwarnings("ignore")
+@pytest.mark.slow
 def test_weights_move_the_boundary_and_agree_with_each_other(make):
     rng, y = np.random.default_rng(0), np.where(np.arange(600) % 10 == 0, "rare", "usual")
     X = rng.normal(size=(600, 12)) + (y == "rare")[:, None] * np.cos(np.arange(12)) / 2
@@ -101,6 +104,7 @@ def test_class_weights_by_label_are_saved_and_bad_ones_are_named(tmp_path):
         small().fit(X, y, sample_weight=-np.ones(18))
 
 
+@pytest.mark.slow
 def test_the_task_driven_solver_improves_on_its_start_and_takes_100_classes(digits):
     shared = partial(SDLClassifier, multiclass="softmax", mu=1, random_state=0)
     rec, driven = (
@@ -130,6 +134,7 @@ def test_too_many_pairs_are_refused():
 
 
 @pytest.mark.filterwarnings("ignore")
+@pytest.mark.slow
 def test_votes_among_100_classes_take_little_memory():
     pair = SDLClassifier(2, method="rec").fit(*blobs(2, 3))
     for name in ("components_", "coef_", "intercept_", "lambda0_"):
@@ -156,6 +161,7 @@ def test_one_model_shows_its_steps(capsys):
 
 
 @pytest.mark.filterwarnings("error::RuntimeWarning", "error::sklearn.exceptions.ConvergenceWarning")
+@pytest.mark.slow
 def test_a_tiny_kappa_does_not_make_float32_training_diverge():
     model = SDLClassifier(preprocess=None, mu=1, max_iter=100, random_state=0).fit(*WINE)
     assert model.score(*WINE) > 0.9

@@ -50,6 +50,7 @@ def test_version_2_files_give_their_stored_answers_and_can_be_saved_again(name, 
     ],
 )
 @pytest.mark.parametrize("as_frame", [False, True])
+@pytest.mark.slow
 def test_round_trip_keeps_everything(model, as_frame, digits, tmp_path):
     X, y = digits[0], np.char.add("é", digits[1].astype(str))
     if as_frame:
@@ -84,6 +85,7 @@ def test_a_wrong_file_is_named(change, message, tmp_path):
 
 
 @given(data=st.data())
+@pytest.mark.slow
 def test_damage_is_refused_or_harmless(data, tmp_path_factory):
     content, path = bytearray(CLASSIFIER.read_bytes()), tmp_path_factory.mktemp("m") / "m.npz"
     position = data.draw(st.integers(0, len(content) - 1))

@@ -19,6 +19,7 @@ X = np.random.default_rng(0).laplace(size=(120, 6)) @ np.random.default_rng(1).n
 
 @pytest.mark.parametrize("penalty", COSTS)
 @pytest.mark.parametrize("update", ["bcd", "dual"])
+@pytest.mark.slow
 def test_fit_and_transform_lower_the_same_energy(penalty, update):
     options = {"norm_bound": 4, "dictionary_update": update, "tol": 3e-3}
     coder = SparseCoding(10, 3, penalty, 0, **options).fit(X)
@@ -33,6 +34,7 @@ def test_fit_and_transform_lower_the_same_energy(penalty, update):
 
 
 @pytest.mark.parametrize("penalty", COSTS)
+@pytest.mark.slow
 def test_threads_change_nothing_and_other_options_only_the_form(penalty):
     many = np.tile(X, (10, 1))
     make = partial(SparseCoding, 32, 3, penalty, 0, batch_size=1200, tol=0.3)
@@ -75,6 +77,7 @@ def test_log_penalty_codes_are_stationary_and_independent_of_their_batch():
     np.testing.assert_allclose(coder.transform(X[5:6]), codes[5:6], atol=1e-9)
 
 
+@pytest.mark.slow
 def test_l0_codes_are_the_best_point_of_the_pursuit():
     coder = SparseCoding(10, 2, "l0", 0, tol=0.1).fit(X)
     D = coder.components_ / np.linalg.norm(coder.components_, axis=1, keepdims=True)
@@ -88,6 +91,7 @@ def test_l0_codes_are_the_best_point_of_the_pursuit():
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("penalty", COSTS)
 @pytest.mark.parametrize("update", ["bcd", "dual"])
+@pytest.mark.slow
 def test_blank_samples_and_more_atoms_than_samples_work(penalty, update):
     few = np.vstack([X[:3], np.zeros(6)])
     coder = SparseCoding(12, 0.1, penalty, 0, dictionary_update=update).fit(few)

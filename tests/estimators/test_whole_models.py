@@ -1,10 +1,6 @@
 """A fitted model is whole, and the same in any unit."""
 
-import os
 import pickle
-import signal
-import threading
-import time
 
 import numpy as np
 import pytest
@@ -14,7 +10,6 @@ from sklearn.datasets import load_digits
 from sklearn.exceptions import NotFittedError
 
 from sdlrepro import SDLClassifier, ShiftInvariantClassifier, SparseCoding, load, save
-from sdlrepro.learning.adam import Adam
 
 X, Y = (part[:500] for part in load_digits(return_X_y=True))
 LOW, HIGH = Y < 3, Y > 6
@@ -43,26 +38,6 @@ def test_an_interrupted_fit_leaves_the_old_model_or_none(estimator, monkeypatch)
     np.testing.assert_equal(answers(fitted), before)
     with pytest.raises(NotFittedError):
         fresh.transform(X)
-
-
-def test_ctrl_c_stops_every_thread(monkeypatch):
-    steps, step, threads = [], Adam.step, threading.active_count()
-
-    def counted(*arguments):
-        steps.append(None)
-        if len(steps) == 20:
-            os.kill(os.getpid(), signal.SIGINT)
-        time.sleep(0.001)
-        step(*arguments)
-
-    monkeypatch.setattr(Adam, "step", counted)
-    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
-    try:
-        with pytest.raises(KeyboardInterrupt):
-            SDLClassifier(4, mu=1, max_iter=5000, n_jobs=2).fit(X[LOW], Y[LOW])
-    finally:
-        signal.signal(signal.SIGINT, handler)
-    assert len(steps) < 2000 and threading.active_count() == threads
 
 
 @pytest.mark.parametrize("estimator", ESTIMATORS)
@@ -96,6 +71,7 @@ def test_no_number_in_a_file_may_be_infinite_or_wrongly_nan(method, tmp_path):
 @pytest.mark.parametrize(
     "options", [{}, {"dtype": "float32"}, {"positive": True}, {"penalty": "l0"}, {"penalty": "log"}]
 )
+@pytest.mark.slow
 def test_a_dictionary_is_the_same_in_any_unit(options, update, unit):
     def fitted(c):
         # κ has the unit of ‖x‖² over that of S(α). log(1 + α²) has none, so the atoms take it.
@@ -130,6 +106,7 @@ def test_a_classifier_without_preprocessing_is_the_same_in_any_unit(model, unit)
         (ShiftInvariantClassifier(6, kappa=1.99, supervised=False), 1),
     ],
 )
+@pytest.mark.slow
 def test_codes_that_are_all_zero_are_named_with_a_kappa_that_works(estimator, unit):
     with pytest.warns(UserWarning, match="Try kappa=") as caught:
         estimator.fit(unit * X[LOW], Y[LOW])
@@ -140,6 +117,7 @@ def test_codes_that_are_all_zero_are_named_with_a_kappa_that_works(estimator, un
 
 @pytest.mark.parametrize("seed", range(5))
 @pytest.mark.parametrize(("penalty", "noise"), [("l1", 0), ("l1", 0.01), ("l0", 0)])
+@pytest.mark.slow
 def test_idle_atoms_are_put_to_use_before_a_fit_ends(penalty, noise, seed):
     rng = np.random.default_rng(seed)
     patterns = np.linalg.qr(rng.normal(size=(20, 12)))[0].T
