@@ -6,8 +6,8 @@ from pathlib import Path
 from snakemake.utils import min_version
 
 from sdlrepro.pipeline.arguments import refuse_what_was_dropped
-from sdlrepro.pipeline.config import ConfigError, read_config
-from sdlrepro.pipeline.schema import PLACES
+from sdlrepro.pipeline.yaml_files import ConfigError
+from sdlrepro.replication.config import read_config
 
 min_version("9.27")
 
@@ -20,36 +20,39 @@ report: "workflow/report/workflow.rst"
 try:
     if workflow.is_main_process:
         refuse_what_was_dropped(sys.argv[1:], config, ROOT)
-    CONFIG = read_config(ROOT / "config/config.yaml", workflow.configfiles, config)
+    CONFIG = read_config(ROOT / "config", workflow.configfiles, config)
 except ConfigError as error:
     sys.exit(str(error))
 
 # Jobs get all else as parameters, so that a change to it makes them rerun.
-config.update(CONFIG.model_dump(include=PLACES))
+config.update(CONFIG.model_dump(include=CONFIG.PLACES))
 
 
 include: "workflow/rules/common.smk"
-include: "workflow/rules/freshness.smk"
-include: "workflow/rules/data.smk"
-include: "workflow/rules/dictionaries.smk"
-include: "workflow/rules/baselines.smk"
-include: "workflow/rules/textures.smk"
-include: "workflow/rules/probe.smk"
-include: "workflow/rules/extensions.smk"
-include: "workflow/rules/survey.smk"
-include: "workflow/rules/models.smk"
-include: "workflow/rules/paper.smk"
-include: "workflow/rules/replication.smk"
-include: "workflow/rules/reference.smk"
-include: "workflow/rules/progress.smk"
+# The benchmark: any classifiers on any data sets.
+include: "workflow/rules/benchmark/cells.smk"
+include: "workflow/rules/benchmark/data.smk"
+include: "workflow/rules/benchmark/dictionaries.smk"
+include: "workflow/rules/benchmark/baselines.smk"
+include: "workflow/rules/benchmark/models.smk"
+include: "workflow/rules/benchmark/tables.smk"
+# The replication, which uses it.
+include: "workflow/rules/replication/textures.smk"
+include: "workflow/rules/replication/probe.smk"
+include: "workflow/rules/replication/extensions.smk"
+include: "workflow/rules/replication/survey.smk"
+include: "workflow/rules/replication/claims.smk"
+include: "workflow/rules/replication/studies.smk"
+include: "workflow/rules/replication/reference.smk"
+include: "workflow/rules/running.smk"
 
 
 rule all:
-    """Tables 1-2 and Figures 3-4, with their models, the searches and the provenance."""
+    """Tables 1-2 and Figures 3-4, with their models. For your own data, only what you ask for."""
     default_target: True
     input:
-        ARTIFACTS,
-        TAKEAWAYS,
-        TEXTURE_TAKEAWAYS,
+        PAPER_ARTIFACTS,
+        TAKEAWAYS * CONFIG.parts.table1,
+        TEXTURE_MODELS * CONFIG.parts.table2,
         rules.record_provenance.output,
     localrule: True

@@ -18,7 +18,7 @@ from threadpoolctl import threadpool_limits
 from benchmarks.common import dataset, require
 from sdlrepro import SDLClassifier, ShiftInvariantClassifier
 from sdlrepro.data.preprocessing import preprocess
-from sdlrepro.pipeline.jobs import peak_mb
+from sdlrepro.pipeline.usage import peak_mb
 
 N_TRAIN = 50_000
 MODELS = {

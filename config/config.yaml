@@ -1,88 +1,19 @@
-# The paper's full protocol. config/README.md explains each key.
-# A file given with --configfile is merged into this one, so it needs only what differs.
+# The paper's protocol, on top of benchmark.yaml. docs/replication/config.md explains each key.
+# A file given with --configfile is merged into these, so it needs only what differs.
 
-seed: 2008
-output: .
-downloads: downloads
-mirror: null
 reference: null
 
-# Each built-in data set, such as mnist or usps, is a source under its own name too.
 sources:
-  digits: {builtin: sklearn-digits, title: Digits}
   brodatz: {brodatz: [D5, D92]}
   brodatz-uncentred: {brodatz: [D5, D92], preprocess: normalize, title: "D5/D92, uncentred"}
   brodatz-d4-d84: {brodatz: [D4, D84]}
   brodatz-d12-d17: {brodatz: [D12, D17]}
   brodatz-all: {brodatz: all, title: Brodatz}
   grass-gravel: {bundled: [grass, gravel]}
-preprocess: center-normalize
 
 # Table 1
 
 datasets: [mnist, usps]
-methods: [REC L, SDL-G L, SDL-D L, REC BL]
-classifiers:
-  k-NN: {estimator: sklearn.neighbors.KNeighborsClassifier}
-  k-NN raw:  # on the pixels as they are, like the published figure
-    estimator: sklearn.neighbors.KNeighborsClassifier
-    preprocess: null
-    search: &neighbours {n_neighbors: [1, 3, 5, 7], weights: [uniform, distance]}
-  SVM-Gauss: {estimator: sdlrepro.experiments.svm.GaussianSVM}
-  # Ours, and not the paper's. List it under methods to make it a column.
-  Shift-invariant:
-    estimator: sdlrepro.ShiftInvariantClassifier
-    preprocess: null
-    keep_shape: true
-
-grid:
-  n_components: [24, 32, 48, 64, 96]
-  kappa: [0.13, 0.14, 0.15, 0.16, 0.17]
-  n_best: 3
-  repeats: {SDL-D L: 3}
-
-training:
-  rec_iter: 100
-  sdl-g: {max_iter: 200, batch_size: 128}
-  sdl-d: {max_iter: 700, batch_size: 128, mu: [0, 0.99, 0.999, 1]}
-  by_dataset:  # on other data, the learning rate adapts
-    usps:
-      sdl-g: {learning_rate: 0.1}
-      sdl-d: {learning_rate: 0.6}
-    mnist:
-      rec_iter: 250
-      sdl-g: {learning_rate: 0.1}
-      sdl-d: {max_iter: 2400, learning_rate: 0.45, hard_fraction: 0.5}
-
-tuning:
-  n_components: 32
-  kappa: 0.15
-  folds: 5
-  min_validation: 4000
-  max_train: null
-  max_iter: 700
-  rec_iter: 100
-  search:
-    rec: {lambda2: [0.00000001, 0.0000001, 0.000001, 0.00001, 0.0001, 0.001, 0.003, 0.01, 0.1, 1]}
-    # null is the value that suits the data: 300 for digits, and more for signals that lie close.
-    sdl-g: {lambda0: [0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1, 3, 10, null]}
-    sdl-d: {lambda0: [30, 100, 300, 1000, null]}
-
-cross_validation:
-  folds: 5
-  max_train: 3000
-  max_validation: 1500
-  max_iter: {rec: 15, sdl-g: 16, sdl-d: 45}
-  finalists: {sdl-d: 5}  # the best point of each k
-
-baselines:
-  methods: [k-NN, k-NN raw, SVM-Gauss]
-  folds: 5
-  max_samples: 7500
-  max_train: null
-  search:
-    k-NN: *neighbours
-    SVM-Gauss: {C: [1, 3, 10, 100], gamma: [0.5, 1, 1.5, 2, 3]}
 
 # Table 2 and Figure 4
 
@@ -123,17 +54,7 @@ figure3:
 
 extensions:
   variants:
-    - &reconstructive
-      experiment: shift-invariant
-      variant: ours, reconstructive
-      dataset: mnist
-      method: Shift-invariant
-      options: {supervised: false}
-    - &supervised {<<: *reconstructive, variant: "ours, supervised", options: {supervised: true}}
-    - {<<: *reconstructive, dataset: usps}
-    - {<<: *supervised, dataset: usps}
-
-    # Each method gets what was chosen for it on MNIST. Only Shift-invariant validates as it fits.
+    # Each method gets what was chosen for it on MNIST.
     - &fashion
       experiment: new data
       variant: as for MNIST
@@ -146,7 +67,6 @@ extensions:
     - {<<: *fashion, method: k-NN}
     - {<<: *fashion, method: k-NN raw}
     - {<<: *fashion, method: SVM-Gauss}
-    - {<<: *fashion, method: Shift-invariant}
 
     - experiment: shifts
       variant: k = 64
@@ -210,26 +130,6 @@ extensions:
     - <<: *multiclass
       variant: softmax, 3,500 steps
       options: {<<: *softmax, n_components: 256, max_iter: 3500}
-
-    # The penalties are stated here, so that nothing tuned on all the labels is used.
-    - &few
-      experiment: few labels
-      variant: softmax, labelled only
-      dataset: usps
-      method: SDL-D L
-      n_labelled: 300
-      search_folds: 5
-      search: {mu: [[0], [0.9], [0.99], [0.999], [1]]}
-      options: &few_options
-        multiclass: softmax
-        n_components: 64
-        lambda0: 100
-        lambda2: 0.01
-        max_iter: 100
-        learning_rate: 0.2
-    - <<: *few
-      variant: softmax, with unlabelled
-      options: {<<: *few_options, semi_supervised: true}
   kernels:
     dataset: usps
     n_components: 64

@@ -40,8 +40,8 @@ figure3: {n_components: 16, max_iter: 300, mu: [0, 0.9, 0.99, 1]}
 
 extensions:
   variants:
-    - {experiment: shift-invariant, variant: "ours, reconstructive", dataset: digits, method: Shift-invariant, options: {supervised: false}}
-    - {experiment: shift-invariant, variant: "ours, supervised", dataset: digits, method: Shift-invariant}
+    - {study: ours, experiment: shift-invariant, variant: "ours, reconstructive", dataset: digits, method: Shift-invariant, options: {supervised: false}}
+    - {study: ours, experiment: shift-invariant, variant: "ours, supervised", dataset: digits, method: Shift-invariant}
     - {experiment: multiclass, variant: one-vs-one, dataset: digits, method: SDL-D L}
     - {experiment: multiclass, variant: softmax, dataset: digits, method: SDL-D L, options: {multiclass: softmax, n_components: 48}}
   kernels:

@@ -1,7 +1,7 @@
-# Table 1 on a small budget, for your own data. Give your file after this one: docs/own-data.md.
+# A small budget for Table 1. It applies by itself when all the data sets are your own.
 # Where a value is null, it adapts to the data.
 
-grid: {n_components: [32], kappa: [0.15], n_best: 3, repeats: {SDL-D L: 1}}
+grid: {n_components: [32], kappa: [0.15], n_best: null, repeats: {SDL-D L: 1}}
 training:
   rec_iter: 60
   sdl-g: {max_iter: 100}

@@ -14,8 +14,8 @@ import pytest
 import yaml
 
 import sdlrepro
-from sdlrepro.pipeline.config import read_config
-from sdlrepro.report.verdicts import tally
+from sdlrepro.replication.config import read_config
+from sdlrepro.replication.verdicts import tally
 
 ROOT = Path(__file__).parents[1]
 REFERENCE = ROOT / "paper/reference"

@@ -1,1 +1,1 @@
-"""The paper's experiments: arrays and settings in, records out. Errors are in percent."""
+"""The benchmark's Gaussian SVM. Users' configs name it by this path."""

@@ -1,1 +1,1 @@
-"""What the Snakefile and its scripts need beside the science."""
+"""What Snakemake needs beside the science: starting jobs, and recording their origins."""

@@ -10,6 +10,7 @@ import pkgutil
 import re
 import sys
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import cache
 from importlib import metadata, util
 from importlib.machinery import ModuleSpec
@@ -19,8 +20,8 @@ from sdlrepro._base.importing import make_importable
 
 # These fetch, check, log and store. They cannot change a result.
 _PLUMBING = {
-    *("sdlrepro._base.files", "sdlrepro.pipeline.jobs"),
-    *("sdlrepro.benchmark.sources.download", "sdlrepro.benchmark.sources.builtin"),
+    *("sdlrepro._base.files", "sdlrepro._base.records", "sdlrepro.pipeline.jobs"),
+    "sdlrepro.benchmark.sources.download",
     *("filelock", "joblib", "lazy_loader", "pydantic", "pydantic_core", "threadpoolctl", "tqdm"),
 }
 _DOCUMENTED = (ast.Module, ast.ClassDef, ast.FunctionDef, ast.AsyncFunctionDef)
@@ -31,14 +32,20 @@ def fingerprint(script: Path, named: tuple[str, ...] = ()) -> dict[str, str]:
     """A hash or version for the script, the `named` objects' modules, and all they import."""
     for name in named:
         make_importable(name)
-    digest, imports = _parse(script, "")
-    found, pending = {"script": digest}, {*imports, *named}
+    digest, imports = _parse(script.read_bytes(), script, "")
+    found, pending, seen = {"script": digest}, {*imports, *named}, set()
     while pending:
-        for module in _modules_behind(pending.pop()):
-            if module.name not in found:
-                found[module.name], imports = _identify(module.name)
-                pending.update(imports)
+        seen.add(dotted := pending.pop())
+        for module, lazy_sources in _modules_behind(dotted):
+            found[module.name], imports = _identify(module.name)
+            pending |= (imports | lazy_sources) - seen
     return dict(sorted(found.items()))
+
+
+def forget_fingerprints() -> None:
+    """Have the files read again. Those that are as they were need not be parsed again."""
+    fingerprint.cache_clear()
+    _identify.cache_clear()
 
 
 @cache
@@ -48,13 +55,17 @@ def _identify(name: str) -> tuple[str, frozenset[str]]:
     assert module and module.origin
     if version := _release(name):
         return version, frozenset()
+    content = Path(module.origin).read_bytes()
     if module.origin.endswith(".py"):
-        return _parse(Path(module.origin), module.parent or "")
-    return _digest(Path(module.origin).read_bytes()), frozenset()
+        return _parse(content, Path(module.origin), module.parent or "")
+    return _digest(content), frozenset()
 
 
-def _modules_behind(dotted: str) -> Iterator[ModuleSpec]:
-    """The modules that Python loads to reach a dotted name. "package.*" is all that it offers."""
+def _modules_behind(dotted: str) -> Iterator[tuple[ModuleSpec, set[str]]]:
+    """The modules that Python loads to reach a dotted name, each with what it then imports lazily.
+
+    "package.*" is all that the package offers.
+    """
     parts = dotted.split(".")
     if parts[0] in sys.stdlib_module_names and not Path(f"{parts[0]}.py").exists():
         return
@@ -63,12 +74,11 @@ def _modules_behind(dotted: str) -> Iterator[ModuleSpec]:
         if name in _PLUMBING or not (module := _find(name)):
             return
         if module.has_location:
-            yield module
             if _release(name):
+                yield module, set()
                 return
-            for offered, source in _lazy_names(name).items():
-                if parts[end : end + 1] in (["*"], [offered]):
-                    yield from _modules_behind(source)
+            wanted, lazy = parts[end : end + 1], _lazy_names(name)
+            yield module, {source for key, source in lazy.items() if wanted in (["*"], [key])}
 
 
 @cache
@@ -90,8 +100,11 @@ def _release(name: str) -> str | None:
     depth = name.count(".") + (module.submodule_search_locations is not None)
     for distribution, files in _installed(Path(module.origin).parents[depth]):
         if re.search(rf"^{re.escape(top)}[/.]", files, re.MULTILINE):
-            # One that came from a folder, a file or git may change and keep its number.
-            return None if distribution.read_text("direct_url.json") else distribution.version
+            # One that came from a folder, a file or git may change and keep its number. conda's
+            # packages name the folder that they were built in, and are releases all the same.
+            is_direct = distribution.read_text("direct_url.json")
+            is_from_conda = (distribution.read_text("INSTALLER") or "").strip() == "conda"
+            return distribution.version if is_from_conda or not is_direct else None
     return None
 
 
@@ -107,17 +120,21 @@ def _lazy_names(name: str) -> dict[str, str]:
     module = _find(name)
     assert module and module.origin
     stub = Path(module.origin).with_suffix(".pyi")
-    sources = _parse(stub, name)[1] if stub.name == "__init__.pyi" and stub.exists() else ()
+    is_lazy = stub.name == "__init__.pyi" and stub.exists()
+    sources = _parse(stub.read_bytes(), stub, name)[1] if is_lazy else ()
     return {s.rpartition(".")[2]: s for s in sources if s.count(".") > name.count(".") + 1}
 
 
-def _parse(file: Path, package: str) -> tuple[str, frozenset[str]]:
-    tree, imports = ast.parse(file.read_bytes(), file), set[str]()
+@cache
+def _parse(source: bytes, file: Path, package: str) -> tuple[str, frozenset[str]]:
+    tree, imports = ast.parse(source, file), set[str]()
     for node in ast.walk(tree):
         if isinstance(node, _DOCUMENTED) and ast.get_docstring(node, clean=False) is not None:
             del node.body[0]
         imports.update(_imported_by(node, package))
-    return _digest(ast.unparse(tree).encode()), frozenset(imports)
+    with suppress(RecursionError):  # then a very long expression leaves the comments counting too
+        source = ast.unparse(tree).encode()
+    return _digest(source), frozenset(imports)
 
 
 def _imported_by(node: ast.AST, package: str) -> Iterable[str]:

@@ -7,24 +7,26 @@ dates for the rest. An origin holds neither absolute paths nor dates.
 import hashlib
 import json
 import os
-from collections.abc import Iterator, Mapping
+import shutil
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from pydantic_core import to_jsonable_python
 
+from sdlrepro._base.records import parse_record, write_record
 from sdlrepro.data.folders import image_files
 from sdlrepro.pipeline.fingerprint import fingerprint
-from sdlrepro.records import read_record, write_record
+from sdlrepro.pipeline.usage import Usage
 
 # Some names mean something in a rule. The input `files` lists what no rule makes, and the parameter
-# `code` lists the dotted names that the script will import. The parameter `checks` can only make
-# the job fail, so it is no part of an origin.
-CHECKS_PARAMETER = "checks"
+# `code` lists the dotted names that the script will import. The parameters `checks` and `urls` can
+# only make the job fail, so they are no part of an origin.
 OUTSIDE_INPUT, CODE_PARAMETER, MARKER_INPUT = "files", "code", "marker"
+_WITHOUT_EFFECT = {"checks", "urls"}
 
 
 @dataclass(frozen=True)
@@ -47,21 +49,14 @@ class Origin:
 
 
 @dataclass(frozen=True)
-class Usage:
-    cpu: str
-    wall_seconds: float
-    cpu_seconds: float
-    peak_mb: float
-    commit: str | None
-
-
-@dataclass(frozen=True)
 class JobRecord:
     rule: str
-    script: str  # its name in workflow/scripts/
+    script: str  # its path in workflow/scripts/
     outputs: list[str]
     origin: Origin
-    usage: Usage
+    usage: Usage | None = None  # None until the job has finished
+    convergence_warnings: list[str] = field(default_factory=list)
+    changes: list[str] = field(default_factory=list)  # since the job last finished
 
 
 @dataclass(frozen=True)
@@ -69,47 +64,80 @@ class Origins:
     """The records of the jobs that wrote into one output folder."""
 
     output: Path
-    _read: dict[str, JobRecord | None] = field(default_factory=dict)
 
     def name(self, path: str | Path) -> str:
         """A result's path within the output folder, however that is spelled."""
         return os.path.relpath(path, self.output)
 
-    def read(self, name: str) -> JobRecord | None:
-        if name not in self._read:
-            self._read[name] = None
-            with suppress(FileNotFoundError, ValueError):  # a damaged record proves nothing
-                self._read[name] = read_record(self._path(name), JobRecord)
-        return self._read[name]
+    def read(self, name: str, finished: bool = True) -> JobRecord | None:
+        """The record of the job that made a result; or else of the job that is about to."""
+        with suppress(FileNotFoundError, ValueError):  # a damaged record proves nothing
+            record = _parsed(self._path(name).read_bytes())
+            return record if bool(record.usage) == finished else None
+        return None
 
     def write(self, record: JobRecord) -> None:
         for name in record.outputs:
             write_record(self._path(name), record)
 
-    def erase(self, name: str) -> None:
-        self._path(name).unlink(missing_ok=True)
-
-    def current(
-        self, script: Path, inputs: Mapping[str, Any], parameters: Mapping[str, Any]
-    ) -> Origin:
-        """What a job would be made from now. An input is a path or a list of paths."""
+    def record(
+        self, rule: str, script: Path, inputs: Any, outputs: Iterable[str], parameters: Any
+    ) -> JobRecord:
+        """What a job would be made from now. `inputs` and `parameters` have `items`, by name."""
         paths = {key: [v] if isinstance(v, str | Path) else v for key, v in inputs.items()}
         paths.pop(MARKER_INPUT, None)
         files = [content_digest(Path(path)) for path in paths.pop(OUTSIDE_INPUT, [])]
         makers = {name: self.read(name) for p in paths.values() for name in map(self.name, p)}
-        return Origin(
-            to_jsonable_python({k: v for k, v in parameters.items() if k != CHECKS_PARAMETER}),
+        origin = Origin(
+            to_jsonable_python({k: v for k, v in parameters.items() if k not in _WITHOUT_EFFECT}),
             fingerprint(script, tuple(parameters.get(CODE_PARAMETER, ()))),
             files,
             {name: maker.origin.digest if maker else None for name, maker in makers.items()},
         )
+        within = script.as_posix().rpartition("/scripts/")[2]
+        return JobRecord(rule, within, list(map(self.name, outputs)), origin)
 
-    def is_fresh(self, path: str, current: Origin) -> bool:
-        record = self.read(self.name(path))
-        return record is not None and record.origin.digest == current.digest
+    def is_fresh(self, current: JobRecord) -> bool:
+        recorded = self.read(current.outputs[0])
+        return recorded is not None and recorded.origin.digest == current.origin.digest
+
+    def plan(self, record: JobRecord) -> None:
+        """Remove a job's earlier results, and note what it must now be made from.
+
+        Snakemake leaves them until the job starts. If a scheduler lost the job, it would then take
+        them for the new ones.
+        """
+        if earlier := record.outputs and self.read(record.outputs[0]):
+            record = replace(record, changes=list(record.origin.changes_from(earlier.origin)))
+        self.write(record)
+        for path in (self.output / name for name in record.outputs):
+            shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
+
+    def check_plan(self, record: JobRecord) -> str:
+        """Refuse a job that would differ from its plan. Return the reasons for which it runs."""
+        if not (planned := record.outputs and self.read(record.outputs[0], finished=False)):
+            self.plan(record)
+            return "unknown"
+        # A job that shares a submission with the maker of its input was planned before that ended.
+        known = {k: v or record.origin.inputs.get(k) for k, v in planned.origin.inputs.items()}
+        if changes := "; ".join(record.origin.changes_from(replace(planned.origin, inputs=known))):
+            raise ValueError(f"this changed after the run began ({changes}). Run it again.")
+        return "; ".join(planned.changes) or "nothing"
+
+    def set_aside(self, path: str) -> None:
+        """Keep a table or model that is out of date from users' sight, without losing it."""
+        if Path(name := self.name(path)).parts[0] != "results" and Path(path).exists():
+            aside = self.output / "results/superseded" / name
+            aside.parent.mkdir(parents=True, exist_ok=True)
+            shutil.move(path, aside)
 
     def _path(self, name: str) -> Path:
         return self.output / "results/origins" / f"{name}.json"
+
+
+@cache
+def _parsed(content: bytes) -> JobRecord:
+    return parse_record(content, JobRecord)
 
 
 @cache

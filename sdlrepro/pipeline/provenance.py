@@ -5,29 +5,33 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 from importlib import metadata
-from pathlib import Path
 from typing import Any
 
-from sdlrepro.pipeline.jobs import current_commit
-from sdlrepro.pipeline.origins import JobRecord, Origins, Usage
-
-_AT_A_LIMIT = re.compile(r"[A-Z][\w -]{1,60} reached (?:its|max_iter)[^.]*\.")
+from sdlrepro.pipeline.origins import JobRecord, Origins
+from sdlrepro.pipeline.usage import Usage, current_commit
 
 
 def provenance(targets: Iterable[str], origins: Origins, config: object) -> dict[str, Any]:
     """The content of provenance.json, for the jobs that the targets descend from."""
-    jobs, by_rule, data = ancestors(targets, origins), defaultdict(list), dict[str, str]()
+    jobs, by_rule, data = (
+        ancestors(targets, origins),
+        defaultdict[str, list[Usage]](list),
+        dict[str, str](),
+    )
+    usages, limits = [job.usage for job in jobs if job.usage], defaultdict(list)
     for job in jobs:
-        by_rule[job.rule].append(job.usage)
+        by_rule[job.rule] += [job.usage] if job.usage else []
+        for warning in job.convergence_warnings:
+            limits[warning].append(job.outputs[0])
         data |= job.origin.parameters.get("checksums", {})
         for number, digest in enumerate(job.origin.files, start=1):
             data[f"input {number} of {job.outputs[0]}"] = digest
     return {
         "commit": current_commit(),
-        "cpu": " and ".join(sorted({job.usage.cpu for job in jobs})),
-        "core_hours": round(sum(job.usage.cpu_seconds for job in jobs) / 3600, 3),
+        "cpu": " and ".join(sorted({usage.cpu for usage in usages})),
+        "core_hours": round(sum(usage.cpu_seconds for usage in usages) / 3600, 3),
         "rules": {rule: _summary(usages) for rule, usages in sorted(by_rule.items())},
-        "iteration_limits": iteration_limits(origins.output / "results/logs", by_rule),
+        "iteration_limits": limits,
         "python": platform.python_version(),
         "packages": _versions(),
         "data_sha256": dict(sorted(data.items())),
@@ -44,15 +48,6 @@ def ancestors(targets: Iterable[str], origins: Origins) -> list[JobRecord]:
             found[job.outputs[0]] = job
             pending += job.origin.inputs
     return list(found.values())
-
-
-def iteration_limits(logs: Path, rules: Iterable[str]) -> dict[str, list[str]]:
-    """Each warning that a solver reached its limit, with the logs of these rules that hold it."""
-    found = defaultdict(list)
-    for log in sorted(log for rule in rules for log in (logs / rule).glob("*.log")):
-        for warning in sorted({*_AT_A_LIMIT.findall(log.read_text("utf-8", "replace"))}):
-            found[warning].append(f"{log.parent.name}/{log.stem}")
-    return dict(found)
 
 
 def _summary(usages: list[Usage]) -> dict[str, Any]:

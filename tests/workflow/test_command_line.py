@@ -11,7 +11,8 @@ import yaml
 from sdlrepro.cli import ROOT, workflow
 from sdlrepro.cli.job_status import job_status
 from sdlrepro.pipeline.arguments import given_options, refuse_what_was_dropped
-from sdlrepro.pipeline.config import ConfigError, read_config
+from sdlrepro.pipeline.yaml_files import ConfigError
+from sdlrepro.replication.config import read_config
 
 
 @pytest.fixture(autouse=True)

@@ -7,10 +7,11 @@ import yaml
 from snakemake.common.configfile import load_configfile
 from snakemake.utils import update_config
 
+from sdlrepro.benchmark.columns import all_columns
 from sdlrepro.pipeline import plan, texture_plan
-from sdlrepro.pipeline.columns import all_columns
-from sdlrepro.pipeline.config import ConfigError, read_config
 from sdlrepro.pipeline.identity import derive_seed, slug
+from sdlrepro.pipeline.yaml_files import ConfigError
+from sdlrepro.replication.config import read_config
 
 ROOT = Path(__file__).parents[2]
 QUICK = (ROOT / "config/quick.yaml").read_text(encoding="utf-8")

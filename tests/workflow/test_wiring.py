@@ -10,15 +10,15 @@ import pytest
 from sklearn.svm import LinearSVC
 
 from sdlrepro import SDLClassifier, load, sparse_code
+from sdlrepro.benchmark.dictionaries import cross_validate
 from sdlrepro.data.dataset import Dataset
 from sdlrepro.data.preprocessing import preprocess
 from sdlrepro.data.splits import Folds, subsample
-from sdlrepro.experiments.dictionaries import cross_validate
 from sdlrepro.learning.settings import Settings
 from sdlrepro.learning.voting import elect
 from sdlrepro.pipeline.identity import derive_seed
 from sdlrepro.pipeline.origins import Origins
-from sdlrepro.pipeline.publishing import check_run
+from sdlrepro.replication.publishing import check_run
 
 # Planted in place of what tuning chose, so that no two methods can be swapped unseen.
 CHOSEN = {

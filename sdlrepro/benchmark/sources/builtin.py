@@ -1,11 +1,10 @@
 """The built-in data: where it lives, its checksums, and what reads it."""
 
 from dataclasses import dataclass, field
-from pathlib import Path
 
 
 @dataclass(frozen=True)
-class Source:
+class Builtin:
     """One entry with a reader is all that a built-in data set needs.
 
     The reader is called with the folder of the downloaded files, `test_fraction` and a seed, and
@@ -13,20 +12,14 @@ class Source:
     """
 
     title: str
-    reader: str | None
+    reader: str
     base_urls: tuple[str, ...] = ()  # in order of preference
     checksums: dict[str, str] = field(default_factory=dict)  # the SHA-256 of each file
 
 
-def _listed_in(name: str) -> dict[str, str]:
-    """The checksums in a file beside this one, as `sha256sum` writes it."""
-    lines = Path(__file__).with_name(name).read_text(encoding="utf-8").splitlines()
-    return {file: digest for digest, file in map(str.split, lines)}
-
-
-SOURCES: dict[str, Source] = {
+SOURCES: dict[str, Builtin] = {
     # LeCun, Cortes and Burges.
-    "mnist": Source(
+    "mnist": Builtin(
         title="MNIST",
         reader="sdlrepro.benchmark.sources.idx.load_mnist",
         base_urls=(
@@ -49,7 +42,7 @@ SOURCES: dict[str, Source] = {
         },
     ),
     # Xiao, Rasul and Vollgraf, Zalando Research; MIT licence.
-    "fashion-mnist": Source(
+    "fashion-mnist": Builtin(
         title="Fashion-MNIST",
         reader="sdlrepro.benchmark.sources.idx.load_mnist",
         base_urls=("http://fashion-mnist.s3-website.eu-central-1.amazonaws.com/",),
@@ -69,7 +62,7 @@ SOURCES: dict[str, Source] = {
         },
     ),
     # Le Cun et al. 1990, AT&T; distributed by Hastie, Tibshirani and Friedman.
-    "usps": Source(
+    "usps": Builtin(
         title="USPS",
         reader="sdlrepro.benchmark.sources.usps.load_usps",
         base_urls=("https://hastie.su.domains/ElemStatLearn/datasets/",),
@@ -78,14 +71,7 @@ SOURCES: dict[str, Source] = {
             "zip.train.gz": "66ebf231ab51f2cf6ac1a892d0f98ccffee1079d7a5db638c1f11f366046ca16",
         },
     ),
-    "sklearn-digits": Source(
+    "sklearn-digits": Builtin(
         "Digits", "sdlrepro.benchmark.sources.small_digits.load_sklearn_digits"
-    ),
-    # Brodatz, Textures, Dover 1966; scans by Trygve Randen. No open licence: do not redistribute.
-    "brodatz": Source(
-        title="Brodatz",
-        reader=None,
-        base_urls=("https://www.ux.uis.no/~tranden/brodatz/",),
-        checksums=_listed_in("brodatz.sha256"),  # D1 and D14 match no public checksum
     ),
 }

@@ -1,0 +1,121 @@
+"""Fitting and tuning any scikit-learn classifier: k-NN, the SVM, or a user's own."""
+
+import logging
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sdlrepro._base.values import Grid, every_choice
+from sdlrepro.benchmark.classifier import Classifier
+from sdlrepro.benchmark.records import Label, Score, Trial
+from sdlrepro.benchmark.scoring import score
+from sdlrepro.benchmark.ties import central_best
+from sdlrepro.data.dataset import Dataset
+from sdlrepro.data.preprocessing import preprocess
+from sdlrepro.data.splits import Folds, draw_folds, subsample
+
+log = logging.getLogger(__name__)
+
+Gather = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]  # training rows -> X and y
+
+
+class Fitted(NamedTuple):
+    model: Any
+    prepare: Callable[[np.ndarray], np.ndarray]  # from rows of a data set to the model's input
+    n_classes: int
+
+    def predict(self, X: np.ndarray) -> np.ndarray:
+        predicted = np.ravel(self.model.predict(self.prepare(X)))
+        if len(predicted) != len(X) or not np.isin(predicted, range(self.n_classes)).all():
+            raise ValueError(
+                f"{type(self.model).__name__}.predict must return one of the training labels for "
+                f"each of {len(X)} samples, but gave {len(predicted)} values: {predicted[:5]} …"
+            )
+        return predicted
+
+    def certainty(self, X: np.ndarray) -> list[float]:
+        """The best class's probability, or else its lead in score. Empty if there is neither."""
+        if len(X) and hasattr(self.model, "predict_proba"):
+            return np.max(self.model.predict_proba(self.prepare(X)), axis=1).tolist()
+        if len(X) and hasattr(self.model, "decision_function"):
+            scores = np.reshape(self.model.decision_function(self.prepare(X)), (len(X), -1))
+            is_binary = scores.shape[1] == 1
+            return np.ravel(abs(scores) if is_binary else np.diff(np.sort(scores)[:, -2:])).tolist()
+        return []
+
+
+def fit(classifier: Classifier, X: np.ndarray, y: np.ndarray, data: Dataset, seed: int) -> Fitted:
+    """Fit on samples X and classes y of `data`. Every random_state that is unset gets the seed."""
+
+    def prepare(X: np.ndarray) -> np.ndarray:
+        if classifier.preprocess:
+            X = preprocess(X, classifier.preprocess, np.float64)
+        return X.reshape(len(X), *data.sample_shape) if classifier.keep_shape else X
+
+    model = classifier.build()
+    arguments = model.get_params() if hasattr(model, "get_params") else {}
+    for name, value in arguments.items():
+        if name.rpartition("__")[2] == "random_state" and value is None:
+            model.set_params(**{name: seed})
+    np.random.seed(seed)  # noqa: NPY002 (for classifiers that draw from the global generator)
+    log.info("fitting %s %s on %d samples", classifier.estimator, classifier.options, len(X))
+    model.fit(prepare(X), y)
+    return Fitted(model, prepare, len(data.class_names))
+
+
+def fit_and_score(
+    label: Label, classifier: Classifier, data: Dataset, max_train: int | None, seed: int
+) -> tuple[Any, Score]:
+    """A cell of Table 1: the fitted estimator, and its score on the test set."""
+    rows = np.sort(subsample(data.y_train, max_train, seed))
+    fitted = fit(classifier, data.X_train[rows], data.y_train[rows], data, seed)
+    record = score(label, len(rows), fitted.predict(data.X_test), data.y_test, classifier.options)
+    try:
+        return fitted.model, replace(record, certainty=fitted.certainty(data.X_test[record.wrong]))
+    except Exception as error:  # a column need only have a `predict` that works
+        log.info("its mistakes are not ranked: %r", error)
+        return fitted.model, record
+
+
+def search(
+    classifier: Classifier,
+    grid: Grid,
+    data: Dataset,
+    folds: Folds,
+    rows: np.ndarray | None = None,
+    gather: Gather | None = None,
+) -> tuple[list[Trial], int | None]:
+    """Each choice's error over the folds of the training `rows`, and the index of the best.
+
+    `gather` may add to the samples that a fold trains on.
+    """
+    if not grid:
+        return [], None
+    X, y = data.X_train, data.y_train
+    rows = np.arange(len(y)) if rows is None else rows
+    splits = [(rows[train], rows[held]) for train, held in draw_folds(y[rows], folds)]
+
+    def error_of(candidate: Classifier) -> float:
+        wrong = []
+        for train, held in splits:
+            samples = gather(train) if gather else (X[train], y[train])
+            wrong.append(fit(candidate, *samples, data, folds.seed).predict(X[held]) != y[held])
+        return 100 * float(np.concatenate(wrong).mean())
+
+    trials, refusal = [], None
+    for choice in every_choice(grid):
+        try:
+            trials.append(Trial(choice, error_of(classifier.updated(choice))))
+            log.info("%s: %.2f%% on validation", choice, trials[-1].error)
+        except ValueError as error:
+            if isinstance(error, TypeError):  # scikit-learn's word for a value that is never valid
+                raise
+            # Others may only be unfit for these data, such as more neighbours than samples.
+            log.warning("%s is left out of the search: %s", choice, refusal := error)
+            trials.append(Trial(choice, None))
+    errors = [np.inf if trial.error is None else trial.error for trial in trials]
+    if min(errors) == np.inf:
+        raise ValueError(f"{classifier.estimator} refused every choice of its search: {refusal}")
+    return trials, central_best([trial.choice for trial in trials], errors)

@@ -1,0 +1,27 @@
+"""Any scikit-learn classifier, as a job is told of it."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+from sdlrepro._base.importing import import_named
+from sdlrepro._base.values import Options, Preprocess
+
+
+@dataclass(frozen=True)
+class Classifier:
+    """Any scikit-learn classifier, and the form in which it wants its samples."""
+
+    estimator: str  # the dotted name of its class, or of a function that makes it
+    options: Options
+    preprocess: Preprocess = None
+    keep_shape: bool = False
+
+    def updated(self, options: Options) -> Self:
+        return replace(self, options=self.options | options)
+
+    def build(self) -> Any:
+        """The unfitted estimator. As in scikit-learn, `step__name` reaches into a pipeline."""
+        nested = {key: value for key, value in self.options.items() if "__" in key}
+        direct = {key: value for key, value in self.options.items() if key not in nested}
+        model = import_named(self.estimator)(**direct)
+        return model.set_params(**nested) if nested else model

@@ -1,0 +1,279 @@
+"""The benchmark's keys and what each allows. docs/benchmark/config.md says what they mean."""
+
+import os
+import re
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, Literal, get_type_hints
+
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    ValidationInfo,
+    create_model,
+)
+
+from sdlrepro._base.values import (
+    Atoms,
+    Count,
+    Flag,
+    Grid,
+    Options,
+    Positive,
+    Preprocess,
+    Section,
+    Size,
+    Text,
+    distinct,
+    must_be,
+    number,
+    text,
+    whole,
+)
+from sdlrepro.benchmark.demands import Demands
+from sdlrepro.benchmark.sources.builtin import SOURCES
+from sdlrepro.data.options import ReadingOptions
+from sdlrepro.learning.settings import METHODS, Family, Multiclass, Settings
+from sdlrepro.pipeline.identity import derive_seed
+
+
+def _at_home(path: str) -> str:
+    """~ means the home folder, as in a shell. What only a shell or a browser knows is refused."""
+    if re.match(r"\w+://", path):
+        raise must_be("a path on this file system")
+    if re.match(r"\$\w+(/|$)", path) or os.path.expandvars(path) != path:
+        raise must_be("written out, without environment variables")
+    expanded = os.path.expanduser(path)  # noqa: PTH111 (pathlib would also tidy the path)
+    if re.match(r"~[\w.-]*(/|$)", expanded) and not Path(path).exists():
+        raise must_be("in the home of a user who exists")
+    return expanded
+
+
+def one_of(*names: str) -> BeforeValidator:
+    return text(f"one of {', '.join(names)}", "|".join(map(re.escape, names)))
+
+
+def some_of(kinds: dict[str, Any], as_lists: bool = False) -> Callable[[Any, ValidationInfo], Any]:
+    """A check for some of these arguments, or for lists of them to search."""
+    fields: dict[str, Any] = {
+        name: (Annotated[list[kind], distinct()] if as_lists else kind, None)  # type: ignore[valid-type]
+        for name, kind in kinds.items()
+    }
+    section = create_model("Arguments", __base__=Section, **fields)
+    return lambda given, info: section.model_validate(given, context=info.context).model_dump(
+        exclude_unset=True, mode="json"
+    )
+
+
+def some_settings(*names: str, as_lists: bool = False) -> BeforeValidator:
+    return BeforeValidator(some_of({name: SETTINGS[name] for name in names}, as_lists))
+
+
+SETTINGS = get_type_hints(Settings, include_extras=True)
+del SETTINGS["method"], SETTINGS["model"]  # a column's name says them
+SOLVER = (
+    "max_iter",
+    "learning_rate",
+    "batch_size",
+    "hard_fraction",
+    "smooth_steps",
+    "solver",
+    "init",
+    "rescale",
+    "multiclass",
+)
+SEARCHED = ("lambda0", "lambda2", "learning_rate", "hard_fraction", "smooth_steps")
+
+Name = Annotated[
+    str,
+    text(
+        "a name of one line that does not start with = + - @ or a space",
+        r"[^=+\-@\s][^\x00-\x1f]{0,99}",
+    ),
+]
+FilePath = Annotated[
+    str, text("a path without { or }", r"[^{}\x00-\x1f]+"), AfterValidator(_at_home)
+]
+DottedName = Annotated[
+    str, text("a dotted name such as sklearn.svm.SVC or my_method.MyClassifier", r"\w+(\.\w+)+")
+]
+Fraction = Annotated[float, number("a number between 0 and 1", lambda x: 0 < x < 1)]
+FoldCount = Annotated[int, whole(2, 100)]
+Repeats = Annotated[int, whole(1, 100)]
+Positives = Annotated[list[Positive], distinct()]
+BuiltinName = Annotated[str, one_of(*SOURCES)]
+
+
+class Source(ReadingOptions):
+    KINDS: ClassVar[tuple[str, ...]] = ("builtin", "path")  # a source has one of these keys
+
+    builtin: BuiltinName | None = None
+    path: FilePath | None = None
+    title: Name | None = None
+    test_fraction: Fraction = 0.25
+    preprocess: Preprocess = None  # unless it is given, the config's
+
+    @property
+    def is_labelled(self) -> bool:
+        return bool(self.builtin or self.path)
+
+    @property
+    def reader(self) -> str:
+        return SOURCES[self.builtin].reader if self.builtin else "sdlrepro.data.own.load_path"
+
+    @property
+    def base_urls(self) -> tuple[str, ...]:
+        return SOURCES[self.builtin].base_urls if self.builtin else ()
+
+    @property
+    def checksums(self) -> dict[str, str]:
+        """The SHA-256 of each <set>/<file> to download."""
+        known = SOURCES[self.builtin].checksums if self.builtin else {}
+        return {f"{self.builtin}/{file}": digest for file, digest in known.items()}
+
+    @property
+    def own_files(self) -> list[str]:
+        return [self.path, *self.further_files] if self.path else []
+
+
+class ClassifierEntry(Section):
+    estimator: DottedName
+    options: Options = Field(default_factory=dict)
+    search: Grid = Field(default_factory=dict)
+    preprocess: Preprocess = None  # unless it is given, the source's
+    keep_shape: Flag = False
+    files: list[FilePath] = Field(default_factory=list)
+    mem_mb: Count = 2000
+    runtime: Count = 20
+
+
+class Training(Section):
+    rec_iter: Count | None = None
+    multiclass: Multiclass | None = None
+    sdl_g: Annotated[Options, some_settings(*SOLVER)] = Field({}, alias="sdl-g")
+    sdl_d: Annotated[Options, some_settings(*SOLVER, "mu")] = Field({}, alias="sdl-d")
+
+    def options(self, family: Family) -> Options:
+        shared = self.model_dump(include={"rec_iter", "multiclass"}, exclude_none=True)
+        return shared | {"rec": {}, "sdl-g": self.sdl_g, "sdl-d": self.sdl_d}[family]
+
+
+class DatasetTraining(Training):
+    by_dataset: dict[Name, Training]
+
+
+class Search(Section):
+    rec: Annotated[Grid, some_settings("lambda2", as_lists=True)]
+    sdl_g: Annotated[Grid, some_settings(*SEARCHED, as_lists=True)] = Field(alias="sdl-g")
+    sdl_d: Annotated[Grid, some_settings(*SEARCHED, as_lists=True)] = Field(alias="sdl-d")
+
+    def grid(self, family: Family) -> Grid:
+        return {"rec": self.rec, "sdl-g": self.sdl_g, "sdl-d": self.sdl_d}[family]
+
+
+class DictionaryGrid(Section):
+    n_components: Annotated[list[Atoms], distinct()]
+    kappa: Positives
+    asked_best: Count | None = Field(alias="n_best")
+    repeats: dict[Name, Repeats]
+
+    @property
+    def n_points(self) -> int:
+        return len(self.n_components) * len(self.kappa)
+
+    @property
+    def has_choice(self) -> bool:
+        return self.n_points > 1
+
+    @property
+    def n_best(self) -> int:
+        """The number of sets that vote. Those of a lone point differ by their seeds."""
+        return self.asked_best or (2 if self.n_points == 2 else 3)
+
+    @property
+    def only_point(self) -> Options:
+        """Its (k, κ), if there is no choice."""
+        first = {"n_components": self.n_components[0], "kappa": self.kappa[0]}
+        return {} if self.has_choice else first
+
+
+class TuningBudget(Section):
+    n_components: Atoms
+    kappa: Positive
+    folds: FoldCount
+    min_validation: Count
+    max_train: Size | None
+    max_iter: Count
+    rec_iter: Count
+    search: Search
+
+
+class CrossValidation(Section):
+    folds: FoldCount
+    max_train: Size | None
+    max_validation: Size | None
+    max_iter: dict[Family, Size | None]
+    finalists: dict[Family, Annotated[int, whole(0, 100)]]
+
+
+_KNN: dict[str, Any] = {"n_neighbors": Count, "weights": Literal["uniform", "distance"]}
+_SVM: dict[str, Any] = {"C": Positive, "gamma": Positive}
+_BASELINE_SEARCH = {
+    name: Annotated[Grid, BeforeValidator(some_of(kinds, as_lists=True))]
+    for name, kinds in [("k-NN", _KNN), ("SVM-Gauss", _SVM)]
+}
+
+
+class Baselines(Section):
+    methods: Annotated[list[Name], distinct(0)]
+    folds: FoldCount
+    max_samples: Annotated[int, whole(10, 20000)]
+    max_train: Size | None
+    search: Annotated[dict[str, Grid], BeforeValidator(some_of(_BASELINE_SEARCH))]
+
+
+class Config(Section):
+    PLACES: ClassVar[set[str]] = {"output", "downloads", "mirror"}  # they change no result
+
+    seed: Annotated[int, whole()]
+    output: FilePath
+    downloads: FilePath
+    mirror: Text | None
+    sources: Mapping[Name, Source]
+    preprocess: Preprocess
+    datasets: Annotated[list[Name], distinct()]
+    methods: Annotated[list[Name], distinct()]
+    classifiers: dict[Name, ClassifierEntry]
+    grid: DictionaryGrid
+    training: DatasetTraining
+    tuning: TuningBudget
+    cross_validation: CrossValidation
+    baselines: Baselines
+
+    @property
+    def stated(self) -> dict[str, Any]:
+        """All that can change a result, as plain data."""
+        return self.model_dump(mode="json", by_alias=True, exclude_unset=True, exclude=self.PLACES)
+
+    def seed_for(self, purpose: str, *labels: object) -> int:
+        return derive_seed(self.seed, purpose, *labels)
+
+    def title(self, source: str) -> str:
+        return self.sources[source].title or source
+
+    @property
+    def columns(self) -> list[str]:
+        """The names of Table 1's columns, in order."""
+        return list(dict.fromkeys([*self.methods, *self.baselines.methods]))
+
+    @property
+    def sources_in_use(self) -> list[str]:
+        return self.datasets
+
+    def demands_on(self, name: str) -> Demands:
+        has_dictionaries = METHODS.keys() & self.columns
+        is_searched = name in self.datasets and self.grid.has_choice and has_dictionaries
+        return Demands(
+            {"cross_validation.folds": self.cross_validation.folds} if is_searched else {}
+        )

@@ -1,0 +1,1 @@
+"""Records in, tables and figures out. No training code."""

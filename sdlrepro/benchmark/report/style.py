@@ -1,0 +1,34 @@
+"""The one style of the workflow's figures, each of which is saved as PDF and PNG."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import matplotlib as mpl
+from matplotlib.figure import Figure
+
+from sdlrepro._base.files import atomic_path
+
+PAGE_WIDTH = 6.5  # inches: a page's text width
+BLUE = "#1f5fa8"
+_STYLE: Any = {
+    "font.size": 8,
+    "axes.titlesize": 8,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "pdf.fonttype": 42,
+    "savefig.dpi": 250,
+    "text.parse_math": False,  # users' names may hold $
+}
+
+
+@contextmanager
+def styled_figure(stem: str | Path, height: float, width: float = PAGE_WIDTH) -> Iterator[Figure]:
+    """Yield an empty figure, and then save it."""
+    with mpl.rc_context(_STYLE):
+        figure = Figure((width, height), layout="constrained")
+        yield figure
+        for suffix, metadata in [("pdf", {"CreationDate": None}), ("png", None)]:
+            with atomic_path(f"{stem}.{suffix}") as temporary:
+                figure.savefig(temporary, metadata=metadata)

@@ -1,0 +1,107 @@
+"""The numbers in the article's text, as LaTeX definitions that `\\result{key}` looks up."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from sdlrepro.benchmark.records import Score
+from sdlrepro.benchmark.report.table import latex_text, signed
+from sdlrepro.benchmark.report.table1 import count_consistent
+from sdlrepro.replication.claims import FAR
+from sdlrepro.replication.verdicts import VERDICTS, tally
+
+Numbers = Iterator[tuple[tuple[Any, ...], Any]]  # the parts of a key, and its value
+
+# For each CSV: the columns that name a row, and the decimal places of its numbers.
+_ROWS = {
+    "table1": (["dataset", "method"], 2),
+    "table2": (["m", "method"], 1),
+    "figure3": (["mu"], 2),
+    "picks": (["dataset", "method", "rank"], 2),
+    "extensions": (["experiment", "dataset", "method", "variant"], 2),
+    "our_study": (["experiment", "dataset", "method", "variant"], 2),
+    "claims": (["dataset", "claim"], 2),
+    "likeness": (["dictionary"], 2),
+    "survey_traits": (["trait"], 2),
+}
+
+
+def article_numbers(files: Iterable[str | Path], variants: list[Score]) -> str:
+    """From the CSVs and provenance of the paper's study. A key is like table1/usps/rec-l/error."""
+    paths = {Path(file).stem: Path(file) for file in files}
+    tables = {name: _read(path) for name, path in paths.items() if path.suffix == ".csv"}
+    numbers = [*_cells(tables), *_counts(tables), *_survey(tables)]
+    for score in variants:
+        row = (getattr(score.label, key) for key in _ROWS["extensions"][0])
+        numbers.append((("seconds", *row), f"{score.fit_seconds:.0f}"))
+    for name, key in [("provenance", "run"), ("provenance_with_extensions", "whole")]:
+        run = json.loads(paths[name].read_bytes())
+        numbers += [((key, "core-hours"), f"{run['core_hours']:.1f}"), ((key, "cpu"), run["cpu"])]
+    return _definitions(numbers)
+
+
+def our_numbers(file: str | Path) -> str:
+    """The same from our_study.csv."""
+    return _definitions(_cells({"our_study": _read(Path(file))}))
+
+
+def _read(path: Path) -> pd.DataFrame:
+    return pd.read_csv(path, dtype=dict.fromkeys(_ROWS.get(path.stem, [[]])[0], str))
+
+
+def _definitions(numbers: Iterable[tuple[tuple[Any, ...], Any]]) -> str:
+    values = {key_of(*parts): latex_text(str(value)) for parts, value in numbers}
+    return "".join(f"\\defineresult{{{key}}}{{{value}}}\n" for key, value in values.items())
+
+
+def _cells(tables: Mapping[str, pd.DataFrame]) -> Numbers:
+    for name in filter(tables.__contains__, _ROWS):
+        keys, places = _ROWS[name]
+        for row in tables[name].to_dict("records"):
+            for column, value in row.items():
+                if column not in keys and pd.notna(value):
+                    # A gain is a share of an error, and known less well than the error.
+                    digits = 1 if "gain" in str(row.get("unit")) else places
+                    text = signed(value, digits) if isinstance(value, float) else value
+                    yield (name, *(row[key] for key in keys), column), text
+
+
+def _counts(tables: Mapping[str, pd.DataFrame]) -> Numbers:
+    verdicts, is_consistent = tally(tables["claims"].astype(object).fillna("").to_dict("records"))
+    yield ("verdicts", "all"), len(verdicts)
+    for verdict in VERDICTS:
+        yield ("verdicts", verdict), list(verdicts.values()).count(verdict)
+    yield ("sizes", "all"), len(is_consistent)
+    yield ("sizes", "consistent"), sum(is_consistent.values())
+    for name in ("table1", "table2"):
+        inside, total = count_consistent(tables[name].to_dict("records"))
+        yield (name, "consistent"), f"{inside} of {total}"
+    for experiment, choices in tables["searches"].query("chosen").groupby("experiment"):
+        yield ("edges", experiment), f"{choices['at_edge'].count()} of {len(choices)}"
+
+
+def _survey(tables: Mapping[str, pd.DataFrame]) -> Numbers:
+    if (survey := tables.get("survey")) is None:
+        return
+    yield ("survey", "pairs"), len(survey)
+    yield ("survey", "screened"), len(tables["survey_screening"])
+    yield ("survey", "textures"), len({*survey["first"], *survey["second"]})
+    yield ("survey", "least-gain"), signed(survey["gain"].min(), 0)
+    yield ("survey", "greatest-gain"), signed(survey["gain"].max(), 0)
+    yield ("survey", "gaining"), (survey["gain_low"] > 0).sum()
+    yield ("survey", "far-ahead"), (survey["SDL-D L"] - survey["SDL-D BL"] > FAR).sum()
+    yield ("survey", "linear-ahead"), (survey["SDL-D L"] < survey["SDL-D BL"]).sum()
+    yield ("survey", "sdl-g-behind"), (survey["SDL-G BL"] > survey["REC BL"]).sum()
+    gains = tables["claims"].query("dataset == 'survey' and unit == '% gain'")["published"]
+    for published in gains.dropna():
+        errors = sorted(survey["REC BL"][survey["gain"] >= published])
+        yield ("survey", "reaching"), len(errors)
+        yield ("survey", "reaching-errors"), ", ".join(f"{error:.1f}%" for error in errors)
+
+
+def key_of(*parts: object) -> str:
+    return "/".join(re.sub(r"[^a-z0-9.]+", "-", str(part).lower()).strip("-") for part in parts)

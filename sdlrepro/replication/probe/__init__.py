@@ -1,0 +1,1 @@
+"""Figure 3: are the dictionaries discriminative by themselves?"""

@@ -1,0 +1,68 @@
+"""Making a finished run the reference, unless it is incomplete or of mixed code."""
+
+import json
+import shutil
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from sdlrepro._base.files import atomic_path
+from sdlrepro.pipeline.fingerprint import fingerprint
+from sdlrepro.pipeline.origins import CODE_PARAMETER, JobRecord, Origins
+from sdlrepro.pipeline.provenance import ancestors
+
+_MAX_FAULTS = 5
+_FIGURE4, _WITHOUT_TEXTURES = "figure4", "figure4_dictionaries"
+
+
+def check_run(
+    artifacts: Sequence[str], origins: Origins, scripts: Path, config: object, committed: bool
+) -> None:
+    """Raise ValueError unless the artifacts all come from one run of this code and this config.
+
+    With `committed`, each job must also have run in a checkout with no uncommitted changes.
+    """
+    faults = [f"{path} is missing" for path in artifacts if not Path(path).exists()]
+    if not faults:
+        for path in map(Path, artifacts):
+            if not origins.read(origins.name(path)):
+                faults.append(f"{path} has no record of its origin")
+            if (
+                path.match("*provenance*.json")
+                and json.loads(path.read_bytes())["config"] != config
+            ):
+                faults.append(f"{path} comes from another config")
+        for job in ancestors(artifacts, origins):
+            faults += _faults(job, origins, scripts, committed)
+    if faults:
+        more = [f"and {len(faults) - _MAX_FAULTS} more"] * (len(faults) > _MAX_FAULTS)
+        lines = "".join(f"\n  {fault}" for fault in faults[:_MAX_FAULTS] + more)
+        raise ValueError(f"nothing was published, because:{lines}\nFinish the run, and try again.")
+
+
+def _faults(job: JobRecord, origins: Origins, scripts: Path, committed: bool) -> Iterator[str]:
+    result, origin, script = job.outputs[0], job.origin, scripts / job.script
+    named = tuple(origin.parameters.get(CODE_PARAMETER, ()))
+    code = fingerprint(script, named) if script.exists() else {}
+    if changed := [name for name in origin.code | code if origin.code.get(name) != code.get(name)]:
+        yield f"{result} was made by another version of {', '.join(changed[:3])}"
+    for name, digest in origin.inputs.items():
+        if not (maker := origins.read(name)):
+            yield f"{name}, which {result} was made from, has no record of its origin"
+        elif maker.origin.digest != digest:
+            yield f"{result} was made from an earlier {name}"
+    if committed and ((job.usage and job.usage.commit) or "-dirty").endswith("-dirty"):
+        yield f"{result} was made outside a clean git checkout, so delete it"
+
+
+def publish(artifacts: Sequence[str], reference: Path) -> list[str]:
+    """Copy the artifacts, and return their new names.
+
+    Figure 4 goes without its textures, which may have no open licence.
+    """
+    names = []
+    for path in map(Path, artifacts):
+        if path.stem != _FIGURE4 and path.suffix != ".html":
+            names.append(path.name.replace(_WITHOUT_TEXTURES, _FIGURE4))
+            with atomic_path(reference / names[-1]) as temporary:
+                shutil.copyfile(path, temporary)
+    return names

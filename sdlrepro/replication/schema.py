@@ -1,0 +1,283 @@
+"""The replication's own keys. docs/replication/config.md says what they mean."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Any, Literal, NamedTuple
+
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, field_validator
+
+from sdlrepro._base.values import (
+    Atoms,
+    Count,
+    Flag,
+    Grid,
+    NotNegative,
+    Options,
+    Positive,
+    Section,
+    Size,
+    Text,
+    distinct,
+    number,
+    text,
+    whole,
+)
+from sdlrepro.benchmark.config import schema as benchmark
+from sdlrepro.benchmark.config.schema import (
+    SEARCHED,
+    SETTINGS,
+    SOLVER,
+    FilePath,
+    Fraction,
+    Name,
+    Positives,
+    Repeats,
+    Search,
+    Training,
+    one_of,
+    some_of,
+    some_settings,
+)
+from sdlrepro.benchmark.demands import Demands
+from sdlrepro.benchmark.records import Label
+from sdlrepro.learning.settings import METHODS
+from sdlrepro.replication.bundled import BUNDLED_IMAGES
+from sdlrepro.replication.specs import Basis, PatchSize
+from sdlrepro.replication.textures import brodatz
+
+Study = Literal["paper", "ours"]
+Mu = Annotated[float, number("a number in [0, 1]", lambda x: 0 <= x <= 1)]
+Percentage = Annotated[float, number("a number in [0, 100]", lambda x: 0 <= x <= 100)]
+Bundled = Annotated[str, one_of(*BUNDLED_IMAGES)]
+Brodatz = Annotated[str, text("one of D2 to D112, but not D14", "|".join(brodatz.CHECKSUMS))]
+_ALL_BRODATZ = BeforeValidator(lambda given: [*brodatz.CHECKSUMS] if given == "all" else given)
+_SEVERAL = distinct(2, 1000)
+
+
+class SourceOrTextures(benchmark.Source):
+    KINDS = (*benchmark.Source.KINDS, "brodatz", "bundled", "images")
+
+    brodatz: Annotated[list[Brodatz], _SEVERAL, _ALL_BRODATZ] | None = None
+    bundled: Annotated[list[Bundled], _SEVERAL] | None = None
+    images: Annotated[list[FilePath], _SEVERAL] | None = None
+
+    @property
+    def base_urls(self) -> tuple[str, ...]:
+        return brodatz.BASE_URLS if self.brodatz else super().base_urls
+
+    @property
+    def checksums(self) -> dict[str, str]:
+        scans = {f"brodatz/{name}.gif": brodatz.CHECKSUMS[name] for name in self.brodatz or []}
+        return scans or super().checksums
+
+    @property
+    def own_files(self) -> list[str]:
+        return self.images or super().own_files
+
+    @property
+    def texture_names(self) -> list[str]:
+        return self.brodatz or self.bundled or [Path(path).name for path in self.images or []]
+
+
+class Textures(Section):
+    pair: Name
+    patch_size: PatchSize
+    sizes: Annotated[list[Size], distinct(), AfterValidator(sorted)]
+    repeats: Repeats
+    n_validation: Size
+    validation_fraction: Fraction
+    n_test: Size
+    n_components: Atoms
+    kappa: Positive
+    max_passes: Count
+    training: Training
+    search: Search
+
+
+class Figure3(Section):
+    dictionary_dataset: Name | None
+    dictionary_class: Text | None
+    probe_dataset: Name | None
+    n_components: Atoms
+    kappa: Positive
+    max_iter: Count
+    mu: Annotated[list[Mu], distinct(), AfterValidator(sorted)]
+    svm_costs: Positives
+
+
+_VARIANT_CHECKS = {"options": some_of(SETTINGS), "search": some_of(SETTINGS, as_lists=True)}
+
+
+class VariantEntry(Section):
+    experiment: Name
+    variant: Name
+    dataset: Name
+    method: Name
+    study: Study = "paper"
+    tuned_as: Literal["REC L", "REC BL"] | None = None
+    settings_of: Name | None = None
+    shifts: Count | None = None
+    sets: Repeats | None = None
+    n_labelled: Size | None = None
+    search_folds: Annotated[int, whole(1, 5)] = 1
+    options: Options = Field(default_factory=dict)
+    search: Grid = Field(default_factory=dict)
+
+    @field_validator("options", "search", mode="before")
+    @classmethod
+    def _checksome_settings(cls, given: Any, info: ValidationInfo) -> Any:
+        is_ours = info.data.get("method") in METHODS
+        return _VARIANT_CHECKS[str(info.field_name)](given, info) if is_ours else given
+
+    @property
+    def name(self) -> str:
+        return f"{self.experiment} {self.dataset} {self.method} {self.variant}"
+
+    @property
+    def borrows_points(self) -> bool:
+        """Whether its sets take the (k, κ) that were chosen for `settings_of`."""
+        return bool(self.settings_of) and self.method in METHODS
+
+    @property
+    def label(self) -> Label:
+        return Label(self.dataset.lower(), self.method, self.experiment, self.variant)
+
+
+class TextureVariantEntry(Section):
+    experiment: Name
+    variant: Name
+    method: Literal["SDL-G L", "SDL-D L", "SDL-G BL", "SDL-D BL"]
+    options: Annotated[Options, some_settings(*SOLVER, "mu", "lambda0")] = Field(
+        default_factory=dict
+    )
+    search: Annotated[Grid, some_settings(*SEARCHED, "max_iter", as_lists=True)] | None = None
+
+    @property
+    def name(self) -> str:
+        return f"{self.experiment} {self.method} {self.variant}"
+
+    def label(self, source: str) -> Label:
+        return Label(source.lower(), self.method, self.experiment, self.variant)
+
+
+class Survey(Section):
+    source: Name
+    n_pairs: Annotated[int, whole(0, 1000)]
+    errors: Annotated[list[Percentage], distinct(2, 2), AfterValidator(sorted)]
+    lambda2: Positive
+    smaller_sizes: Annotated[list[Size], distinct(0), AfterValidator(sorted)]
+    search: Search
+
+
+class Condition(Section):
+    variant: Name
+    m: Size | None
+    noise: NotNegative
+    held_out: Flag = False
+
+
+class Kernels(Section):
+    dataset: Name
+    n_components: Atoms
+    kappa: Positive
+    C: Positives
+    conditions: Annotated[list[Condition], distinct(0)]
+
+
+class BundledBasis(Basis):
+    images: Annotated[list[Bundled], distinct()]
+
+
+class Extensions(Section):
+    variants: Annotated[list[VariantEntry], distinct(0)]
+    kernels: Kernels
+    texture_pairs: Annotated[list[Name], distinct(0)]
+    texture_repeats: Repeats
+    texture_variants: Annotated[list[TextureVariantEntry], distinct(0)]
+    survey: Survey
+    basis: BundledBasis
+
+
+class Parts(NamedTuple):
+    """What a run without a target makes, and whether `fetch` provides for the extensions."""
+
+    table1: bool = True
+    table2: bool = True
+    figure3: bool = True
+    extensions: bool = True
+
+
+class ReplicationConfig(benchmark.Config):
+    PLACES = benchmark.Config.PLACES | {"reference"}
+
+    reference: FilePath | None
+    sources: Mapping[Name, SourceOrTextures]
+    textures: Textures
+    figure3: Figure3
+    extensions: Extensions
+    _parts: Parts = Parts()
+
+    @property
+    def parts(self) -> Parts:
+        return self._parts
+
+    def stated_for(self, study: Study) -> dict[str, Any]:
+        """All that can change a result of one study."""
+        stated = self.stated
+        rows = [
+            row for row in stated["extensions"]["variants"] if row.get("study", "paper") == study
+        ]
+        if study == "paper":
+            return stated | {"extensions": stated["extensions"] | {"variants": rows}}
+        shared = {key: stated[key] for key in stated if key in benchmark.Config.model_fields}
+        return shared | {"extensions": {"variants": rows}}
+
+    def title(self, source: str) -> str:
+        entry = self.sources[source]
+        is_pair = len(entry.brodatz or entry.bundled or []) == 2
+        return entry.title or ("/".join(entry.texture_names) if is_pair else source)
+
+    @property
+    def dictionary_dataset(self) -> str:
+        return self.figure3.dictionary_dataset or self.datasets[0]
+
+    @property
+    def probe_dataset(self) -> str:
+        return self.figure3.probe_dataset or self.datasets[-1]
+
+    @property
+    def named_datasets(self) -> dict[str, list[str]]:
+        """The labelled data sets that each key names, in the parts that were asked for."""
+        named = {"datasets": self.datasets * self.parts.table1}
+        if self.parts.figure3:
+            named["figure3.dictionary_dataset"] = [self.dictionary_dataset]
+            named["figure3.probe_dataset"] = [self.probe_dataset]
+        if self.parts.extensions:
+            pairs = [(row.dataset, row.settings_of) for row in self.extensions.variants]
+            named["extensions.variants"] = [name for pair in pairs for name in pair if name]
+            named["extensions.kernels.dataset"] = [self.extensions.kernels.dataset]
+        return named
+
+    @property
+    def named_textures(self) -> dict[str, list[str]]:
+        """The same for the sources of textures."""
+        named, survey = (
+            {"textures.pair": [self.textures.pair] * self.parts.table2},
+            self.extensions.survey,
+        )
+        if self.parts.extensions:
+            named["extensions.texture_pairs"] = self.extensions.texture_pairs
+            named["extensions.survey.source"] = [survey.source] * bool(survey.n_pairs)
+        return named
+
+    @property
+    def sources_in_use(self) -> list[str]:
+        named = self.named_datasets | self.named_textures
+        return sorted({name for names in named.values() for name in names})
+
+    def demands_on(self, name: str) -> Demands:
+        demands, wanted = super().demands_on(name), self.figure3.dictionary_class
+        if wanted and name == self.dictionary_dataset:
+            return replace(demands, class_names={"figure3.dictionary_class": wanted})
+        return demands

@@ -1,1 +1,0 @@
-"""Records in, tables and figures out. This layer imports no training code."""

@@ -1,0 +1,20 @@
+"""Read a labelled data set into one .npz."""
+
+import logging
+
+from sdlrepro._base.importing import import_named
+from sdlrepro.data.labelled import census, check_centring
+from sdlrepro.pipeline.jobs import Job
+
+
+def run(job: Job) -> None:
+    params, [reader] = job.params, job.params.code
+    path = job.input.files[0] if job.input.files else job.input.raw
+    data = import_named(reader)(path, params.test_fraction, params.seed, **params.options)
+    if params.centred_unasked:
+        check_centring(path, data)
+    # Users should see at once what their files gave.
+    level = logging.WARNING if job.input.files else logging.INFO
+    logging.getLogger("sdlrepro").log(level, census(data))
+    params.checks.check(data)
+    data.save(job.output[0])

@@ -1,9 +1,0 @@
-"""Copy a model out of the cache of results."""
-
-import shutil
-
-from sdlrepro._base.files import atomic_path
-from sdlrepro.pipeline.jobs import current_job
-
-with current_job() as job, atomic_path(job.output[0]) as copy:
-    shutil.copyfile(job.input.model, copy)
