@@ -6,13 +6,16 @@ PYTHON ?= $(shell for name in python3 python3.13 python3.12 python3.11; do \
 BIN := .venv/bin
 READY := .venv/.installed
 
-.PHONY: demo test lint install
+.PHONY: demo test test-quick lint install
 
 demo: $(READY)
 	$(BIN)/python -m sdlrepro demo
 
 test: $(READY)
 	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+
+test-quick: $(READY)
+	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile -m 'not slow'
 
 lint: $(READY)
 	$(BIN)/python -m ruff check .

@@ -51,7 +51,7 @@ rule all:
     """Tables 1-2 and Figures 3-4, with their models. For your own data, only what you ask for."""
     default_target: True
     input:
-        PAPER_ARTIFACTS,
+        DEFAULT_ARTIFACTS,
         TAKEAWAYS * CONFIG.parts.table1,
         TEXTURE_MODELS * CONFIG.parts.table2,
         rules.record_provenance.output,

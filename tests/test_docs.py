@@ -3,8 +3,6 @@
 import doctest
 import json
 import re
-import shutil
-import subprocess
 import sys
 from pathlib import Path
 
@@ -57,23 +55,7 @@ def test_config_examples_are_valid(page, tmp_path, monkeypatch):
     if "method" in page:
         Path("my_method.py").write_text(blocks(page, "python")[0], encoding="utf-8")
     for example in blocks(page, "yaml"):
-        assert (
-            read_config(ROOT / "config/config.yaml", [], yaml.safe_load(example)).output == "mine"
-        )
-
-
-def test_the_picture_of_the_rules_shows_every_rule_that_makes_a_file():
-    rules = "".join(path.read_text(encoding="utf-8") for path in ROOT.glob("workflow/rules/*.smk"))
-    names = set(re.findall(r"(?m)^(?:use )?rule (?:\w+ as )?(\w+)", rules)) - {
-        "fetch",
-        "verify",
-        "publish",
-        "table1",
-        "export_texture_model",
-        "train_and_vote",
-    }
-    picture = (ROOT / "docs/rules.svg").read_text(encoding="utf-8")
-    assert set(re.findall(r">(\w+)</text>", picture)) == names | {"all"}
+        assert read_config(ROOT / "config", [], yaml.safe_load(example)).output == "mine"
 
 
 def test_links_resolve():
@@ -91,7 +73,8 @@ def reference(name):
 
 
 def extension_errors(query, *keys):
-    return reference("extensions").query(query).set_index([*keys])["error"].map("{:.2f}".format)
+    rows = pd.concat([reference("extensions"), reference("our_study")])
+    return rows.query(query).set_index([*keys])["error"].map("{:.2f}".format)
 
 
 def test_the_readme_quotes_the_reference_table():
@@ -140,12 +123,3 @@ def test_the_shift_invariant_page_quotes_the_reference_run():
     plain = extension_errors("variant == 'ours, reconstructive'", "dataset")
     assert f"| supervised | {' | '.join(supervised[IMAGE_SETS])} |" in page
     assert f"| `supervised=False` | {plain['mnist']} | {plain['usps']} |" in page
-
-
-@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs TeX")
-def test_the_reference_has_every_number_table_and_figure_of_the_manuscript(tmp_path):
-    shutil.copytree(REFERENCE, tmp_path, dirs_exist_ok=True)
-    shutil.copy(ROOT / "paper/manuscript/replication.tex", tmp_path)
-    command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "replication.tex"]
-    run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, errors="replace")
-    assert run.returncode == 0, run.stdout

@@ -5,22 +5,45 @@ from pathlib import Path
 
 import pytest
 
-PACKAGE = Path(__file__).parents[1] / "sdlrepro"
+ROOT = Path(__file__).parents[1]
+LIBRARY = {"_base", "data", "coding", "learning", "pooled", "estimators", "plotting"}
+BENCHMARK = LIBRARY - {"pooled"} | {"pipeline", "benchmark", "experiments"}
+REPLICATION = BENCHMARK | {"replication"}
 ALLOWED = {
-    "_base": set(),
-    "data": {"_base"},
-    "coding": {"_base"},
-    "learning": {"_base", "data", "coding"},
-    "pooled": {"_base", "data", "coding", "learning"},
-    "estimators": {"_base", "data", "coding", "learning", "pooled"},
-    "plotting": {"_base"},
+    "sdlrepro/_base": set(),
+    "sdlrepro/data": {"_base"},
+    "sdlrepro/coding": {"_base"},
+    "sdlrepro/learning": {"_base", "data", "coding"},
+    "sdlrepro/pooled": {"_base", "data", "coding", "learning"},
+    "sdlrepro/estimators": {"_base", "data", "coding", "learning", "pooled"},
+    "sdlrepro/plotting": {"_base", "data"},
+    "sdlrepro/pipeline": {"_base", "data"},
+    "sdlrepro/cli": LIBRARY | {"pipeline"},
+    "sdlrepro/experiments": set(),
+    "sdlrepro/benchmark": BENCHMARK,
+    "workflow/scripts/benchmark": BENCHMARK,
+    "workflow/rules/benchmark": BENCHMARK,
+    "sdlrepro/replication": REPLICATION,
+    "workflow/scripts/replication": REPLICATION,
+    "workflow/rules/replication": REPLICATION,
 }
 
 
-@pytest.mark.parametrize("layer", ALLOWED)
-def test_imports_follow_the_layers(layer):
-    source = "\n".join(path.read_text(encoding="utf-8") for path in (PACKAGE / layer).rglob("*.py"))
-    assert set(re.findall(r"(?m)^ *from sdlrepro\.(\w+)", source)) <= ALLOWED[layer] | {layer}
+def source_of(folder):
+    files = [file for file in (ROOT / folder).rglob("*") if file.suffix in (".py", ".smk")]
+    return "\n".join(file.read_text(encoding="utf-8") for file in files)
+
+
+@pytest.mark.parametrize("folder", ALLOWED)
+def test_imports_follow_the_layers(folder):
+    source = source_of(folder)
+    imported = set(re.findall(r"(?m)^ *from sdlrepro\.(\w+)", source))
+    assert source and imported <= ALLOWED[folder] | {Path(folder).name}
     # Other forms of import would slip past that check. Only the rules know of Snakemake.
-    hidden = r"^\s*(import sdlrepro|from sdlrepro import|from \.|(from|import) snakemake)"
-    assert not re.search(hidden, source, re.MULTILINE)
+    assert not re.search(r"(?m)^\s*(import sdlrepro|from sdlrepro import|from \.)", source)
+    assert "rules" in folder or not re.search(r"(?m)^\s*(from|import) snakemake", source)
+
+
+def test_every_module_lies_in_a_layer():
+    modules = (path.relative_to(ROOT) for path in ROOT.glob("sdlrepro/**/[!_]*.py"))
+    assert {"/".join(path.parts[:2]) for path in modules} <= ALLOWED.keys()

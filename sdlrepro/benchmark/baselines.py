@@ -100,8 +100,9 @@ def search(
     def error_of(candidate: Classifier) -> float:
         wrong = []
         for train, held in splits:
-            samples = gather(train) if gather else (X[train], y[train])
-            wrong.append(fit(candidate, *samples, data, folds.seed).predict(X[held]) != y[held])
+            signals, labels = gather(train) if gather else (X[train], y[train])
+            fitted = fit(candidate, signals, labels, data, folds.seed)
+            wrong.append(fitted.predict(X[held]) != y[held])
         return 100 * float(np.concatenate(wrong).mean())
 
     trials, refusal = [], None

@@ -115,7 +115,7 @@ def test_calibration_of_a_known_case():
 
 def test_texture_choices_ignore_the_test_labels():
     small = {"textures": {"n_components": 8, "max_passes": 5}}
-    config = read_config(Path(__file__).parents[2] / "config/config.yaml", [], small)
+    config = read_config(Path(__file__).parents[2] / "config", [], small)
     searches = texture_searches(config, "grass-gravel", 300)
     sizes = {"n_train": 300, "n_validation": 200, "n_test": 200, "validation_fraction": 0.2}
     names = ["grass", "brick"]

@@ -138,7 +138,7 @@ def test_the_batch_run_that_validates_best_is_judged_whatever_its_test_error():
 
 def test_a_texture_variant_is_listed_with_the_rec_that_it_is_judged_against():
     variant = TextureVariantRun(Label("t", "SDL-D BL"), run(9, SDL_D_BL=15, REC_BL=18), "batch")
-    [row] = extensions_table([], [variant], [], {}, "stochastic").data
+    [row] = extensions_table("", [], [variant], [], {}, "stochastic").data
     assert (row["error"], row["rec_error"]) == pytest.approx((15, 18))
 
 

@@ -1,8 +1,5 @@
 """Intervals, verdicts, tables and plots."""
 
-import subprocess
-import sys
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -178,12 +175,6 @@ def test_plot_mu_path_shows_the_validation_errors(digits):
     assert model.mu_path_[kept.get_xdata()[0]] == model.mu_
 
 
-def test_plotting_loads_no_training_code():
-    code = "import sdlrepro.benchmark.report.style, sdlrepro.replication.claims, sys; print(*sys.modules)"
-    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert "matplotlib" in loaded and not {"numba", "sklearn"} & set(loaded)
-
-
 def test_verify_names_an_added_row_and_fails_on_a_lost_one(tmp_path):
     for name, rows in {"fewer": "0,2.0\n", "more": "0,2.0\n1,1.0\n"}.items():
         (tmp_path / name).mkdir()
@@ -192,3 +183,13 @@ def test_verify_names_an_added_row_and_fails_on_a_lost_one(tmp_path):
     assert agrees and "mu = 1: not in the reference" in lines[1]
     lines, agrees = compare([tmp_path / "fewer/figure3.csv"], tmp_path / "more")
     assert not agrees and "mu = 1: not in this run" in lines[1]
+
+
+def test_verify_can_keep_to_the_data_sets_of_a_run(tmp_path):
+    for name, rows in {"run": "b,M,4,3,5\n", "reference": "a,M,1,0,2\nb,M,4.5,3,5\n"}.items():
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "table1.csv").write_text(f"dataset,method,error,ci_low,ci_high\n{rows}")
+    files = [tmp_path / "run/table1.csv"], tmp_path / "reference"
+    assert compare(*files, {"b"})[1] and not compare(*files)[1]
+    with pytest.raises(ValueError, match="no row for c"):
+        compare(*files, {"c"})

@@ -13,6 +13,12 @@ from sklearn.datasets import load_digits
 ROOT = Path(__file__).parents[2]
 
 
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if {"fresh", "finished"} & {*item.fixturenames}:
+            item.add_marker(pytest.mark.slow)
+
+
 class Run:
     """A folder in which the tiny config runs."""
 

@@ -23,7 +23,7 @@ def in_an_empty_folder(tmp_path, monkeypatch):
 
 def config_from(text):
     Path("mine.yaml").write_text(text, encoding="utf-8")
-    return read_config(ROOT / "config/config.yaml", [Path("mine.yaml")], yaml.safe_load(text))
+    return read_config(ROOT / "config", [Path("mine.yaml")], yaml.safe_load(text))
 
 
 def test_a_tilde_is_the_home_folder_in_every_path():

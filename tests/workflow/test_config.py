@@ -7,11 +7,13 @@ import yaml
 from snakemake.common.configfile import load_configfile
 from snakemake.utils import update_config
 
+from sdlrepro.benchmark import plan
 from sdlrepro.benchmark.columns import all_columns
-from sdlrepro.pipeline import plan, texture_plan
 from sdlrepro.pipeline.identity import derive_seed, slug
 from sdlrepro.pipeline.yaml_files import ConfigError
 from sdlrepro.replication.config import read_config
+from sdlrepro.replication.plan import figure3_settings
+from sdlrepro.replication.textures import plan as texture_plan
 
 ROOT = Path(__file__).parents[2]
 QUICK = (ROOT / "config/quick.yaml").read_text(encoding="utf-8")
@@ -28,7 +30,7 @@ def read(tmp_path):
             file.write_bytes(content.encode())
             update_config(given, load_configfile(file))
         update_config(given, command_line)
-        return read_config(ROOT / "config/config.yaml", files, given)
+        return read_config(ROOT / "config", files, given)
 
     return read
 
@@ -71,7 +73,7 @@ def variant(entry):
         ("training: {sdl-g: {mu: [1]}}", "training.sdl-g.mu: unknown key."),
         ("training: {sdl-d: {solver: sgd}}", "solver: must be one of stochastic, batch"),
         ("preprocess: none", "preprocess: must be one of center-normalize, normalize"),
-        ("grid: {n_best: 26}", "grid.n_best: must be at most the 25 points"),
+        ("grid: {n_best: 26}", "grid.n_best: must be at most the grid's 25 points"),
         ("datasets: [cifar]", "datasets: 'cifar' is not among the sources for it: mnist, "),
         ("datasets: [brodatz]", "'brodatz' is not among"),
         ("grid: {repeats: {k-NN: 2}}", "grid.repeats: 'k-NN' is not one of REC L"),
@@ -132,12 +134,10 @@ def test_a_classifiers_arguments_keep_their_types(read):
 
 
 @pytest.mark.parametrize("file", sorted(ROOT.glob("tests/workflow/configs-1.0/*.yaml")))
-def test_configs_of_the_last_release_mean_what_they_did(read, file):
+def test_configs_of_an_earlier_release_mean_what_they_did(read, file):
     content = file.read_text(encoding="utf-8")
     config, written = read(content), yaml.safe_load(content)
     assert config.output == written["output"]
-    if "extensions" in written:  # it named its textures, and needs no others
-        assert "brodatz-all" not in config.sources_in_use and not config.extensions.texture_variants
     mnist = written["training"].get("by_dataset", {}).get("mnist", written["training"])
     assert cell(config, "mnist", "SDL-D L").settings.max_iter == mnist["sdl-d"]["max_iter"]
 
@@ -174,8 +174,13 @@ def test_a_later_general_setting_beats_an_earlier_one_for_a_data_set(read):
 
 
 def test_each_stage_caps_the_final_settings(read):
-    one = cell(read(), "mnist", "SDL-D L")
-    stages = [one.settings, one.tuning_settings, one.grid_settings(24, 0.13), one.figure3_settings]
+    one = cell(config := read(), "mnist", "SDL-D L")
+    stages = [
+        one.settings,
+        one.tuning_settings,
+        one.grid_settings(24, 0.13),
+        figure3_settings(config, one),
+    ]
     budgets = [(stage.rec_iter, stage.max_iter) for stage in stages]
     assert budgets == [(250, 2400), (100, 700), (15, 45), (250, 1500)]
     assert {(stage.learning_rate, stage.validation_fraction) for stage in stages} == {(0.45, None)}
@@ -189,7 +194,7 @@ def test_each_stage_caps_the_final_settings(read):
 def test_a_source_may_take_a_shipped_name(read, name):
     config = read(f"sources: {{{name}: {{path: x.npz}}}}\ndatasets: [{name}]")
     assert (config.sources[name].kinds, config.title(name)) == ({"path"}, name)
-    assert cell(config, name, "SDL-D L").settings.max_iter == 700
+    assert cell(config, name, "SDL-D L").settings.learning_rate is None  # not MNIST's
 
 
 def test_a_shipped_source_may_be_adjusted(read):
@@ -224,3 +229,41 @@ def test_slugs_are_safe_and_distinct_and_seeds_are_stable():
     assert len(set(map(slug, names))) == len(names)
     assert all(slug(name).replace("-", "").isalnum() and slug(name).isascii() for name in names)
     assert len({derive_seed(1, "a", 23), derive_seed(1, "a2", 3), derive_seed(2, "a", 23)}) == 3
+
+
+OWN = "sources: {leaves: {path: x}, cloth: {images: [a.png, b.png]}}\n"
+
+
+@pytest.mark.parametrize(
+    ("content", "parts", "sources"),
+    [
+        (OWN, {"table1"}, ["leaves"]),
+        (OWN + "datasets: [leaves]", {"table1"}, ["leaves"]),
+        (OWN + "datasets: [leaves]\nfigure3: {}", {"table1", "figure3"}, ["leaves"]),
+        (OWN + "textures: {pair: cloth}", {"table1", "table2"}, ["cloth", "leaves"]),
+        ("sources: {c: {images: [a, b]}}\ntextures: {pair: c}", {"table2"}, ["c"]),
+    ],
+)
+def test_own_data_ask_for_nothing_else(read, content, parts, sources):
+    config = read(content)
+    assert {name for name, asked in config.parts._asdict().items() if asked} == parts
+    assert config.sources_in_use == sources
+
+
+def test_own_data_get_the_small_budget_unless_another_is_given(read):
+    small, whole = (
+        (ROOT / f"config/{name}.yaml").read_text() for name in ("own-data", "benchmark")
+    )
+    mine = OWN + "datasets: [leaves]"
+    assert read(mine).stated == read(small, mine).stated and not read(mine).grid.has_choice
+    assert read(mine, grid={"n_components": [8, 16]}).grid.n_best == 2
+    for config in (read(whole, mine), read(OWN + "datasets: [leaves, usps]")):
+        assert (config.grid, config.tuning) == (read().grid, read().tuning)
+
+
+def test_each_study_has_a_config_that_the_others_rows_do_not_change(read):
+    rows = [row.model_dump(exclude_unset=True) for row in read().extensions.variants]
+    ours = [row for row in rows if row.get("study") == "ours"]
+    assert {row["experiment"] for row in ours} == {"shift-invariant", "new data", "few labels"}
+    for study, kept in [("ours", ours), ("paper", [row for row in rows if row not in ours])]:
+        assert read(extensions={"variants": kept}).stated_for(study) == read().stated_for(study)

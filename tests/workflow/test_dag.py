@@ -1,6 +1,7 @@
 """The DAG from end to end."""
 
 import json
+import re
 import shutil
 import subprocess
 
@@ -110,3 +111,24 @@ def test_the_audit_of_inputs_notices_an_undeclared_file(rerun):
     rerun.configure(seed=1, classifiers={"Sly": {"estimator": "sly.make"}})
     with pytest.raises(AssertionError, match=r"score_baseline .*tiny\.npz"):
         rerun("results/scores/tiny/sly.json")
+
+
+def test_the_benchmark_runs_without_the_replication(fresh, tmp_path):
+    copy, left_out = tmp_path / "copy", shutil.ignore_patterns("replication", "__pycache__")
+    for name in ("sdlrepro", "workflow", "config", "profiles"):
+        shutil.copytree(fresh.root / name, copy / name, ignore=left_out)
+    (copy / "config/config.yaml").unlink()
+    snakefile = (fresh.root / "Snakefile").read_text().partition("rule all:")[0]
+    reader = """
+from sdlrepro.benchmark.config import checks, merging, schema
+def read_config(folder, files, given):
+    layers = [merging.default_layer(folder), *merging.users_layers(files, given)]
+    return checks.validated(schema.Config, merging.merge_layers(layers, schema.Source.KINDS))
+"""
+    snakefile = snakefile.replace("from sdlrepro.replication.config import read_config", reader)
+    (copy / "Snakefile").write_text(re.sub(r"include: .*/replication/.*", "", snakefile))
+    fresh.use_code(copy)
+    fresh.configs = ["changes.yaml"]
+    fresh.configure(sources={"tiny": {"path": "tiny.npz"}}, datasets=["tiny"])
+    assert fresh.planned("table1")["train_set"] == 18
+    fresh("results/scores/tiny/k-nn.json")

@@ -38,7 +38,7 @@ def test_only_the_syntax_counts(fingerprint):
     "script",
     [
         "from sdlrepro import SDLClassifier",
-        "from sdlrepro import (\n    save as keep,\n)",
+        "from sdlrepro import (\n    SDLClassifier as Ours,\n)",
         "from sdlrepro import *",
         "import sdlrepro",
         "import sdlrepro.learning.training as training",
@@ -53,7 +53,7 @@ def test_every_form_of_import_reaches_the_solver(fingerprint, script):
 def test_a_public_name_brings_only_its_own_code(fingerprint):
     found = fingerprint("from sdlrepro import sparse_code")
     assert "sdlrepro.coding.support" in found and found["numba"] == metadata.version("numba")
-    assert not [name for name in found if "learning" in name or "report" in name]
+    assert not [name for name in found if "learning" in name or "plotting" in name]
 
 
 def test_a_users_modules_are_followed_through_their_imports(fingerprint):
@@ -80,3 +80,12 @@ def test_a_package_installed_from_a_folder_counts_by_its_source(fingerprint, tmp
     assert fingerprint("", "mine.Mine", mine="A = 1")["mine"] == "1.0"
     (record / "direct_url.json").write_text("{}")
     assert fingerprint("", "mine.Mine") != fingerprint("", "mine.Mine", mine="A = 2")
+    (record / "INSTALLER").write_text("conda\n")  # whose packages all have a direct_url.json
+    assert fingerprint("", "mine.Mine")["mine"] == "1.0"
+
+
+def test_stubs_that_go_round_in_circles_and_very_long_sums_are_followed(fingerprint, tmp_path):
+    (tmp_path / "mine").mkdir()
+    (tmp_path / "mine/__init__.pyi").write_text("from .deep.deep import deep")
+    files = {"mine/__init__": "", "mine/deep/deep": "x = " + " + ".join("1" * 700)}
+    assert "mine.deep.deep" in fingerprint("import mine", **files)

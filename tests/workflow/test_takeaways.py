@@ -1,6 +1,8 @@
 """From a user's files to a model, its predictions and its mistakes."""
 
 import io
+import json
+import re
 import runpy
 import sys
 
@@ -168,10 +170,35 @@ def test_table_2_scored_the_saved_models_and_the_example_segments_with_one(
     assert (tmp_path / "segmentation.png").exists()
 
 
-def test_the_config_for_own_data_gives_the_whole_table_in_few_jobs(fresh):
-    fresh.configs = ["config/own-data.yaml", "changes.yaml"]
+@pytest.mark.parametrize("budget", [[], ["config/own-data.yaml"]])
+def test_own_data_give_the_whole_table_in_few_jobs_and_nothing_else(fresh, budget):
+    fresh.configs = [*budget, "changes.yaml"]
     fresh.configure(sources={"tiny": {"path": "tiny.npz"}}, datasets=["tiny"])
     assert sum(fresh.planned("paper/table1.md").values()) == 14
+    assert fresh.planned().keys() - fresh.planned("table1").keys() == {"all", "record_provenance"}
+    assert "download" not in fresh.planned("fetch")
     fresh("models/tiny/rec-l.npz")
     data = np.load(fresh.folder / "tiny.npz")
     assert load(fresh.folder / "models/tiny/rec-l.npz").score(data["X_test"], data["y_test"]) > 0.8
+
+
+def test_names_stay_text_in_the_report(fresh):
+    source, column = "a</script><b>x</b> {1} {column}", "<!--<script>{folder}"
+    fresh.configure(
+        output="out<i>",
+        sources={source: {"path": "tiny.npz"}},
+        datasets=[source],
+        classifiers={column: {"estimator": "sklearn.naive_bayes.GaussianNB"}},
+        methods=[column],
+        baselines={"methods": []},
+    )
+    fresh("table1")
+    fresh("table1", "--report", "report.html")
+    page = (fresh.folder / "report.html").read_text(encoding="utf-8")
+    assert not any(markup in page for markup in ("<b>x", "<!--<script>{", "out<i>"))
+    results, categories = (
+        json.loads(re.search(rf"var {name} = (.*);", page)[1].replace(r"\u2060", ""))
+        for name in ("results", "categories")
+    )
+    assert list(categories["Predictions"]) == [source]
+    assert column in {one["labels"].get("method") for one in results.values()}

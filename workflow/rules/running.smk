@@ -40,10 +40,16 @@ def marker_of(rule):
             patterns = [patterns] if isinstance(patterns, str) else patterns
             return expand(list(map(str, patterns)), **wildcards)
 
-        inputs = {name: item(wildcards) if callable(item) else filled(item) for name, item in declared}
-        params = {name: item(wildcards) if callable(item) else item for name, item in proxy.params.items()}
+        inputs = {
+            name: item(wildcards) if callable(item) else filled(item) for name, item in declared
+        }
+        params = {
+            name: item(wildcards) if callable(item) else item for name, item in proxy.params.items()
+        }
         try:
-            current = ORIGINS.record(rule.name, script_of(rule), inputs, filled(proxy.output[0]), params)
+            current = ORIGINS.record(
+                rule.name, script_of(rule), inputs, filled(proxy.output[0]), params
+            )
         except (OSError, ValueError, SyntaxError) as error:
             sys.exit(f"{job_title(rule.name, wildcards)}: {error}")
         return ancient(MARKER) if ORIGINS.is_fresh(current) else MARKER
@@ -58,7 +64,9 @@ def launched(rule):
 
     def run(input, output, params, wildcards, threads, resources, log, *_):
         input, output, log = (files._plainstrings() for files in (input, output, log))
-        if not LAUNCHER.run(Job(rule.name, script_of(rule), input, output, params, wildcards, threads, log, config)):
+        if not LAUNCHER.run(
+            Job(rule.name, script_of(rule), input, output, params, wildcards, threads, log, config)
+        ):
             raise SpawnedJobError  # the one error that Snakemake does not print again
 
     return run
@@ -68,7 +76,11 @@ def with_plans(submit):
     def run(jobs, executor=None):
         for job in (member for job in jobs for member in (job if job.is_group() else [job])):
             if job.rule.script:
-                ORIGINS.plan(ORIGINS.record(job.rule.name, script_of(job.rule), job.input, job.output, job.params))
+                ORIGINS.plan(
+                    ORIGINS.record(
+                        job.rule.name, script_of(job.rule), job.input, job.output, job.params
+                    )
+                )
         submit(jobs, executor)
 
     return run

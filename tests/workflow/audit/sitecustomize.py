@@ -3,23 +3,27 @@
 import gc
 import os
 import sys
+import traceback
 from pathlib import Path
 
 ROOT = Path(__file__).parents[3]
 
 
+def running_job():
+    frames = (frame for frame, _ in traceback.walk_stack(sys._getframe()))
+    return next((f.f_locals["job"] for f in frames if f.f_code.co_name == "run_job"), None)
+
+
 def note_undeclared(event, arguments):
-    job = getattr(sys.modules["__main__"], "snakemake", None) if event == "open" else None
-    if not hasattr(job, "rule") or isinstance(arguments[0], int) or arguments[2] & os.O_WRONLY:
+    if event != "open" or isinstance(arguments[0], int) or arguments[2] & os.O_WRONLY:
         return
-    if job.rule == "publish":  # it must build nothing, so it declares nothing
+    job = running_job()
+    if not job or job.rule.startswith("publish"):  # it must build nothing, so it declares nothing
         return
     path = Path(os.fsdecode(arguments[0])).absolute()
     watched = (Path.cwd(), ROOT / "paper", ROOT / "config")
     # Code has fingerprints, downloads have checksums, and origins describe the declared inputs.
     exempt = {".snakemake", "downloads", "origins", "__pycache__"} & set(path.parts)
-    if job.rule.endswith("_provenance") and path.suffix == ".log":  # and so do their logs
-        return
     if exempt or path.suffix == ".py" or not any(map(path.is_relative_to, watched)):
         return
     declared = [Path(name).absolute() for name in (*job.input, *job.output, *job.log)]
@@ -29,5 +33,5 @@ def note_undeclared(event, arguments):
 
 
 gc.disable()  # these processes are short, and spend a sixth of their time on it
-if ".snakemake/scripts" in sys.orig_argv[-1]:
+if "sdlrepro.pipeline.launcher" in sys.orig_argv:
     sys.addaudithook(note_undeclared)

@@ -9,7 +9,9 @@ COLUMNS = all_columns(CONFIG)
 COLUMN_NAMES = {column.slug: name for name, column in COLUMNS.items()}
 SOURCE_NAMES = {slug(name): name for name in [*CONFIG.sources, *CONFIG.sources_in_use]}
 FOLDER_SOURCES = {folder_name(name): source for source, name in SOURCE_NAMES.items()}
-CELLS = [Cell(CONFIG, name, COLUMNS[column]) for name in CONFIG.datasets for column in CONFIG.columns]
+CELLS = [
+    Cell(CONFIG, name, COLUMNS[column]) for name in CONFIG.datasets for column in CONFIG.columns
+]
 
 
 def columns_that(condition):

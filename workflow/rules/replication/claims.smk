@@ -123,5 +123,3 @@ EXTENSION_ARTIFACTS = [
     *rules.render_basis.output,
     *rules.judge_claims.output,
 ]
-
-

@@ -65,6 +65,13 @@ rule typeset_article:
 # The article, from the published results.
 use rule typeset_article as article with:
     input:
-        files=by_content(MANUSCRIPT, *(path for path in sorted(REFERENCE.glob("*.*")) if path.suffix in (".tex", ".pdf") and path.stem != MANUSCRIPT.stem)),
+        files=by_content(
+            MANUSCRIPT,
+            *(
+                path
+                for path in sorted(REFERENCE.glob("*.*"))
+                if path.suffix in (".tex", ".pdf") and path.stem != MANUSCRIPT.stem
+            ),
+        ),
     output:
         f"{PAPER}/article.pdf",

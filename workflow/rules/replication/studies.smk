@@ -1,15 +1,17 @@
 # The two studies: the paper's, and our own. Each has its provenance, and its numbers for the article.
 
-PAPER_ARTIFACTS = [
+FIGURE3_ARTIFACTS = [*rules.render_figure3.output]
+PAPER_ARTIFACTS = TABLE1_ARTIFACTS + TABLE2_ARTIFACTS + FIGURE3_ARTIFACTS
+DEFAULT_ARTIFACTS = [
     *TABLE1_ARTIFACTS * CONFIG.parts.table1,
     *TABLE2_ARTIFACTS * CONFIG.parts.table2,
-    *[*rules.render_figure3.output] * CONFIG.parts.figure3,
+    *FIGURE3_ARTIFACTS * CONFIG.parts.figure3,
 ]
 
 
 rule record_provenance:
     input:
-        artifacts=PAPER_ARTIFACTS,
+        artifacts=DEFAULT_ARTIFACTS,
     output:
         f"{PAPER}/provenance.json",
     localrule: True
@@ -62,8 +64,13 @@ use rule record_provenance as record_our_provenance with:
         config=CONFIG.stated_for("ours"),
 
 
-EXTENSION_ARTIFACTS += [*rules.record_full_provenance.output, *rules.collect_numbers.output]
-PAPER_STUDY = [*PAPER_ARTIFACTS, *rules.record_provenance.output, *EXTENSION_ARTIFACTS]
+EXTENSION_ARTIFACTS += rules.record_full_provenance.output
+PAPER_STUDY = [
+    *PAPER_ARTIFACTS,
+    *EXTENSION_ARTIFACTS,
+    *rules.record_provenance.output,
+    *rules.collect_numbers.output,
+]
 OUR_STUDY = [*rules.render_our_study.output, *rules.record_our_provenance.output]
 
 
@@ -84,6 +91,6 @@ rule our_study:
 rule extensions:
     """Both studies."""
     input:
-        PAPER_STUDY,
+        EXTENSION_ARTIFACTS,
         OUR_STUDY if variant_scores("ours") else [],
     localrule: True

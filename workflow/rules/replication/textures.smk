@@ -4,7 +4,9 @@ from sdlrepro.replication.textures import plan as texture_plan
 
 TEXTURES = CONFIG.textures
 TEXTURE_SOLVER = solver_names(CONFIG, [], TEXTURES.training)
-PUBLISHED_TABLE2 = PUBLISHED["table2"] if CONFIG.sources[TEXTURES.pair].brodatz == ["D5", "D92"] else {}
+PUBLISHED_TABLE2 = (
+    PUBLISHED["table2"] if CONFIG.sources[TEXTURES.pair].brodatz == ["D5", "D92"] else {}
+)
 TEXTURE_RUN = f"{RESULTS}/textures/{{source}}/m{{m}}-{{repeat}}.json"
 TEXTURE_ATOMS = f"{RESULTS}/textures/{{source}}/m{{m}}-{{repeat}}-atoms.npz"
 TEXTURE_MODEL = f"{RESULTS}/textures/{{source}}/m{{m}}-{{repeat}}-{{column}}.npz"
@@ -115,5 +117,8 @@ rule render_figure4:
 
 TABLE2_ARTIFACTS = [*rules.render_table2.output, *rules.render_figure4.output]
 TEXTURE_MODELS = expand(
-    rules.export_texture_model.output[0], folder=folder_name(TEXTURES.pair), run="", column=TEXTURE_COLUMNS
+    rules.export_texture_model.output[0],
+    folder=folder_name(TEXTURES.pair),
+    run="",
+    column=TEXTURE_COLUMNS,
 )
