@@ -14,6 +14,7 @@ from sdlrepro.benchmark.scoring import score
 from sdlrepro.benchmark.ties import central_best
 from sdlrepro.data.dataset import Dataset
 from sdlrepro.data.preprocessing import preprocess
+from sdlrepro.data.series import equalised
 from sdlrepro.data.splits import Folds, draw_folds, subsample
 
 log = logging.getLogger(__name__)
@@ -49,13 +50,24 @@ class Fitted(NamedTuple):
 def fit(classifier: Classifier, X: np.ndarray, y: np.ndarray, data: Dataset, seed: int) -> Fitted:
     """Fit on samples X and classes y of `data`. Every random_state that is unset gets the seed."""
 
+    model, reading = classifier.build(), data.reading
+    takes_nan = hasattr(model, "__sklearn_tags__") and model.__sklearn_tags__().input_tags.allow_nan
+
     def prepare(X: np.ndarray) -> np.ndarray:
+        if classifier.preprocess or not takes_nan:
+            X = equalised(X, reading.shape)
         if classifier.preprocess:
             X = preprocess(X, classifier.preprocess, np.float64)
-        return X.reshape(len(X), *data.sample_shape) if classifier.keep_shape else X
+        if not classifier.keep_shape:
+            return X
+        X = X.reshape(len(X), *reading.shape)
+        if reading.is_series and X.ndim == 4 and not classifier.is_ours:  # as the files had them
+            return X[:, 0].swapaxes(1, 2) if reading.channels_first else X[:, 0]
+        return X
 
-    model = classifier.build()
     arguments = model.get_params() if hasattr(model, "get_params") else {}
+    if classifier.is_ours and classifier.keep_shape and arguments.get("kind", "") is None:
+        model.set_params(kind=reading.kind)
     for name, value in arguments.items():
         if name.rpartition("__")[2] == "random_state" and value is None:
             model.set_params(**{name: seed})
@@ -72,6 +84,7 @@ def fit_and_score(
     rows = np.sort(subsample(data.y_train, max_train, seed))
     fitted = fit(classifier, data.X_train[rows], data.y_train[rows], data, seed)
     record = score(label, len(rows), fitted.predict(data.X_test), data.y_test, classifier.options)
+    record = replace(record, n_copies=data.n_copies)
     try:
         return fitted.model, replace(record, certainty=fitted.certainty(data.X_test[record.wrong]))
     except Exception as error:  # a column need only have a `predict` that works
@@ -95,7 +108,8 @@ def search(
         return [], None
     X, y = data.X_train, data.y_train
     rows = np.arange(len(y)) if rows is None else rows
-    splits = [(rows[train], rows[held]) for train, held in draw_folds(y[rows], folds)]
+    groups = None if data.groups_train is None else data.groups_train[rows]
+    splits = [(rows[train], rows[held]) for train, held in draw_folds(y[rows], folds, groups)]
 
     def error_of(candidate: Classifier) -> float:
         wrong = []

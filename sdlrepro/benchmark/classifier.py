@@ -16,6 +16,11 @@ class Classifier:
     preprocess: Preprocess = None
     keep_shape: bool = False
 
+    @property
+    def is_ours(self) -> bool:
+        """Whether it is one of the library's estimators, whose models can be saved."""
+        return self.estimator.rpartition(".")[0] == "sdlrepro"
+
     def updated(self, options: Options) -> Self:
         return replace(self, options=self.options | options)
 

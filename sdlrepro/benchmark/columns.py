@@ -27,7 +27,7 @@ class Column:
     @property
     def is_ours(self) -> bool:
         """Whether its model can be saved."""
-        return self.entry.estimator in (_SDL.estimator, "sdlrepro.ShiftInvariantClassifier")
+        return Classifier(self.entry.estimator, {}).is_ours
 
 
 def column_slug(name: str) -> str:

@@ -1,6 +1,6 @@
 """The searches of Table 1's protocol (§5.1): tune once, and then cross-validate (k, κ).
 
-Nothing here is given a test set.
+Nothing here looks at the test set.
 """
 
 from collections.abc import Iterator
@@ -10,6 +10,7 @@ import numpy as np
 from sdlrepro._base.values import Grid, Options, Preprocess
 from sdlrepro.benchmark.records import Label, Trial, Tuning
 from sdlrepro.benchmark.selection import best_of, spelled_out, validate
+from sdlrepro.data.dataset import Dataset
 from sdlrepro.data.preprocessing import preprocess
 from sdlrepro.data.splits import Folds, draw_folds
 from sdlrepro.learning.settings import Settings
@@ -18,8 +19,7 @@ from sdlrepro.learning.task import Samples, unweighted
 
 def tune(
     label: Label,
-    X: np.ndarray,
-    y: np.ndarray,
+    data: Dataset,
     settings: Settings,
     grid: Grid,
     folds: Folds,
@@ -28,7 +28,7 @@ def tune(
     """Each choice's mean error over the folds. SDL-D's path begins at REC, which is scored too."""
     settings, errors, choices = settings.updated(inherited), [], list[Options]()
     has_start = settings.method == "sdl-d" and settings.init == "rec"
-    for training, validation in _split(X, y, folds, settings.preprocess):
+    for training, validation in _split(data, folds, settings.preprocess):
         choices = choices or spelled_out(grid, training) + [{"method": "rec"}] * has_start
         candidates = validate(training, validation, settings, choices, folds.seed)
         errors.append([candidate.error for candidate in candidates])
@@ -40,16 +40,15 @@ def tune(
 
 
 def cross_validate(
-    X: np.ndarray, y: np.ndarray, settings: Settings, folds: Folds, seeds: list[int]
+    data: Dataset, settings: Settings, folds: Folds, seeds: list[int]
 ) -> list[float]:
     """The error on each fold, at the end of the path. Each fold trains with its own seed."""
-    splits = zip(_split(X, y, folds, settings.preprocess), seeds, strict=False)
+    splits = zip(_split(data, folds, settings.preprocess), seeds, strict=False)
     return [validate(*split, settings, [{}], seed)[-1].error for split, seed in splits]
 
 
-def _split(
-    X: np.ndarray, y: np.ndarray, folds: Folds, how: Preprocess
-) -> Iterator[tuple[Samples, Samples]]:
-    for fold in draw_folds(y, folds):
+def _split(data: Dataset, folds: Folds, how: Preprocess) -> Iterator[tuple[Samples, Samples]]:
+    X, y = data.X_train, data.y_train
+    for fold in draw_folds(y, folds, data.groups_train):
         training, validation = (unweighted(preprocess(X[rows], how), y[rows]) for rows in fold)
         yield training, validation

@@ -89,6 +89,7 @@ class Score:
     certainty: list[float] = field(default_factory=list)  # and how surely, if the classifier says
     balanced_error: float | None = None  # the mean of the classes' errors
     unevenness: float = 1.0  # the test set's largest class over its smallest
+    n_copies: int = 0  # of training samples, which were left out of the test set
 
     @property
     def error(self) -> float:

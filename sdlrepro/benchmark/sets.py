@@ -32,4 +32,4 @@ def score_sets(label: Label, model: WorkflowModel, data: Dataset) -> Score:
     winners, probabilities = vote(voices)
     together = score(label, n_train, winners, data.y_test, {})
     certainty = probabilities[together.wrong].max(axis=1).tolist()
-    return replace(together, sets=alone, certainty=certainty)
+    return replace(together, sets=alone, certainty=certainty, n_copies=data.n_copies)

@@ -40,10 +40,10 @@ class Job:
     script: Path
     input: Any
     output: Any
+    log: Any
     params: Any
     wildcards: Any
     threads: int
-    log: Any
     config: dict[str, Any]
 
     @property

@@ -41,7 +41,8 @@ def compare_kernels(label: Label, data: Dataset, spec: KernelComparison, seed: i
     others = np.setdiff1d(np.arange(len(data.y_train)), rows)
     coder = SparseCoding(spec.n_components, spec.kappa, random_state=seed)
     atoms = coder.fit(corrupted(data.X_train[others]) if spec.held_out else X).components_
-    splits, scores = draw_folds(y, Folds(_FOLDS, seed)), []
+    groups = None if data.groups_train is None else data.groups_train[rows]
+    splits, scores = draw_folds(y, Folds(_FOLDS, seed), groups), []
     for name, kernel in _KERNELS.items():
         gram = kernel(X, components=atoms, kappa=spec.kappa)
         scale = np.trace(gram) / len(gram)  # lets one grid of C serve both kernels

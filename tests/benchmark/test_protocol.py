@@ -11,14 +11,18 @@ from hypothesis import strategies as st
 from sklearn.datasets import load_wine
 
 from sdlrepro import SDLClassifier
+from sdlrepro.benchmark import baselines
+from sdlrepro.benchmark.classifier import Classifier
 from sdlrepro.benchmark.dictionaries import tune
 from sdlrepro.benchmark.records import GridPoint, Label, ranked, shortlist, with_finalists
 from sdlrepro.benchmark.report.table1 import table1
 from sdlrepro.benchmark.scoring import calibration, score
 from sdlrepro.benchmark.selection import validate
 from sdlrepro.benchmark.ties import central_best
+from sdlrepro.data.dataset import Dataset
 from sdlrepro.data.preprocessing import preprocess
-from sdlrepro.data.splits import Folds, draw_folds
+from sdlrepro.data.reading import Reading
+from sdlrepro.data.splits import Folds, draw_folds, group_copies
 from sdlrepro.learning.settings import Settings
 from sdlrepro.learning.task import Task, unweighted
 from sdlrepro.learning.training import train
@@ -142,7 +146,8 @@ def test_ties_go_to_the_inside_of_the_grid():
 
 def test_tuning_adapts_to_close_signals_and_knows_when_the_start_is_better():
     X, y = load_wine(return_X_y=True)
-    settings, search = Settings(8, mu=1, max_iter=100), partial(tune, Label("", ""), X, y)
+    data = Dataset(X, y, X[:0], y[:0], [], None)
+    settings, search = Settings(8, mu=1, max_iter=100), partial(tune, Label("", ""), data)
     adapted = search(settings, {"lambda0": [300, None]}, Folds(2, 0), {})
     assert adapted.chosen["lambda0"] > 10_000 and not adapted.falls_back
     forced = search(replace(settings, learning_rate=0.6), {"lambda0": [300]}, Folds(2, 0), {})
@@ -166,3 +171,15 @@ def test_validation_skips_duels_and_finds_the_winner_of_the_whole_vote(method):
     assert 0.05 < np.mean(scores.max(axis=1) < 5) < 0.95  # some have no unbeaten class
     np.testing.assert_array_equal(trained.committee.predict(X), scores.argmax(axis=1))
     np.testing.assert_array_equal(trained.committee._unbeaten(X) < 0, scores.max(axis=1) < 5)
+
+
+def test_copies_do_not_make_noise_validate_well():
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(40, 60)).repeat(4, axis=0), np.arange(40).repeat(4) % 2
+    data = Dataset(X, y, X[:0], y[:0], [], Reading((60,), [0, 1]), group_copies(X))
+    nearest = Classifier("sklearn.neighbors.KNeighborsClassifier", {})
+    rec = Settings(40, method="rec", rec_iter=5)
+    for given, is_honest in [(data, True), (replace(data, groups_train=None), False)]:
+        [trial], _ = baselines.search(nearest, {"n_neighbors": [1]}, given, Folds(5, 0))
+        [own] = tune(Label("", ""), given, rec, {"lambda2": [1e-3]}, Folds(5, 0), {}).trials
+        assert (trial.error > 30, own.error > 30) == (is_honest, is_honest)

@@ -86,7 +86,7 @@ def variant(entry):
         ("methods: [SDL]", "methods[0]: must be one of REC L, SDL-G L"),
         ("sources: {a: {title: A}}", "sources.a: must have exactly one of"),
         ("sources: {a: {path: x, builtin: usps}}", "sources.a: must have exactly one of"),
-        ("sources: {USPS: {path: x}}", "only in case"),
+        ("sources: {USPS: {path: x}}\ndatasets: [usps]", "only in case"),
         ("sources: {=1+1: {path: x}}", "does not start with ="),
         (variant("method: REC L, options: {kapa: 1}"), "variants[0].options.kapa: unknown key"),
         (variant("method: k-NN, sets: 2"), "variants[0].sets: applies to the dictionary methods"),
@@ -142,7 +142,7 @@ def test_configs_of_an_earlier_release_mean_what_they_did(read, file):
     assert cell(config, "mnist", "SDL-D L").settings.max_iter == mnist["sdl-d"]["max_iter"]
 
 
-@pytest.mark.parametrize("name", ["config", "quick", "demo"])
+@pytest.mark.parametrize("name", ["benchmark", "quick", "demo"])
 def test_the_shipped_configs_are_valid(read, name):
     content = (ROOT / f"config/{name}.yaml").read_text(encoding="utf-8")
     assert read(content).output == yaml.safe_load(content)["output"]
@@ -193,7 +193,7 @@ def test_each_stage_caps_the_final_settings(read):
 @pytest.mark.parametrize("name", ["digits", "Digits", "mnist", "fashion-mnist", "grass-gravel"])
 def test_a_source_may_take_a_shipped_name(read, name):
     config = read(f"sources: {{{name}: {{path: x.npz}}}}\ndatasets: [{name}]")
-    assert (config.sources[name].kinds, config.title(name)) == ({"path"}, name)
+    assert (config.sources[name].builtin, config.title(name)) == (None, name)
     assert cell(config, name, "SDL-D L").settings.learning_rate is None  # not MNIST's
 
 

@@ -88,4 +88,4 @@ def test_stubs_that_go_round_in_circles_and_very_long_sums_are_followed(fingerpr
     (tmp_path / "mine").mkdir()
     (tmp_path / "mine/__init__.pyi").write_text("from .deep.deep import deep")
     files = {"mine/__init__": "", "mine/deep/deep": "x = " + " + ".join("1" * 700)}
-    assert "mine.deep.deep" in fingerprint("import mine", **files)
+    assert "mine.deep.deep" in fingerprint("import mine", "mine.deep", **files)

@@ -66,7 +66,7 @@ def test_a_method_is_cross_validated_ranked_trained_and_voted_with_its_own_tunin
         seeds = [derive_seed(1, "cross-validation", "tiny", fold) for fold in (0, 1)]
         folds = Folds(2, derive_seed(1, "folds", "tiny"))
         shortcut = replace(settings, mu=settings.mu[-1:])
-        errors = cross_validate(data.X_train, data.y_train, shortcut, folds, seeds)
+        errors = cross_validate(data, shortcut, folds, seeds)
         assert rows["error"].tolist() == pytest.approx(errors, abs=1e-4)
 
     scores = []
@@ -250,7 +250,7 @@ def test_finalists_are_retrained_in_full_and_each_seed_trains_their_sets(rerun):
     )
     for pick in picks.itertuples():
         full = replace(settings, n_components=pick.n_components)
-        [error] = cross_validate(data.X_train, data.y_train, full, folds, seeds)
+        [error] = cross_validate(data, full, folds, seeds)
         assert pick.full_length_error == pytest.approx(error, abs=1e-4)
     assert len(picks) == 2 and picks["full_length_error"].is_monotonic_increasing
     assert (settings.max_iter, first.n_components, second.n_components) == (

@@ -18,55 +18,52 @@ MARKER = ".snakemake/settings-code-or-data"
 ORIGINS, LAUNCHER = Origins(Path(CONFIG.output)), Launcher()
 
 
-def script_of(rule):
-    return Path(os.path.normpath(Path(str(rule.basedir), rule.script)))
+def script_of(maker):
+    return Path(os.path.normpath(Path(str(maker.basedir), maker.script)))
 
 
-def log_of(rule):
+def log_of(maker):
     """Named after the rule's first output, from its first wildcard on."""
-    output = getattr(rules, rule.name).output
+    output = getattr(rules, maker.name).output
     named = re.search(r"[^/]*\{.*\}", output[0]) if output else None
-    return f"{RESULTS}/logs/{rule.name}{'/' + named[0].replace('/', '-') if named else ''}.log"
+    return f"{RESULTS}/logs/{maker.name}{'/' + named[0].replace('/', '-') if named else ''}.log"
 
 
-def marker_of(rule):
+def record_of(maker, inputs, outputs, params):
+    return ORIGINS.record(maker.name, script_of(maker), inputs, outputs, params)
+
+
+def marker_of(maker):
     """A job reruns when its result's origin differs from what it would be made from now.
 
     The marker is newer than every result. As an input of a result that is fresh, it is ancient.
     """
+    proxy = getattr(rules, maker.name)
+    declared = list(proxy.input.items())
 
-    def marker(wildcards):
+    def marker(w):
         def filled(patterns):  # without flags such as ancient, which `expand` refuses
             patterns = [patterns] if isinstance(patterns, str) else patterns
-            return expand(list(map(str, patterns)), **wildcards)
+            return expand(list(map(str, patterns)), **w)
 
-        inputs = {
-            name: item(wildcards) if callable(item) else filled(item) for name, item in declared
-        }
-        params = {
-            name: item(wildcards) if callable(item) else item for name, item in proxy.params.items()
-        }
+        inputs = {name: item(w) if callable(item) else filled(item) for name, item in declared}
+        params = {name: item(w) if callable(item) else item for name, item in proxy.params.items()}
         try:
-            current = ORIGINS.record(
-                rule.name, script_of(rule), inputs, filled(proxy.output[0]), params
-            )
+            current = record_of(maker, inputs, filled(proxy.output[0]), params)
         except (OSError, ValueError, SyntaxError) as error:
-            sys.exit(f"{job_title(rule.name, wildcards)}: {error}")
+            sys.exit(f"{job_title(maker.name, w)}: {error}")
         return ancient(MARKER) if ORIGINS.is_fresh(current) else MARKER
 
-    proxy = getattr(rules, rule.name)
-    declared = list(proxy.input.items())
     return marker
 
 
-def launched(rule):
+def launched(maker):
     """In place of Snakemake's way to run a script, which starts Python anew each time."""
 
     def run(input, output, params, wildcards, threads, resources, log, *_):
-        input, output, log = (files._plainstrings() for files in (input, output, log))
-        if not LAUNCHER.run(
-            Job(rule.name, script_of(rule), input, output, params, wildcards, threads, log, config)
-        ):
+        files = [paths._plainstrings() for paths in (input, output, log)]
+        job = Job(maker.name, script_of(maker), *files, params, wildcards, threads, config)
+        if not LAUNCHER.run(job):
             raise SpawnedJobError  # the one error that Snakemake does not print again
 
     return run
@@ -76,11 +73,7 @@ def with_plans(submit):
     def run(jobs, executor=None):
         for job in (member for job in jobs for member in (job if job.is_group() else [job])):
             if job.rule.script:
-                ORIGINS.plan(
-                    ORIGINS.record(
-                        job.rule.name, script_of(job.rule), job.input, job.output, job.params
-                    )
-                )
+                ORIGINS.plan(record_of(job.rule, job.input, job.output, job.params))
         submit(jobs, executor)
 
     return run

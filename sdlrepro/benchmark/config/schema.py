@@ -134,7 +134,7 @@ class Source(ReadingOptions):
 
     @property
     def own_files(self) -> list[str]:
-        return [self.path] if self.path else []
+        return [self.path, *self.further_files] if self.path else []
 
 
 class ClassifierEntry(Section):

@@ -95,7 +95,11 @@ class Outcome:
 
 def _draw_sample(ax: Axes, sample: np.ndarray, every: np.ndarray) -> None:
     if sample.ndim == 1 or 1 in sample.shape[:2]:
-        ax.plot(sample.squeeze(), linewidth=0.8)
+        channels = sample.reshape(-1, sample.shape[2] if sample.ndim == 3 else 1)
+        # Channels may differ in unit, so each fills a lane of its own.
+        lowest, highest = np.fmin.reduce(channels), np.fmax.reduce(channels)
+        lanes = (channels - lowest) / np.where(highest > lowest, highest - lowest, 1)
+        ax.plot(lanes - 1.1 * np.arange(len(lowest)), linewidth=0.5)
     else:
         levels = (sample - every.min()) / (np.ptp(every) or 1)
         picture = levels if levels.shape[2:] in [(), (3,)] else levels.mean(axis=2)

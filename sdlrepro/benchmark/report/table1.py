@@ -53,6 +53,11 @@ def table1(
         if theirs:
             rows.append(["published", *(str(theirs.get(method, "–")) for method in columns)])
         groups.append(rows)
+        if n_copies := max(runs[0].n_copies for runs in columns.values()):
+            notes += (
+                f" Of {titles[name]}'s test samples, {n_copies:,} were copies of training samples, "
+                "and are not scored."
+            )
         most = max(runs[0].n_train for runs in columns.values())
         for method, (score, *others) in columns.items():
             if score.n_train < most:

@@ -30,7 +30,7 @@ def probe(
     path = (*(step for step in settings.mu if step < mu), mu)
     model = fit_set(data.X_train, data.y_train, replace(settings, multiclass="ovr", mu=path), seed)
     X_train, X_test = (preprocess(X, model.preprocess) for X in (data.X_train, data.X_test))
-    splits = draw_folds(data.y_train, Folds(_SVM_FOLDS, seed))
+    splits = draw_folds(data.y_train, Folds(_SVM_FOLDS, seed), data.groups_train)
     wrong = np.zeros(len(X_test), dtype=int)
     costs: list[float] = []
     # Two classes have one dictionary, which is the last class's.
