@@ -127,6 +127,8 @@ def _add_atoms(group: Group, n_going: int, depth: int) -> int:
         atom, inverse = group.entering[signal], group.inverses[signal]
         effect, code = group.effects[atom], load(group.codes[signal], 0)
         direction = products = zero(effect)
+        # This round's row will be read, whether or not an atom enters.
+        store(inverse, depth * LANES, zero(effect))
         for slot in range(depth):
             product = splat(effect[group.atoms[signal, slot]])
             direction = multiply_add(product, load(inverse, slot * LANES), direction)
@@ -140,7 +142,6 @@ def _add_atoms(group: Group, n_going: int, depth: int) -> int:
         group.sizes[signal] += 1
         direction = add(direction, only_at(place, effect))
         scaled = multiply(splat(np.reciprocal(pivot)), direction)
-        store(inverse, depth * LANES, zero(effect))
         _add_outer(inverse, min(depth + 1, LANES), direction, scaled)
 
         violation = group.pushes[signal, atom] + total(multiply(products, code))
