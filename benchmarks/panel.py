@@ -21,7 +21,7 @@ from threadpoolctl import threadpool_limits
 
 from sdlrepro import SDLClassifier, ShiftInvariantClassifier
 from sdlrepro.data.dataset import Dataset
-from sdlrepro.data.own import load_npz
+from sdlrepro.data.own import load_path
 
 SHORTEST_SERIES = 100  # shorter rows are taken for a table's, whose columns have no order
 
@@ -65,7 +65,7 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", metavar="CLASSIFIER")
     arguments, rows = parser.parse_args(), []
     for file in sorted(arguments.folder.glob("*.npz")):
-        data = load_npz(file, test_fraction=0.25, seed=0)
+        data = load_path(file, test_fraction=0.25, seed=0)
         for name, make in contestants(data):
             if name in (arguments.only or [name]):
                 scores, times = np.transpose([trial(make(s), data) for s in range(arguments.seeds)])

@@ -2,17 +2,29 @@
 
 import argparse
 import logging
+import os
 import sys
+from collections.abc import Iterable, Iterator
+from itertools import islice
 from pathlib import Path
-from typing import Any
+from tempfile import SpooledTemporaryFile
+from typing import IO, Any
+
+from sklearn.utils import get_tags
 
 from sdlrepro._base.files import describe
 from sdlrepro._base.spreadsheet import csv_text
 from sdlrepro.data.dataset import class_name
-from sdlrepro.data.inputs import read_inputs
+from sdlrepro.data.inputs import read_inputs, read_recordings
+from sdlrepro.data.layout import find_layout
 from sdlrepro.data.reading import Reading
+from sdlrepro.data.scale import Scale
 from sdlrepro.estimators.storage import load
 from sdlrepro.estimators.workflow_model import WorkflowModel
+
+_IN_MEMORY_BYTES = 2**24
+_BLOCK_ROWS = 4096
+_CLOSED_PIPE = 141  # what a shell reports of a program that SIGPIPE ended
 
 
 def predict(arguments: list[str]) -> int:
@@ -22,23 +34,81 @@ def predict(arguments: list[str]) -> int:
     )
     parser.add_argument("model", type=Path, help="such as models/leaves/sdl-d-l.npz")
     parser.add_argument(
-        "paths", type=Path, nargs="+", metavar="path", help="an image, a folder, .csv, .tsv or .npz"
+        "paths",
+        type=Path,
+        nargs="+",
+        metavar="path",
+        help="an image, a recording, a table, a NumPy or .ts file, or a folder of them",
     )
-    given = parser.parse_args(arguments)
+    parser.add_argument(
+        "--step",
+        type=int,
+        metavar="N",
+        help="take each file for one long recording, and classify a window at every N steps",
+    )
+    given = parser.parse_intermixed_args(arguments)
+    if given.step is not None and given.step < 1:
+        parser.error("--step must be at least 1")
     logging.basicConfig(format="%(message)s")
-    rows: list[tuple] = [("input", "label", "probability")]
+    # Printed only at the end, so that a bad file leaves no half of a table.
+    with SpooledTemporaryFile(_IN_MEMORY_BYTES) as table:
+        try:
+            model = _with_reading(load(given.model), given.model)
+            rows = (
+                _windows(model, given.paths, given.step)
+                if given.step
+                else _samples(model, given.paths)
+            )
+            while block := list(islice(rows, _BLOCK_ROWS)):
+                table.write(csv_text(block).encode("utf-8", "surrogateescape"))
+            table.seek(0)
+        except OSError as error:
+            sys.exit(f"{error.filename or 'The predictions cannot be kept'}: {describe(error)}")
+        except ValueError as error:
+            sys.exit(str(error))
+        return _print(table)
+
+
+def _samples(model: WorkflowModel, paths: list[Path]) -> Iterator[Iterable]:
+    yield "input", "label", "probability"
+    for names, rows in read_inputs(paths, model.reading):
+        winners, probabilities = model._decide(rows)
+        labels = map(class_name, model.classes_[winners])
+        yield from zip(names, labels, map(_share, probabilities.max(axis=1)), strict=True)
+
+
+def _windows(model: WorkflowModel, paths: list[Path], step: int) -> Iterator[Iterable]:
+    for number, (name, series) in enumerate(read_recordings(paths, model.reading)):
+        try:
+            table = model._scan(series, step)
+        except ValueError as error:
+            raise ValueError(f"{name}: {error}") from None
+        if not number:
+            yield "input", *table.columns[:3], "probability", *table.columns[3:]
+        for start, stop, label, *shares in table.itertuples(index=False, name=None):
+            # A window that lies in a gap has no label.
+            verdict = [class_name(label), *map(_share, [max(shares), *shares])]
+            yield name, start, stop, *(verdict if shares[0] >= 0 else [""] * len(verdict))
+
+
+def _share(probability: float) -> str:
+    return f"{probability:.4f}"
+
+
+def _print(table: IO[bytes]) -> int:
+    if sys.stdout is None:
+        sys.exit("The predictions cannot be written: the output is closed.")
     try:
-        model = _with_reading(load(given.model), given.model)
-        for names, samples in read_inputs(given.paths, model.reading):
-            winners, probabilities = model._decide(samples)
-            labels = map(class_name, model.classes_[winners])
-            rows += zip(names, labels, map("{:.4f}".format, probabilities.max(axis=1)), strict=True)
+        while rest := table.read(2**16):
+            while rest:  # an unbuffered stream may take only a part
+                rest = rest[sys.stdout.buffer.write(rest) :]
+        sys.stdout.flush()
     except OSError as error:
-        sys.exit(f"{error.filename}: {describe(error)}")
-    except ValueError as error:
-        sys.exit(str(error))
-    # Only at the end, so that a bad file leaves no half of a table.
-    sys.stdout.buffer.write(csv_text(rows).encode("utf-8", "surrogateescape"))
+        # Or Python would try to flush again as it ends, and complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if isinstance(error, BrokenPipeError):
+            return _CLOSED_PIPE
+        sys.exit(f"The predictions cannot be written: {describe(error)}")
     return 0
 
 
@@ -49,7 +119,25 @@ def _with_reading(model: Any, path: Path) -> WorkflowModel:
     if not hasattr(model, "classes_"):
         raise ValueError(f"{path} holds a {type(model).__name__}, which is not a classifier.")
     shape = getattr(model, "input_shape_", (model.n_features_in_,))
-    columns = tuple(vars(model).pop("feature_names_in_", ()))
-    # Normalising makes the scale of pixels immaterial. Otherwise it is unknown.
-    white = 1 if getattr(model, "preprocess", None) else None
-    return WorkflowModel([model], Reading(shape, model.classes_.tolist(), white, columns=columns))
+    names = vars(model).pop("feature_names_in_", getattr(model, "input_columns_", ()))
+    scale = Scale(*model.input_scale_.tolist()) if hasattr(model, "input_scale_") else None
+    white = scale.white if scale else None
+    if getattr(model, "preprocess", None):  # normalising makes the scale immaterial
+        scale, white = None, 1
+    form: dict[str, Any] = {}
+    if (
+        get_tags(model).input_tags.allow_nan
+        and (layout := find_layout(shape, model.kind)).kind == "series"
+    ):
+        shape = layout.shape if layout.shape[2] > 1 else layout.shape[1:2]
+        form = {"kind": "series", "channels_first": layout.channels_first}
+    reading = Reading(
+        shape,
+        model.classes_.tolist(),
+        white,
+        columns=tuple(names),
+        scale=scale,
+        precise=True,
+        **form,
+    )
+    return WorkflowModel([model], reading)

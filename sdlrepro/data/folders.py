@@ -1,57 +1,125 @@
-"""Finding the images in a folder of classes. Needs the standard library alone."""
+"""Finding the samples in a folder. Needs the standard library alone."""
 
 import logging
+import re
 import unicodedata
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path
+
+from sdlrepro.data import suffixes
 
 log = logging.getLogger(__name__)
 
-IMAGE_SUFFIXES = frozenset(
-    ".avif .bmp .gif .jfif .jp2 .jpeg .jpg .pbm .pgm .png .pnm .ppm .tga .tif .tiff .webp".split()  # noqa: SIM905
-)
 _LITTER = frozenset(
     {"__macosx", "@eadir", "$recycle.bin", "lost+found", "thumbs.db", "desktop.ini"}
     | {".ds_store", ".git", ".gitkeep", ".ipynb_checkpoints"}
 )
-_LAYOUT = "expected a folder of images per class, or train/ and test/ that each hold such folders"
-_KINDS_READ = f"the images that are read end in {' '.join(sorted(IMAGE_SUFFIXES))}"
+_ROLES = ("train(ing)?", "test(ing)?", "val|valid|validation|dev")
+_LAYOUT = "expected a folder for each class, or train/ and test/ that each hold such folders"
+_KINDS_READ = f"these are read: {' '.join(suffixes.IMAGES + suffixes.RECORDINGS)}"
 
-FilesByClass = dict[str, list[Path]]
+Family = Collection[str]  # the suffixes of files that may be samples of one data set
 
 
 def image_files(path: str | Path) -> list[Path]:
-    """The files that `load_image_folder(path, ...)` reads, in the order in which it reads them."""
-    return [file for part in find_images(path) for files in part.values() for file in files]
+    """Every file in a folder, at any depth, that a reader may open: images and all others."""
+    return files_of(Path(path), suffixes.ALL)
 
 
-def find_images(path: str | Path) -> list[FilesByClass]:
-    """The images of each class: [train, test] if the folder is split so, or else [all].
-
-    Hidden entries, system folders and files without an image suffix are left out.
-    """
-    root = Path(path)
-    folders = {folder.name.lower(): folder for folder in _subfolders(root)}
-    # A train/ that holds no folders is just a class of that name.
-    if {"train", "test"} <= folders.keys() and _subfolders(folders["train"]):
-        return [_classes(folders["train"]), _classes(folders["test"], allow_empty=True)]
-    return [_classes(root)]
-
-
-def images_under(path: str | Path) -> list[Path]:
-    """Every image in a folder, at any depth, for a model to classify."""
-    root = Path(path)
-    files = [
+def files_of(root: Path, family: Family) -> list[Path]:
+    """At any depth. Hidden entries and system folders are left out."""
+    return [
         file
         for file in _files_under(root)
-        if file.suffix.lower() in IMAGE_SUFFIXES
+        if file.suffix.lower() in family
         and not any(part.startswith(".") for part in file.relative_to(root).parts)
     ]
-    if not files:
-        raise ValueError(f"{root}: no images; {_KINDS_READ}")
-    warn_of_left_out(root, files)
-    return files
+
+
+def samples_under(root: Path, families: Sequence[Family], but: Collection[Path] = ()) -> list[Path]:
+    """The files of the first family that has any."""
+    for family in families:
+        if files := [file for file in files_of(root, family) if file.resolve() not in but]:
+            return files
+    raise ValueError(f"{root}: no images or recordings; {_KINDS_READ}")
+
+
+def split_files(root: Path) -> list[Path]:
+    """A training and a test file, as in the UCR archive, if that is how the folder is laid out."""
+    for suffix in suffixes.COLLECTIONS if not _subfolders(root) else ():
+        files = [file for file in _entries(root) if file.suffix.lower() == suffix]
+        if len(pair := _sides(root, files, lambda file: True)) == 2:
+            return pair
+    return []
+
+
+def split_folders(root: Path) -> list[Path]:
+    """[train, test], [train] or else [root], for samples whose labels are in a file."""
+    return _sides(root, _subfolders(root), lambda folder: True) or [root]
+
+
+def find_classes(root: Path, families: Sequence[Family]) -> list[dict[str, list[Path]]]:
+    """The files of each class: [train, test] if the folder is split so, or else [all].
+
+    They are those of the first family that each class has.
+    """
+    folders = _subfolders(root)
+    # A train/ that holds no folders is just a class of that name.
+    train, *_ = _sides(root, [f for f in folders if _subfolders(f)], lambda _: False) or [root]
+    classes = set(map(_portable_name, _subfolders(train)))
+
+    def is_labelled(folder: Path) -> bool:
+        """Unlabelled samples lie loose, or in one folder with a name such as `unknown`."""
+        names = set(map(_portable_name, _subfolders(folder)))
+        return len(names) > 1 or bool(names & classes)
+
+    if train == root:
+        roles = [_role(folder) for folder in folders]
+        if 0 in roles and len(folders) > 1 and None not in roles:
+            raise ValueError(
+                f"{root}: {' and '.join(folder.name for folder in folders)} look like a split, and "
+                f"not like classes; {_LAYOUT}. If a file lists the classes, name it as `labels`."
+            )
+        if (
+            1 in roles
+            and len(folders) > 2
+            and (odd := folders[roles.index(1)]).name.lower() == "test"
+        ):
+            raise ValueError(
+                f"{odd}: this may be a class, or samples without labels. Rename it if it is a "
+                "class, and move it away if not."
+            )
+    sides = [root] if train == root else _sides(root, folders, is_labelled)
+    if train != root and len(folders) > 1 and not any(map(_role, folders)):
+        raise ValueError(f"{_subfolders(train)[0]}: a folder inside a class; {_LAYOUT}")
+    ends = [{file.suffix.lower() for file in _entries(folder)} for folder in _subfolders(train)]
+    family = max(families, key=lambda family: sum(not own.isdisjoint(family) for own in ends))
+    return [_classes(side, family, allow_empty=side != train) for side in sides]
+
+
+def _role(entry: Path) -> int | None:
+    """0 for names such as train, Training and Beef_TRAIN.tsv; 1 for test; 2 for validation."""
+    name = (entry.name if entry.is_dir() else entry.stem).lower()
+    matches = (
+        re.fullmatch(rf"(.*[-_ ])?({role})\d*([-_ ]?(set|data|images))?", name) for role in _ROLES
+    )
+    return next((role for role, match in enumerate(matches) if match), None)
+
+
+def _sides(root: Path, entries: list[Path], is_labelled: Callable[[Path], bool]) -> list[Path]:
+    """The entry to train on, if there is one, and then any to test on."""
+    sides: list[Path] = []
+    for role in range(len(_ROLES)):
+        found = [e for e in entries if _role(e) == role and (not role or is_labelled(e))]
+        plain = rf"({re.escape(root.name)}_)?({_ROLES[role]})"
+        found = [e for e in found if re.fullmatch(plain, e.stem, re.IGNORECASE)] or found
+        if len(found) > 1 and len(sides) < 2:
+            raise ValueError(f"{root}: {found[0].name} and {found[1].name} have the same role.")
+        sides += found
+        if not sides:
+            break
+    return sides[:2]
 
 
 def warn_of_left_out(path: str | Path, used: Collection[Path]) -> None:
@@ -75,21 +143,21 @@ def _files_under(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
             yield from _files_under(entry, (*above, real)) if entry.is_dir() else [entry]
 
 
-def _classes(root: Path, allow_empty: bool = False) -> FilesByClass:
+def _classes(root: Path, family: Family, allow_empty: bool) -> dict[str, list[Path]]:
     classes = {}
     for folder in _subfolders(root):
         if nested := _subfolders(folder):
             raise ValueError(f"{nested[0]}: a folder inside a class; {_LAYOUT}")
-        files = [file for file in _entries(folder) if file.suffix.lower() in IMAGE_SUFFIXES]
+        files = [file for file in _entries(folder) if file.suffix.lower() in family]
         if _portable_name(folder) in classes:
             raise ValueError(f"{folder}: two folders have this name, in different Unicode forms")
         if files:
             classes[_portable_name(folder)] = files
         elif not allow_empty:
             found = _by_suffix(_entries(folder)) or "nothing"
-            raise ValueError(f"{folder}: no images. It holds {found}; {_KINDS_READ}")
+            raise ValueError(f"{folder}: no samples. It holds {found}; {_KINDS_READ}")
     if not classes:
-        raise ValueError(f"{root}: no classes found; {_LAYOUT}")
+        raise ValueError(f"{root}: no classes found; {_LAYOUT}, or `labels` in a file.")
     return classes
 
 

@@ -1,36 +1,40 @@
 """Reading any image file as it looks."""
 
-import logging
-import re
-import sys
 import warnings
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import NamedTuple
 
 import numpy as np
-from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+from PIL import Image, UnidentifiedImageError
 
 from sdlrepro._base.files import describe
-
-log = logging.getLogger(__name__)
+from sdlrepro.data.pixels import Box, Pixels, decode
 
 MAX_PIXELS = 8192 * 8192
+_STRIP_PIXELS = 2**19
 _LUMA = np.array([0.299, 0.587, 0.114])
 _LIGHT_INK = 0.75
-_WHITE_IS_ZERO = 0  # a value of TIFF's PhotometricInterpretation
-_SEPARATE_PLANES = 2  # and one of its PlanarConfiguration
-_NATIVE_ORDER = "L" if sys.byteorder == "little" else "B"
+_DARKEST_IN_8_BITS = 0.25
+
+
+class Picture(NamedTuple):
+    levels: np.ndarray  # float64 (height, width) or float32 (height, width, 3), with white at 1
+    depth: int  # the count that stands for white in the file
+    peak: float  # the greatest count, before any resizing
 
 
 def read_grey(path: str | Path, max_pixels: int = MAX_PIXELS) -> np.ndarray:
-    return read_image(path, colour=False, max_pixels=max_pixels)
+    return read_image(path, colour=False, max_pixels=max_pixels).levels
 
 
-def read_image(path: str | Path, colour: bool, max_pixels: int = MAX_PIXELS) -> np.ndarray:
-    """Read an image, upright, as float64 (height, width) or (height, width, 3), with white at 1.
+def read_image(
+    path: str | Path, colour: bool, size: Sequence[int] | None = None, max_pixels: int = MAX_PIXELS
+) -> Picture:
+    """Read an image, upright, and stretch it to any `size` (height, width).
 
     Without `colour` it becomes luma. What is transparent shows white paper, or black paper under
-    ink that is all light. A file of several frames gives its first, with a warning.
+    ink that is all light. A file of several frames is refused.
     """
     try:
         with (
@@ -44,15 +48,12 @@ def read_image(path: str | Path, colour: bool, max_pixels: int = MAX_PIXELS) -> 
                 raise ValueError(
                     f"{image.width}×{image.height} pixels; the limit is {max_pixels:,}"
                 )
-            if getattr(image, "is_animated", False) and image.format != "MPO":  # a photo's preview
-                log.warning("%s has several frames, and only the first is read.", path)
-            levels = _on_paper(*_levels_and_opacity(image, file, colour))
+            return _picture(decode(image, file, colour), colour, size)
     except UnidentifiedImageError as error:
-        raise ValueError(f"{path}: damaged, or not an image in a known format") from error
-    # Pillow reports a broken PNG chunk as a SyntaxError.
-    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
+        raise ValueError(f"{path}: damaged, or not an image that Pillow can read") from error
+    # Pillow reports a broken PNG chunk as a SyntaxError, and a broken TIFF page as a TypeError.
+    except (OSError, ValueError, SyntaxError, TypeError, Image.DecompressionBombError) as error:
         raise ValueError(f"{path}: cannot read the image: {describe(error)}") from error
-    return as_colour(levels) if colour else as_grey(levels)
 
 
 def as_grey(image: np.ndarray) -> np.ndarray:
@@ -64,73 +65,54 @@ def as_colour(image: np.ndarray) -> np.ndarray:
     return image if image.ndim == 3 else np.dstack([image] * 3)
 
 
-def resized(image: np.ndarray, size: tuple[int, ...]) -> np.ndarray:
+def resized(image: np.ndarray, size: Sequence[int]) -> np.ndarray:
     """Stretched to (height, width), and smoothed where it shrinks. Channels are kept."""
-    if image.shape[:2] == size[:2]:
+    if image.shape[:2] == tuple(size):
         return image
     if image.ndim == 3:
         return np.dstack([resized(plane, size) for plane in np.moveaxis(image, 2, 0)])
-    plane = Image.fromarray(image.astype(np.float32))
-    return np.asarray(plane.resize((size[1], size[0]), Image.Resampling.BILINEAR))
+    # Pillow works in float32, in which a large offset would leave nothing of the picture.
+    low, high = float(image.min()), float(image.max())
+    offset = low if high - low < 1e-3 * abs(low) else 0
+    plane = Image.fromarray((image - np.float64(offset)).astype(np.float32))
+    result = np.asarray(plane.resize((size[1], size[0]), Image.Resampling.BILINEAR))
+    return result + np.float64(offset) if offset else result
 
 
-def _levels_and_opacity(
-    image: Any, file: BinaryIO, colour: bool
-) -> tuple[np.ndarray, np.ndarray | None]:
-    # Loading forgets how the pixels were stored.
-    storage, tags = str([tile.args for tile in image.tile]), dict(getattr(image, "tag_v2", {}))
-    bits = max(tags.get(ExifTags.Base.BitsPerSample, [8]))
-    is_deep = bits > 8 or re.search(r";16[BLN]|'RGB', 65535", storage)  # the last is a PPM
-    ImageOps.exif_transpose(image, in_place=True)
-    key = image.info.get("transparency")
-    if image.mode.startswith(("I", "F")):  # convert("L") would clip these at 255
-        values, white = np.asarray(image), 1 if image.mode == "F" else 4095 if bits == 12 else 65535
-        if not ((values >= 0) & (values <= white)).all():
-            raise ValueError(f"its values must lie in [0, {white}]; save it with 8 or 16 bits")
-        levels = values.astype(np.float64) / white
-        # Pillow inverts such a file only if it has 8 bits or fewer.
-        is_inverted = tags.get(ExifTags.Base.PhotometricInterpretation) == _WHITE_IS_ZERO
-        return 1 - levels if is_inverted else levels, None if key is None else 1.0 * (values != key)
-    if bits > 8 and tags.get(ExifTags.Base.PlanarConfiguration) == _SEPARATE_PLANES:
-        raise ValueError("Pillow garbles colour planes of 16 bits. Save it with them interleaved")
-    if re.search(r"'RGB[AX]?;16[BLN]'", storage):
-        values = 256.0 * np.asarray(image) + _low_bytes(file)
-        if image.mode == "RGBA":
-            return values[..., :3] / 65535, values[..., 3] / 65535
-        return values[..., :3] / 65535, None if key is None else 1.0 * (values != key).any(axis=2)
-
-    opacity = None
-    if image.has_transparency_data:
-        image = image.convert("RGBA")
-        opacity = np.asarray(image.getchannel("A")) / 255
-    levels = np.asarray(image.convert("RGB" if colour else "L")) / 255
-    if is_deep and 0 < levels.max() < 0.25:
+def _picture(pixels: Pixels, colour: bool, size: Sequence[int] | None) -> Picture:
+    width, height = pixels.size
+    step, size = max(_STRIP_PIXELS // width, 1), size or (height, width)
+    boxes = [(0, top, width, min(top + step, height)) for top in range(0, height, step)]
+    paper, peak = _paper(pixels, boxes) if pixels.is_transparent else None, 0.0
+    # Pillow too resizes the rows first, so doing that strip by strip changes nothing.
+    result = np.empty((height, size[1], 3)[: 2 + colour], np.float32 if colour else np.float64)
+    for box in boxes:
+        levels, opacity = pixels.strip(box)
+        if paper is not None and opacity is not None:
+            opacity = opacity[..., None] if levels.ndim == 3 else opacity
+            levels = opacity * levels + (1 - opacity) * paper
+        peak = max(peak, float(levels.max()))
+        levels = as_colour(levels) if colour else as_grey(levels)
+        result[box[1] : box[3]] = resized(levels, (len(levels), size[1]))
+    if pixels.is_rounded and peak < _DARKEST_IN_8_BITS:
         raise ValueError(
-            "only 8 of its 16 bits can be read, and it is too dark for that. "
-            "Save it as a grey or RGB PNG"
+            f"only 8 of its {pixels.depth.bit_length()} bits can be read, and it is too dark for "
+            "that. Save it as a PNG"
         )
-    return levels, opacity
+    return Picture(resized(result, size), pixels.depth, round(peak * pixels.depth))
 
 
-def _low_bytes(file: BinaryIO) -> np.ndarray:
-    """Of 16-bit colour Pillow keeps the high bytes. Told the wrong byte order, it keeps the low."""
-
-    def swapped(storage: str) -> str:
-        return storage[:-1] + ("B" if storage.replace("N", _NATIVE_ORDER)[-1] == "L" else "L")
-
-    image: Any = Image.open(file)
-    for index, tile in enumerate(image.tile):
-        args = tile.args
-        args = swapped(args) if isinstance(args, str) else (swapped(args[0]), *args[1:])
-        image.tile[index] = tile._replace(args=args)
-    return np.asarray(ImageOps.exif_transpose(image))
-
-
-def _on_paper(levels: np.ndarray, opacity: np.ndarray | None) -> np.ndarray:
-    if opacity is not None and not opacity.any() and (levels == levels[0, 0]).all():
-        return np.ones_like(levels)  # a blank sheet
-    if opacity is None or np.ptp(opacity) == 0:  # an alpha channel that nothing uses
-        return levels
-    is_light = np.average(as_grey(levels) > _LIGHT_INK, weights=opacity) > 0.9
-    opacity = opacity[..., None] if levels.ndim == 3 else opacity
-    return opacity * levels + (1 - opacity) * (0.0 if is_light else 1.0)
+def _paper(pixels: Pixels, boxes: list[Box]) -> float | None:
+    """What shows through. None for an alpha channel that nothing uses."""
+    light = ink = 0.0
+    opacities, colours = set[float](), set[tuple]()
+    for levels, opacity in map(pixels.strip, boxes):
+        assert opacity is not None
+        opacities |= {opacity.min(), opacity.max()}
+        if not opacity.any():
+            colours |= {tuple(np.ravel(end(levels, axis=(0, 1)))) for end in (np.min, np.max)}
+        light += opacity[as_grey(levels) > _LIGHT_INK].sum()
+        ink += opacity.sum()
+    if len(opacities) == 1:
+        return 1.0 if not ink and len(colours) == 1 else None  # the first is a blank sheet
+    return 0.0 if light > 0.9 * ink else 1.0

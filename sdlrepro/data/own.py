@@ -1,194 +1,204 @@
-"""Readers for users' own data sets."""
+"""From a user's own files to a data set."""
 
-import zipfile
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
-from sdlrepro._base.files import read_npz
-from sdlrepro.data.dataset import SPLIT_KEYS, Dataset
-from sdlrepro.data.folders import as_text, find_images, warn_of_left_out
-from sdlrepro.data.images import as_grey, read_image, resized
-from sdlrepro.data.labelled import check_size, checked_samples, from_split, from_whole
-
-Kind = Literal["folder", "npz", "table"]
-Size = Sequence[int] | None  # (height, width) to resize to
-
-_KINDS: dict[str, Kind] = {".npz": "npz", ".csv": "table", ".tsv": "table"}
-_KEYS = {"folder": {"resize", "colour"}, "npz": {"resize", "colour"}, "table": {"label", "ignore"}}
-
-
-def kind_of(path: str | Path, also_read: str = "") -> Kind:
-    path = Path(path)
-    if path.is_dir():
-        return "folder"
-    if not path.exists():
-        raise ValueError(f"{path}: there is no such file or folder.")
-    if kind := _KINDS.get(path.suffix.lower()):
-        return kind
-    if _holds_arrays(path):
-        return "npz"
-    raise ValueError(
-        f"{path}: an unknown kind of file. "
-        f"These are read: {also_read}a folder of images, .npz, .csv and .tsv."
-    )
+from sdlrepro.data import class_folders, folders
+from sdlrepro.data.conforming import adjusted, conformed
+from sdlrepro.data.dataset import Dataset
+from sdlrepro.data.formats import Format, format_of
+from sdlrepro.data.labelled import (
+    Labelled,
+    assembled,
+    check_array,
+    check_size,
+    check_values,
+    checked_labels,
+    held_out,
+)
+from sdlrepro.data.layout import find_layout, series_lengths
+from sdlrepro.data.names import one_spelling, places_of
+from sdlrepro.data.options import ReadingOptions
+from sdlrepro.data.parts import Part
+from sdlrepro.data.reading import Reading
+from sdlrepro.data.scale import Scale, centre_and_spread, counting, extremes, needs_float64
+from sdlrepro.data.series import padded
+from sdlrepro.data.splits import group_copies
 
 
-def load_path(
-    path: str | Path, test_fraction: float, seed: int, standardize: bool = False, **options: Any
-) -> Dataset:
-    """Whatever a source's `path` names. The options are the source's keys of the same names."""
-    kind = kind_of(path)
-    for key in sorted(options.keys() - _KEYS[kind]):
+def load_path(path: str | Path, test_fraction: float, seed: int, **keys: Any) -> Dataset:
+    """Whatever a source's `path` names, read as its other keys say.
+
+    A user's own test set is read as `predict` would read it. No sample is on both sides.
+    """
+    path, options = Path(path), ReadingOptions(**keys)
+    first, *second = _with_classes(path, _read(path, options))
+    rows, reading = _rows(first, options)
+    train = _labelled(first, rows)
+    if not second:
+        held = held_out(path, train.y, test_fraction, seed, group_copies(rows))
+        train, test = train.take(~held), train.take(held)
+    scale = _scale(train, first)
+    reading = replace(reading, scale=scale, white=scale.white)
+    if second:
+        test = _labelled(second[0], conformed(_in_order_of(first, second[0]), reading))
+        source = f"the test samples of {path}"
+        scale.check(source, extremes(test.X), test.names.tolist(), test.X.size)
+    if reading.is_series:
+        train, test, reading = _of_one_length(path, train, test, reading)
+    data = _without_copies(path, assembled(path, train, test, reading))
+    return _standardised(path, data) if options.standardize else data
+
+
+def _read(path: Path, options: ReadingOptions) -> list[Part]:
+    """[all], or [train, test]."""
+    files = [path] if not path.is_dir() else [] if options.labels else folders.split_files(path)
+    if not files:
+        sides = class_folders.find_samples(path, options)
+        # Of a table's keys, only `ignore` applies to a recording.
+        known = format_of(next(iter(sides[0])))
+        _check_keys(path, options, known._replace(keys=known.keys - {"label", "samples"}))
+        return [class_folders.read_samples(path, side, options) for side in sides]
+    known = format_of(files[0])
+    if not known.labelled:
+        raise ValueError(f"{path} is one sample. Give a folder, with a folder for each class.")
+    _check_keys(path, options, known)
+    parts = [part for file in files for part in known.labelled(file, options)]
+    if len(parts) > 2:
+        raise ValueError(f"{path}: {files[0].name} or {files[1].name} is split once more.")
+    if len(files) == 1:
+        return parts
+    return [replace(part, names=[f"{part.source.name} {n}" for n in part.names]) for part in parts]
+
+
+def _check_keys(path: Path, options: ReadingOptions, known: Format) -> None:
+    allowed = {"kind", "standardize", *known.keys, *["label"] * bool(options.labels)}
+    for key in sorted(options.reader_options.keys() - allowed):
         raise ValueError(f"{path}: the key `{key}` does not apply to this kind of source.")
-    readers: Any = {"folder": load_image_folder, "npz": load_npz, "table": load_table}
-    data = readers[kind](path, test_fraction, seed, **options)
-    return _standardised(path, data) if standardize else data
 
 
-def load_npz(
-    path: str | Path, test_fraction: float, seed: int, resize: Size = None, colour: bool = False
-) -> Dataset:
-    """An .npz with X_train, y_train, X_test and y_test, or with X and y, which are then split.
+def _with_classes(path: Path, parts: list[Part]) -> list[Part]:
+    """With labels that are checked, and spelled alike in both parts."""
+    labels = []
+    for part in parts:
+        check_array(part.source, part.samples, part.key)
+        if part.labels is None:
+            raise ValueError(f"{part.source} has no labels.")
+        labels.append(checked_labels(part.source, part.labels, len(part.samples), part.key))
+    # Two folders are two classes, whatever their names.
+    is_foldered = parts[0].one_per_file and parts[0].names[0].split("/")[-2:-1] == [labels[0][0]]
+    if all(y.dtype.kind == "U" for y in labels) and not is_foldered:
+        try:
+            labels = np.split(one_spelling(np.concatenate(labels)), [len(labels[0])])[: len(parts)]
+        except ValueError as error:
+            raise ValueError(f"{path}: {error}") from None
+    return [replace(part, labels=y) for part, y in zip(parts, labels, strict=True)]
 
-    Keys may be in any case. X is (n, n_features), (n, height, width) or (n, height, width,
-    channels), and keeps its scale. y is (n,) numbers or strings.
-    """
-    arrays = read_arrays(path)
 
-    def part(suffix: str) -> tuple[np.ndarray, np.ndarray]:
-        X = adjusted(
-            path, checked_samples(path, arrays[f"x{suffix}"], f"X{suffix}"), resize, colour
-        )
-        return X, arrays[f"y{suffix}"]
+def _rows(part: Part, options: ReadingOptions) -> tuple[np.ndarray, Reading]:
+    """The samples as flat rows, and their form."""
+    source, X, channels_first = part.source, part.samples, False
+    kind = options.kind or part.kind
+    if part.kind not in (None, kind):
+        raise ValueError(f"{source}: `kind: {kind}` does not fit these files.")
+    if (X.ndim > 2 and part.kind != "image") or (kind == "image" and X.ndim == 2):
+        if (options.resize or options.colour) and min(X.shape[1:3]) > 1 and X.ndim > 2:
+            kind = kind or "image"
+        try:
+            layout = find_layout(X.shape[1:], kind)
+        except ValueError as error:
+            raise ValueError(f"{source}: {error}") from None
+        X, kind, channels_first = layout.arrange(X), layout.kind, layout.channels_first
+        if X.shape[3] == 1:
+            X = X[:, 0, :, 0] if kind == "series" else X[..., 0]
+    check_values(source, X, part.names, kind == "series")
+    if kind == "image":
+        X = adjusted(source, X, tuple(options.resize) if options.resize else None, options.colour)
+    elif options.resize:
+        raise ValueError(f"{source}: `resize` needs images, and these are series or flat rows.")
+    reading = Reading(
+        X.shape[1:],
+        [],
+        resizes=bool(options.resize),
+        columns=part.columns,
+        precise=needs_float64(X),
+        kind=kind,
+        channels=part.channels,
+        channels_first=channels_first,
+        rate=part.rate,
+        one_per_file=part.one_per_file,
+        by_column=options.samples == "columns",
+        skipped=part.skipped,
+    )
+    return X.reshape(len(X), -1).astype(reading.dtype, copy=False), reading
 
-    split_keys = {key.lower() for key in SPLIT_KEYS}
-    if split_keys <= arrays.keys():
-        return _with(from_split(path, part("_train"), part("_test")), resizes=bool(resize))
-    # Beside half of a split, X and y are ambiguous: a new split would ignore the user's test set.
-    if {"x", "y"} <= arrays.keys() and not split_keys & arrays.keys():
-        return _with(from_whole(path, part(""), test_fraction, seed), resizes=bool(resize))
-    raise ValueError(
-        f"{path}: expected the arrays X and y, or X_train, y_train, X_test and y_test; "
-        f"found {', '.join(read_npz(path)) or 'none'}"
+
+def _labelled(part: Part, rows: np.ndarray) -> Labelled:
+    assert part.labels is not None
+    return Labelled(rows, part.labels, np.array(part.names))
+
+
+def _scale(train: Labelled, part: Part) -> Scale:
+    """Counts are those of the files, from before any resizing."""
+    step, depth = counting(part.samples)
+    if part.depths is not None and not step:  # masks of black and white count as 0 and 1
+        depth = part.depths.max()
+        step = 1 / depth if depth > 1 and (part.depths == depth).all() else 0
+    return Scale.of(train.X, train.y)._replace(step=float(step), depth=float(depth))
+
+
+def _in_order_of(train: Part, test: Part) -> Part:
+    if not (train.columns and test.columns):
+        return test
+    try:
+        return replace(test, samples=test.samples[:, places_of(train.columns, test.columns)])
+    except ValueError as error:
+        raise ValueError(f"{test.source}: {error}") from None
+
+
+def _of_one_length(
+    path: Path, train: Labelled, test: Labelled, reading: Reading
+) -> tuple[Labelled, Labelled, Reading]:
+    """Padded to the longest series."""
+    n_channels = reading.n_channels
+    parts = (part.X.reshape(len(part.X), 1, -1, n_channels) for part in (train, test))
+    length = len(reading.columns) or max(int(series_lengths(X).max()) for X in parts)
+    width = length * n_channels
+    check_size(path, (len(train.X) + len(test.X)) * width, reading.dtype)
+    if reading.columns and test.X.shape[1] > width:
+        raise ValueError(f"{path}: the test samples have more columns than the training samples.")
+    train, test = (part._replace(X=padded(part.X[:, :width], width)) for part in (train, test))
+    return (
+        train,
+        test,
+        replace(reading, shape=(1, length, n_channels) if n_channels > 1 else (length,)),
     )
 
 
-def read_arrays(path: str | Path) -> dict[str, np.ndarray]:
-    """An .npz file's arrays, by their keys in lower case."""
-    stored = read_npz(path)
-    arrays = {key.lower(): array for key, array in stored.items()}
-    if len(arrays) < len(stored):
-        raise ValueError(f"{path}: some keys differ only in case: {', '.join(stored)}")
-    return arrays
-
-
-def adjusted(path: str | Path, X: np.ndarray, resize: Size, colour: bool) -> np.ndarray:
-    """Samples from an array, in grey unless `colour` keeps their channels, and resized."""
-    if X.ndim == 4 and X.shape[3] > 4 and (X.shape[1] == 3 or (X.shape[1] == 1 and resize)):
-        raise ValueError(
-            f"{path}: samples of shape {X.shape[1:]} seem to have their channels first. "
-            "Put them last, with np.moveaxis(X, 1, -1)."
-        )
-    if X.ndim == 4 and not colour:
-        if X.shape[3] != 3:
-            raise ValueError(
-                f"{path}: samples of shape {X.shape[1:]} have {X.shape[3]} channels, on their last "
-                "axis. Only 3 can be made grey; to keep them, give the source `colour: true`."
-            )
-        X = np.array([as_grey(image) for image in X], np.float32)
-    if not resize:
-        return X
-    if X.ndim == 2:
-        raise ValueError(f"{path}: `resize` needs images, and these samples are flat rows.")
-    check_size(path, len(X) * resize[0] * resize[1] * X[0, 0, 0].size)
-    return np.array([resized(image, tuple(resize)) for image in X], np.float32)
-
-
-def load_image_folder(
-    path: str | Path, test_fraction: float, seed: int, resize: Size = None, colour: bool = False
-) -> Dataset:
-    """A folder of images per class, which is then split, or train/ and test/ holding such folders.
-
-    Pixels are in [0, 1].
-    """
-    parts = find_images(path)
-    files = [file for part in parts for members in part.values() for file in members]
-    labels = np.array([name for part in parts for name, members in part.items() for _ in members])
-    warn_of_left_out(path, files)
-    images = _read_images(path, files, resize, colour)
-    names, n_train = (
-        [as_text(f.relative_to(path).as_posix()) for f in files],
-        sum(map(len, parts[0].values())),
+def _without_copies(path: Path, data: Dataset) -> Dataset:
+    """Test samples that are training samples too are left out, and counted."""
+    train, test = np.split(group_copies(np.r_[data.X_train, data.X_test]), [len(data.y_train)])
+    if not (is_new := test > train.max()).any():
+        raise ValueError(f"{path}: every test sample is a copy of a training sample.")
+    return replace(
+        data,
+        X_test=data.X_test[is_new],
+        y_test=data.y_test[is_new],
+        test_inputs=data.test_inputs[is_new],
+        groups_train=train if train.max() + 1 < len(train) else None,
+        n_copies=int(np.count_nonzero(~is_new)),
     )
-    if len(parts) == 1:
-        data = from_whole(path, (images, labels), test_fraction, seed, names)
-    else:
-        train, test = (images[:n_train], labels[:n_train]), (images[n_train:], labels[n_train:])
-        data = from_split(path, train, test, names[n_train:])
-    return _with(data, white=1, resizes=bool(resize))
 
 
-def load_table(
-    path: str | Path,
-    test_fraction: float,
-    seed: int,
-    label: str | None = None,
-    ignore: Sequence[str] = (),
-) -> Dataset:
-    """A CSV or TSV file with a row for each sample. Every other column is a feature."""
-    from sdlrepro.data.tables import read_named  # pandas is slow to import
-
-    if label is None:
-        raise ValueError(f"{path}: give the source a `label`: the name of the column of classes.")
-    sheet = read_named(path, [label, *ignore])
-    columns = tuple(name for name in sheet.header if name not in (label, *ignore))
-    if "" in columns:
-        raise ValueError(
-            f"{path}: column {sheet.cells.columns[sheet.header.index('')] + 1} has no name. If it "
-            'only numbers the rows, give the source `ignore: [""]`.'
-        )
-    whole = sheet.numbers(list(map(sheet.place, columns))), sheet.labels(label)
-    return _with(from_whole(path, whole, test_fraction, seed, sheet.row_names), columns=columns)
-
-
-def _read_images(folder: str | Path, files: list[Path], resize: Size, colour: bool) -> np.ndarray:
-    height, width = resize or read_image(files[0], colour).shape[:2]
-    shape = (len(files), height, width, 3)[: 3 + colour]
-    check_size(folder, int(np.prod(shape)))
-    images = np.empty(shape, np.float32)
-    for index, file in enumerate(files):
-        image = read_image(file, colour)
-        if image.shape[:2] != (height, width) and not resize:
-            raise ValueError(
-                f"{file} is {image.shape[1]}×{image.shape[0]} pixels, but {files[0]} is "
-                f"{width}×{height}. Give the source `resize: [height, width]`."
-            )
-        images[index] = resized(image, (height, width))
-    return images
-
-
-def _standardised(path: str | Path, data: Dataset) -> Dataset:
-    """Each feature gets mean 0 and standard deviation 1 on the training set."""
-    if data.image_shape:
-        raise ValueError(f"{path}: `standardize` is for tables and flat rows, not for images.")
-    X = data.X_train.astype(np.float64)
-    spreads = np.where(np.ptp(X, axis=0) > 0, X.std(axis=0), 1)
-    data = _with(data, centres=X.mean(axis=0).tolist(), spreads=spreads.tolist())
-    X_train, X_test = map(data.reading.standardised, (data.X_train, data.X_test))
-    return replace(data, X_train=X_train, X_test=X_test)
-
-
-def _with(data: Dataset, **changes: Any) -> Dataset:
-    return replace(data, reading=replace(data.reading, **changes))
-
-
-def _holds_arrays(path: Path) -> bool:
-    """An .npz under any other name is read too."""
-    if not zipfile.is_zipfile(path):
-        return False
-    with zipfile.ZipFile(path) as archive:
-        return all(name.endswith(".npy") for name in archive.namelist())
+def _standardised(path: Path, data: Dataset) -> Dataset:
+    """Each feature, or each channel of series, gets mean 0 and deviation 1 on the training set."""
+    if (reading := data.reading).is_image:
+        raise ValueError(f"{path}: `standardize` is for tables and series, not for images.")
+    values = data.X_train.reshape(-1, reading.n_channels) if reading.is_series else data.X_train
+    centres, spreads = zip(*map(centre_and_spread, values.T), strict=True)
+    reading = replace(reading, centres=centres, spreads=spreads)
+    X_train, X_test = map(reading.standardised, (data.X_train, data.X_test))
+    return replace(data, X_train=X_train, X_test=X_test, reading=reading)

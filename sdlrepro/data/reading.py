@@ -1,7 +1,8 @@
 """How a source's files became samples. A model keeps this, to read new files in the same way."""
 
 import math
-from typing import Annotated
+from dataclasses import replace
+from typing import Annotated, Self
 
 import numpy as np
 from pydantic import Field, FiniteFloat
@@ -67,6 +68,12 @@ class Reading:
     @property
     def dtype(self) -> type:
         return np.float64 if self.precise else np.float32
+
+    def for_recordings(self) -> Self:
+        """How to read a recording that is to be cut into samples. Flat rows count as series."""
+        if self.is_image:
+            raise ValueError("Only a model of series can scan a recording; this is one of images.")
+        return replace(self, kind="series", columns=(), centres=(), spreads=())
 
     def in_unit(self, X: np.ndarray) -> np.ndarray:
         """Samples (n, …) in the unit of training. Integers are counts, as files store them."""

@@ -82,7 +82,7 @@ class Scale(NamedTuple):
             raise ValueError(f"{source}: the values run {ranges}. Bring them to the same scale.")
         log.warning(
             "Do not trust the labels of %d samples, such as %s: their values run %s.",
-            *(is_off.sum(), names[is_off.argmax()], ranges),
+            *(is_off.sum(), names[int(is_off.argmax())], ranges),
         )
 
 
@@ -127,5 +127,5 @@ def _is_wild(distances: np.ndarray) -> np.ndarray:
 
 def _span(low: float, high: float) -> str:
     """With enough digits to tell the ends apart."""
-    digits = next((n for n in range(5, 17) if f"{low:.{n - 1}g}" != f"{high:.{n - 1}g}"), 6)
+    digits = next((n for n in range(5, 17) if f"{low:.{n - 2}g}" != f"{high:.{n - 2}g}"), 6)
     return f"{low:.{digits}g} to {high:.{digits}g}"

@@ -1,176 +1,177 @@
-"""Reading CSV and TSV files, as spreadsheets save them."""
+"""Tables with a row, or a column, for each sample."""
 
-import csv
-import logging
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
-from sdlrepro._base.files import describe
-from sdlrepro._base.values import suggestion
+from sdlrepro.data.headers import ROW_NAMES, headed
+from sdlrepro.data.label_files import labels_in, labels_of_samples
+from sdlrepro.data.layout import FEW_CHANNELS
+from sdlrepro.data.names import LABEL_NAMES, meaning
+from sdlrepro.data.numerals import MISSING, is_number, parse
+from sdlrepro.data.options import ReadingOptions
+from sdlrepro.data.parts import Part
+from sdlrepro.data.reading import Reading
+from sdlrepro.data.recordings import recording_in
+from sdlrepro.data.sheets import Sheet, read_sheet
+from sdlrepro.data.singles import gathered
 
-log = logging.getLogger(__name__)
 
-LABEL_NAMES = frozenset({"class", "label", "target", "y"})
-MAX_TABLE_BYTES = 128 * 2**20
-_ENCODING = "utf-8-sig"
-_ROWS_ABOVE_HEADER = 50
-_MAYBE_THOUSANDS = r"[-+]?[1-9]\d{0,2}(?:[,.]\d{3})+"
+def read_labelled(path: Path, options: ReadingOptions) -> list[Part]:
+    """Every column but the label and those to ignore is a feature."""
+    label, kind = None if options.labels else options.label, options.kind
+    given = [name for name in (label, *options.ignore) if name is not None]
+    sheet = read_sheet(path)
+    sheet = sheet.transposed() if options.samples == "columns" else sheet
+    sheet = headed(sheet, [name for name in given if name and not is_number(name)]).filled()
+    if _is_ucr(sheet) and not options.labels:
+        label, kind = label or "1", "series"
+    if label is None and not options.labels:
+        raise ValueError(
+            f"{path}: give the source a `label`: the name or number of the column of classes. "
+            "If the classes are in another file, name that as `labels`."
+        )
+    # Whoever counts from 0 can mean only the first column by it, unless there are further numbers.
+    place = None if label is None else _place(sheet, label, from_0=not options.ignore)
+    others = [*_naming(sheet), *(_place(sheet, name) for name in options.ignore)]
+    places = _features(sheet, [place, *others], kind == "series")
+    columns = tuple(sheet.header[place] for place in places) if sheet.header else ()
+    if sheet.header and "" in columns:
+        raise ValueError(
+            f"{path}: column {places[columns.index('')] + 1} has no name. If it "
+            'only numbers the rows, give the source `ignore: [""]`.'
+        )
+    sheet.places(columns)  # each name must stand once
+    samples = sheet.numbers(places, kind == "series")
+    if place is None:
+        ids = [sheet.cells[:, other].tolist() for other in others]
+        labels = labels_of_samples(options, len(samples), ids)
+    else:
+        labels = labels_in(sheet, place)
+    skipped = () if sheet.header else tuple(sorted(n for n in {place, *others} if n is not None))
+    return [Part(path, samples, _names(sheet), labels, kind, columns=columns, skipped=skipped)]
 
 
-class Sheet(NamedTuple):
-    path: str | Path
-    separator: str
-    header: list[str]
-    cells: pd.DataFrame  # of text; its index numbers the rows as a spreadsheet does
+def read_new(path: Path, reading: Reading) -> Part:
+    """Samples to classify, or the one recording that the file holds."""
+    whole = read_sheet(path)
+    if reading.columns:
+        with suppress(ValueError):
+            other = whole if reading.by_column else whole.transposed()
+            # Only names can show that a table lies the other way from training's.
+            if meaning(reading.columns[-1]) in map(meaning, other.untitled().cells[0].tolist()):
+                return _by_names(headed(other, reading.columns).filled(), reading)
+    elif (reading.is_series or len(reading.shape) == 1) and _is_recording(whole, reading):
+        return gathered([path], [recording_in(whole, channels=reading.channels)])
+    sheet = whole.transposed() if reading.by_column else whole
+    sheet = headed(sheet, reading.columns).filled()
+    if reading.columns and not sheet.header:
+        raise ValueError(
+            f"{path} has no header, and the model finds its columns by name: "
+            f"{', '.join(reading.columns)[:200]}"
+        )
+    if reading.columns:
+        return _by_names(sheet, reading)
+    return _part(sheet, _in_order(sheet, reading), reading)
 
-    @property
-    def row_names(self) -> list[str]:
-        return [f"row {number}" for number in self.cells.index]
 
-    def place(self, name: str) -> int:
-        if self.header.count(name) > 1:
-            raise ValueError(f"{self.path}: several columns are named {name!r}; rename one.")
-        return self.header.index(name)
+def _by_names(sheet: Sheet, reading: Reading) -> Part:
+    return _part(sheet, sheet.places(reading.columns), reading)
 
-    def labels(self, name: str) -> np.ndarray:
-        labels = self.cells.iloc[:, self.place(name)]
-        if len(blank := labels.index[labels.isin(["", "#N/A", "NaN", "nan"])]):
-            raise ValueError(f"{self.path}, row {blank[0]}, column {name!r}: the label is missing.")
-        if (labels == "NA").any():
-            log.warning("%s: NA is taken for a class, and not for a missing label.", self.path)
-        return labels.str.normalize("NFC").to_numpy(str)
 
-    def numbers(self, places: Sequence[int]) -> np.ndarray:
-        """(n_rows, n_places). Commas are decimal marks if no cell suggests otherwise."""
-        block = self.cells.iloc[:, list(places)]
-        codes, distinct = pd.factorize(block.to_numpy().ravel())
-        texts = pd.Series(distinct, dtype=str).str.replace("−", "-")
-        commas = texts[texts.str.fullmatch(r"[-+]?\d*,\d+(?:[eE][-+]?\d+)?")]
-        if not (commas.str.fullmatch(_MAYBE_THOUSANDS).all() or texts.str.contains(r"\.\d").any()):
-            texts = texts.str.replace(",", ".")
-        # Where semicolons separate, 1.065 beside 985 may well be a thousand and sixty-five.
-        is_dotted = texts.str.contains(".", regex=False)
-        all_fit = texts[is_dotted].str.fullmatch(_MAYBE_THOUSANDS).all()
-        if self.separator == ";" and commas.empty and all_fit and not is_dotted.all():
-            texts = texts.mask(is_dotted, "")
-        values = pd.to_numeric(texts, errors="coerce").to_numpy(float)[codes].reshape(block.shape)
-        if len(bad := np.argwhere(~(np.abs(values) <= np.finfo(np.float32).max))):
-            row, column = bad[0]
-            advice = f"Cells that cannot be used: {len(bad):,}."
-            if np.isnan(values[:, column]).all():
-                advice = "If this column is no feature, list it under the source's `ignore`."
+def _part(sheet: Sheet, places: list[int], reading: Reading) -> Part:
+    names = [f"{sheet.path} {name}" for name in _names(sheet)]
+    return Part(sheet.path, sheet.numbers(places, reading.is_series), names)
+
+
+def _is_recording(sheet: Sheet, reading: Reading) -> bool:
+    """Whether the rows are steps in time, and not samples."""
+    (n_rows, width), n_values = sheet.cells.shape, reading.n_features
+    if reading.by_column or _is_ucr(sheet) or 0 <= width - n_values <= len(reading.skipped) + 1:
+        return reading.one_per_file and n_rows >= n_values > width - 2
+    if reading.one_per_file or reading.n_channels > 1:
+        return n_rows > width or width <= reading.n_channels + FEW_CHANNELS
+    return width < min(n_values, FEW_CHANNELS) and (reading.is_series or n_rows >= n_values)
+
+
+def _in_order(sheet: Sheet, reading: Reading) -> list[int]:
+    """The features' columns, for a model that knows no names for them."""
+    skipped = _naming(sheet)
+    if header := sheet.header:
+        skipped += [n for n, name in enumerate(header) if meaning(name) in {"", *LABEL_NAMES}]
+    elif _is_ucr(sheet) and (reading.is_series or len(sheet.used) > reading.n_features):
+        skipped = [0]
+    elif len(sheet.used) == reading.n_features + len(reading.skipped):
+        skipped = list(reading.skipped)
+    places = _features(sheet, skipped, reading.is_series)
+    if len(places) != reading.n_features and not reading.is_series:
+        raise ValueError(
+            f"{sheet.path} has {len(places)} columns, but the model takes {reading.n_features}, "
+            f"beside any that is unnamed or named {', '.join(sorted(LABEL_NAMES))}."
+        )
+    if reading.is_series and not skipped and len(places) != reading.n_features:
+        classes = set(map(meaning, reading.classes))
+        for place in (places[0], places[-1]):
+            if set(map(meaning, sheet.cells[:, place].tolist())) <= classes:
+                raise ValueError(
+                    f"{sheet.where(0, place)}: this column may hold labels or values. Add a "
+                    "header, in which any column of labels is named `label`."
+                )
+    if header and len(places) > 1:
+        axis = parse(np.array([[header[place] for place in places]]), sheet.separator)[0]
+        if np.isfinite(axis).all() and (np.diff(axis) < 0).all():
             raise ValueError(
-                f"{self.path}, row {block.index[row]}, column {self.header[places[column]]!r}: "
-                f"{_fault(block.iat[row, column])} {advice}"
+                f"{sheet.path}: the header falls from {axis[0]:g} to {axis[-1]:g}, and the model "
+                "does not know which way its training data ran. If they rose, reverse the "
+                "columns; if they fell too, delete the header."
             )
-        return values
+    return places
 
 
-def read_named(path: str | Path, names: Sequence[str]) -> Sheet:
-    """The table whose header has these names, below any title."""
-    top = _top_rows(path)
-    if found := next((row for row in top if set(names) <= set(row.cells)), None):
-        return _read(path, found)
-    likeliest = max(top, key=lambda row: (len(set(names) & set(row.cells)), _count_words(row)))
-    missing = next(name for name in names if name not in likeliest.cells)
-    raise ValueError(
-        f"{path}: no column is named {missing!r}. {suggestion(missing, likeliest.cells)[:400]}"
-    )
+def _place(sheet: Sheet, name: str, from_0: bool = False) -> int:
+    """A column by its name, or else by its number: 1 is the first, and −1 the last."""
+    is_named = meaning(name) in map(meaning, sheet.header or [])
+    if re.fullmatch(r"-?\d+", name) and not is_named:
+        number, width = int(name) or int(from_0), sheet.used[-1] + 1
+        if not 1 <= abs(number) <= width:
+            raise ValueError(f"{sheet.path} has no column {name}: they count from 1 to {width}.")
+        return number - 1 if number > 0 else width + number
+    if not sheet.header:
+        raise ValueError(
+            f"{sheet.path}: no column is named {name!r}, as row {sheet.rows[0]} holds data and is "
+            "no header. Give the column's number, counting from 1."
+        )
+    if not name:  # empty columns have no name either
+        return next((n for n in sheet.used if not sheet.header[n]), -1)
+    return sheet.places([name])[0]
 
 
-def read_unnamed(path: str | Path, n_columns: int) -> Sheet | None:
-    """The table that begins with the first row of at least that many cells, header or not."""
-    rows = (row for row in _top_rows(path) if len(row.cells) >= n_columns)
-    if not (
-        first := next((row for row in rows if 2 * sum(map(bool, row.cells)) > n_columns), None)
-    ):
-        return None
-    names = [cell for cell in first.cells if cell and cell.lower() not in LABEL_NAMES]
-    has_header = 2 * _count_words(first) > len(names) or bool(
-        LABEL_NAMES & {*map(str.lower, first.cells)}
-    )
-    # Such as pandas' 0, 1, 2, …, or wavelengths.
-    steps = np.diff(pd.to_numeric(pd.Series(names).str.replace(",", "."), errors="coerce"))
-    if not has_header and len(steps) > 1 and steps[0] and np.allclose(steps, steps[0], rtol=0.05):
-        log.warning("%s: row %d rises evenly, and is taken for a header.", path, first.line + 1)
-        has_header = True
-    return _read(path, first, has_header)
+def _features(sheet: Sheet, skipped: Sequence[int | None], is_series: bool) -> list[int]:
+    if not (places := [place for place in sheet.used if place not in skipped]):
+        raise ValueError(f"{sheet.path} has no column of features.")
+    if is_series and not sheet.header:  # an empty column is then a gap
+        return [place for place in range(places[0], places[-1] + 1) if place not in skipped]
+    return places
 
 
-class _Row(NamedTuple):
-    line: int  # from 0
-    separator: str
-    cells: list[str]
+def _naming(sheet: Sheet) -> list[int]:
+    """The first column, if it is known to name the samples."""
+    if not sheet.is_transposed:
+        return [0] if sheet.header and sheet.header[0] == ROW_NAMES else []
+    firsts = sheet.header[:1] if sheet.header else sheet.cells[:, 0].tolist()
+    return [] if any(is_number(cell) or cell in MISSING[1:] for cell in firsts) else [0]
 
 
-def _top_rows(path: str | Path) -> list[_Row]:
-    """The first rows, split in each of the three usual ways."""
-    rows = []
-    try:
-        if (size := Path(path).stat().st_size) > MAX_TABLE_BYTES:
-            raise ValueError(
-                f"{path} has {size:,} bytes; the limit is {MAX_TABLE_BYTES:,}. Save it as an .npz."
-            )
-        for separator in ",;\t":
-            with Path(path).open(encoding=_ENCODING, newline="") as file:
-                reader = csv.reader(file, delimiter=separator, skipinitialspace=True)
-                with suppress(csv.Error):  # split wrongly, a wide row is one overlong cell
-                    for line, cells in enumerate(islice(reader, _ROWS_ABOVE_HEADER)):
-                        rows.append(_Row(line, separator, [cell.strip() for cell in cells]))
-    except (OSError, UnicodeError) as error:
-        raise _unreadable(path, error) from error
-    if not any(any(row.cells) for row in rows):
-        raise ValueError(f"{path} is empty.")
-    return sorted(rows, key=lambda row: (row.line, -len(row.cells)))
+def _names(sheet: Sheet) -> list[str]:
+    if not _naming(sheet):
+        return sheet.row_names
+    ids = sheet.cells[:, 0].tolist()
+    return [f"{place} ({name})" for place, name in zip(sheet.row_names, ids, strict=True)]
 
 
-def _read(path: str | Path, first: _Row, has_header: bool = True) -> Sheet:
-    try:
-        with Path(path).open(encoding=_ENCODING) as file:
-            cells = pd.read_csv(
-                file,
-                sep=first.separator,
-                header=None,
-                skiprows=first.line,
-                dtype=str,
-                na_filter=False,
-                skip_blank_lines=False,
-                skipinitialspace=True,
-            )
-    except (OSError, ValueError) as error:
-        raise _unreadable(path, error) from error
-    cells = cells.apply(lambda column: column.str.strip()).set_axis(cells.index + first.line + 1)
-    filled = cells != ""
-    cells = cells.loc[filled.any(axis=1), filled.any(axis=0)]
-    header = cells.iloc[0].tolist() if has_header else [str(n + 1) for n in cells.columns]
-    if len(cells) == has_header:
-        raise ValueError(f"{path} has a header, but no rows.")
-    return Sheet(path, first.separator, header, cells.iloc[int(has_header) :])
-
-
-def _count_words(row: _Row) -> int:
-    return sum(not re.fullmatch(r"[-+−\d.,eE]*", cell) for cell in row.cells)
-
-
-def _fault(text: str) -> str:
-    if not text:
-        return "the cell is empty."
-    if re.fullmatch(r"[-+\d.]*[,.][\d.,]*", text):
-        mark = "comma" if "," in text else "dot"
-        return f"the {mark} in {text!r} is ambiguous. Use one decimal mark, and no thousands marks."
-    return f"{text[:40]!r} is not a finite number."
-
-
-def _unreadable(path: str | Path, error: Exception) -> ValueError:
-    if isinstance(error, UnicodeError):
-        return ValueError(f"{path} is not UTF-8 text. Save it as “CSV UTF-8”.")
-    cause = describe(error).removeprefix("Error tokenizing data. C error: ").strip()
-    hint = ". Is a separator unquoted, or a decimal comma?" * ("fields in line" in cause)
-    return ValueError(f"{path}: cannot be read as a table: {cause}{hint}")
+def _is_ucr(sheet: Sheet) -> bool:
+    """The UCR archive's files have no header, and a label before each series."""
+    return sheet.path.stem.endswith(("_TRAIN", "_TEST")) and not sheet.header

@@ -9,18 +9,18 @@ from sdlrepro.benchmark.sources.small_digits import load_sklearn_digits
 from sdlrepro.data import labelled
 from sdlrepro.data.dataset import Dataset
 from sdlrepro.data.folders import image_files
-from sdlrepro.data.own import load_image_folder, load_npz, load_path
+from sdlrepro.data.own import load_path
 
 X = np.arange(30.0).repeat(6).reshape(30, 6)
 Y = np.repeat([10, 2], [20, 10])
-SPLIT = {"X_train": X, "y_train": Y, "X_test": X[:3], "y_test": Y[:3]}
+SPLIT = {"X_train": X, "y_train": Y, "X_test": X[:3] + 0.5, "y_test": Y[:3]}
 
 
 @pytest.fixture
 def load(tmp_path):
     def load(test_fraction=0.2, seed=0, **arrays):
         np.savez(tmp_path / "mine.npz", **arrays)
-        return load_npz(tmp_path / "mine.npz", test_fraction, seed)
+        return load_path(tmp_path / "mine.npz", test_fraction, seed)
 
     return load
 
@@ -48,7 +48,7 @@ def test_split_leaves_each_class_two_training_samples(load):
 
 def test_keras_style_file_keeps_its_split(load):
     images = X.reshape(30, 2, 3, 1).astype(np.uint8)
-    data = load(x_train=images, y_train=Y[:, None], x_test=images[:3], y_test=Y[:3, None])
+    data = load(x_train=images, y_train=Y[:, None], x_test=images[:3] + 30, y_test=Y[:3, None])
     assert data.image_shape == (2, 3)
     np.testing.assert_array_equal(data.X_train, X.astype(np.float32), strict=True)
     np.testing.assert_array_equal(data.y_test, np.ones(3, np.int64), strict=True)
@@ -87,7 +87,7 @@ def test_any_labels(load, labels, names):
         ({"X": X, "y": Y, "test_fraction": 1}, "test_fraction must"),
         (SPLIT | {"y_test": [2, 5, 10]}, "test class '5' has no training samples"),
         (SPLIT | {"y_test": ["2"] * 3}, "both be numbers"),
-        (SPLIT | {"X_test": X[:3, :5]}, r"shape \(6,\), but test samples \(5,\)"),
+        (SPLIT | {"X_test": X[:3, :5]}, r"shape \(5,\), but the model takes \(6,\)"),
     ],
 )
 def test_bad_npz(load, arrays, cause):
@@ -116,22 +116,22 @@ def test_sklearn_digits():
 
 def test_folder_is_read_in_name_order_without_litter(tmp_path):
     wanted = [
-        f"{label}/{name}" for label in ("test", "train") for name in ("1.PNG", "2.png", "3.png")
+        f"{label}/{name}" for label in ("car", "train") for name in ("1.PNG", "2.png", "3.png")
     ]
-    litter = ["test/._1.png", "test/Thumbs.db", "desktop.ini", ".git/1.png", "__MACOSX/test/1.png"]
-    draw(tmp_path, dict.fromkeys(wanted[::-1], 51))
+    litter = ["car/._1.png", "car/Thumbs.db", "desktop.ini", ".git/1.png", "__MACOSX/test/1.png"]
+    draw(tmp_path, {name: 51 * n for n, name in reversed(list(enumerate(wanted)))})
     draw(tmp_path, dict.fromkeys(litter, 0), size=(9, 9))
     assert image_files(tmp_path) == [tmp_path / name for name in wanted]
-    data = load_image_folder(tmp_path, 0.3, seed=0)
-    assert (data.class_names, data.image_shape) == (("test", "train"), (2, 3))
+    data = load_path(tmp_path, 0.3, seed=0)
+    assert (data.class_names, data.image_shape) == (("car", "train"), (2, 3))
     assert data.y_test.tolist() == [0, 1]
-    np.testing.assert_array_equal(data.X_train, np.full((4, 6), 0.2, np.float32))
+    assert data.X_test[:, 0] == pytest.approx([wanted.index(n) / 5 for n in data.test_inputs])
 
 
 def test_folder_with_its_own_split(tmp_path):
     names = ["Train/a/1.png", "Train/a/2.png", "Train/b/1.png", "Train/b/2.png", "test/b/1.png"]
     draw(tmp_path, {name: level for level, name in enumerate(names)})
-    data = load_image_folder(tmp_path, 0.5, seed=0)
+    data = load_path(tmp_path, 0.5, seed=0)
     assert (data.y_train.tolist(), data.y_test.tolist()) == ([0, 0, 1, 1], [1])
     np.testing.assert_allclose(255 * np.r_[data.X_train, data.X_test][:, 0], range(5), atol=1e-5)
 
@@ -139,26 +139,30 @@ def test_folder_with_its_own_split(tmp_path):
 @pytest.mark.parametrize(
     ("names", "cause"),
     [
-        ([], "mine: cannot list"),
+        ([], "mine: there is no such"),
         (["1.png"], "mine: no classes found"),
-        (["a/1.png", "b/notes.txt"], "b: no images"),
-        (["train/a/1.png", "val/a/1.png"], "a: a folder inside a class"),
+        (["a/1.png", "b/notes.txt"], "b: no samples"),
+        (["train/a/1.png", "car/1.png"], "a: a folder inside a class"),
+        (["train/cat.1.png", "test/1.png"], "test and train look like a split"),
+        (["Training/1.png", "val/1.png"], "Training and val look like a split"),
+        (["cat/1.png", "dog/1.png", "test/1.png"], "test: this may be a class, or samples"),
+        (["train/a/1.png", "test1/a/1.png", "test2/a/1.png"], "test1 and test2 have the same"),
     ],
 )
 def test_bad_folder_layout(tmp_path, names, cause):
     draw(tmp_path / "mine", dict.fromkeys(names, 0))
     with pytest.raises(ValueError, match=cause):
-        load_image_folder(tmp_path / "mine", 0.5, seed=0)
+        load_path(tmp_path / "mine", 0.5, seed=0)
 
 
 def test_mixed_or_excessive_sizes(tmp_path, monkeypatch):
     draw(tmp_path, {"a/1.png": 0})
     draw(tmp_path, {"b/odd.png": 0}, size=(4, 2))
     with pytest.raises(ValueError, match=r"odd\.png is 4×2 pixels, but .*1\.png is 3×2"):
-        load_image_folder(tmp_path, 0.5, seed=0)
+        load_path(tmp_path, 0.5, seed=0)
     monkeypatch.setattr(labelled, "MAX_DATASET_BYTES", 40)
     with pytest.raises(ValueError, match="48 bytes as float32; the limit is 40"):
-        load_image_folder(tmp_path, 0.5, seed=0)
+        load_path(tmp_path, 0.5, seed=0)
 
 
 def test_imports_stay_light():
@@ -175,14 +179,15 @@ assert not {"numba", "requests", "sklearn", "snakemake"} & sys.modules.keys()
 def test_files_that_are_left_out_are_named_and_classes_are_counted(tmp_path, caplog):
     used = [f"train/{label}/{n}.png" for label in "ab" for n in (1, 2)] + ["test/a/1.png"]
     unused = ["train/a/x.HEIC", "train/b/.hidden.png", "val/a/1.png", "test/c/y.HEIC"]
-    draw(tmp_path, dict.fromkeys([*used, *unused, "train/.DS_Store", "train/a/._1.png"], 9))
-    data = load_image_folder(tmp_path, 0.5, seed=0)
+    names = [*used, *unused, "train/.DS_Store", "train/a/._1.png"]
+    draw(tmp_path, {name: 9 + n for n, name in enumerate(names)})
+    data = load_path(tmp_path, 0.5, seed=0)
     assert "left out 2 .HEIC files and 2 .png files" in caplog.text
     assert all(name in caplog.text for name in unused)
     assert "(a: 3, b: 2)" in labelled.census(data) and data.test_inputs.tolist() == used[-1:]
     draw(tmp_path, {"train/c/x.HEIC": 0})
-    with pytest.raises(ValueError, match=r"c: no images\. It holds 1 \.HEIC file"):
-        load_image_folder(tmp_path, 0.5, seed=0)
+    with pytest.raises(ValueError, match=r"c: no samples\. It holds 1 \.HEIC file"):
+        load_path(tmp_path, 0.5, seed=0)
 
 
 @pytest.mark.parametrize("colour", [False, True])
@@ -205,7 +210,65 @@ def test_resize_and_colour_mean_the_same_in_a_folder_and_in_an_npz(tmp_path, col
 
 def test_an_unknown_kind_of_file_lists_the_kinds_and_a_misplaced_key_is_named(tmp_path):
     (tmp_path / "a.xlsx").write_text("")
-    with pytest.raises(ValueError, match=r"unknown kind.*folder of images, \.npz, \.csv and \.tsv"):
+    with pytest.raises(ValueError, match=r"unknown kind.*image files, \.wav \.csv .* \.npz"):
         load_path(tmp_path / "a.xlsx", 0.25, 0)
+    draw(tmp_path, {"a/1.png": 0})
     with pytest.raises(ValueError, match="`label` does not apply"):
         load_path(tmp_path, 0.25, 0, label="y")
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_copies_stay_on_one_side_of_our_split(load, seed):
+    data = load(X=np.r_[X, X[:12]], y=np.r_[Y, Y[:12]], seed=seed)
+    assert not set(data.X_train[:, 0]) & set(data.X_test[:, 0])
+    assert len(data.y_train) + len(data.y_test) == 42 and not data.n_copies
+    groups, values = data.groups_train, data.X_train[:, 0]
+    assert np.array_equal(groups[:, None] == groups, values[:, None] == values)
+    assert load(X=X, y=Y).groups_train is None
+
+
+def test_copies_in_a_users_split_are_counted_and_not_scored(load, tmp_path):
+    data = load(**SPLIT | {"X_test": X[:3] + np.c_[[0, 0.5, 0]]})
+    assert (data.n_copies, data.test_inputs.tolist()) == (2, ["X_test[1]"])
+    assert "Left out 2 test samples that are copies" in labelled.census(data)
+    data.save(tmp_path / "prepared")
+    assert Dataset.load(tmp_path / "prepared").n_copies == 2
+    with pytest.raises(ValueError, match="every test sample is a copy"):
+        load(**SPLIT | {"X_test": X[:3]})
+    assert len(labelled.from_split("built in", (X, Y), (X, Y)).y_test) == 30
+
+
+@pytest.mark.parametrize("key", ["groups", "Groups_train", "group", "mask", "sample_weight"])
+def test_an_array_that_would_change_the_result_is_not_ignored(load, key):
+    with pytest.raises(ValueError, match=f"`{key.lower()}` cannot be used"):
+        load(X=X, y=Y, **{key: Y})
+
+
+@pytest.mark.parametrize(
+    ("train", "others", "test"),
+    [
+        ("train", ["val/a"], "val"),
+        ("train", ["valid/a", "valid/b"], "valid"),
+        ("Training", ["Testing/a"], "Testing"),
+        ("seg_train", ["seg_test/b", "seg_pred"], "seg_test"),
+        ("train", ["test/a", "test_old/a"], "test"),
+        ("train", ["test", "validation/a"], "validation"),
+        ("train", ["test"], "train"),
+        ("train", ["test/unknown"], "train"),
+        ("train", [], "train"),
+    ],
+)
+def test_the_usual_names_of_a_split(tmp_path, train, others, test):
+    names = [f"{train}/{label}/{n}.png" for label in "ab" for n in range(4)]
+    names += [f"{folder}/0.png" for folder in others]
+    draw(tmp_path, {name: 9 + n for n, name in enumerate(names)})
+    data = load_path(tmp_path, 0.25, 0)
+    assert data.class_names == ("a", "b")
+    assert {name.split("/")[0] for name in data.test_inputs} == {test}
+
+
+def test_notes_beside_images_do_not_make_them_recordings(tmp_path):
+    draw(tmp_path, {f"{n % 2}/{n}.png": 9 + n for n in range(8)})
+    for n in range(20):
+        (tmp_path / f"{n % 2}/{n}.csv").write_text("1\n2\n")
+    assert "read as images of 2×3 pixels" in labelled.census(load_path(tmp_path, 0.25, 0))

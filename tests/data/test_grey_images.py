@@ -6,6 +6,7 @@ import pytest
 import tifffile
 from PIL import ExifTags, Image
 
+from sdlrepro.data import images
 from sdlrepro.data.images import read_grey, read_image
 from sdlrepro.replication.bundled import BUNDLED_IMAGES, bundled_image
 
@@ -101,20 +102,21 @@ def test_twelve_bit_colour_keeps_all_its_levels(tmp_path, order, compression):
     write_png16(tmp_path / "rgba.png", np.dstack([pixels, 65535 + 0 * DEEP]))
     tifffile.imwrite(tmp_path / "rgb.tif", pixels, byteorder=order, compression=compression)
     for name in ("rgb.png", "rgba.png", "rgb.tif"):
-        np.testing.assert_allclose(read_image(tmp_path / name, True), pixels / 65535, atol=1e-12)
+        np.testing.assert_allclose(read_image(tmp_path / name, True).levels, pixels / 65535, 1e-7)
         luma = pixels @ [0.299, 0.587, 0.114] / 65535
         np.testing.assert_allclose(read_grey(tmp_path / name), luma, atol=1e-12)
 
 
 def test_deep_files_that_cannot_be_read_in_full_are_refused_by_name(tmp_path):
     faint = np.dstack([DEEP // 16] * 3)
-    write_png16(tmp_path / "la.png", np.dstack([DEEP // 16, 65535 + 0 * DEEP]))
+    tifffile.imwrite(tmp_path / "ink.tif", 65535 - np.dstack([faint, 0 * DEEP]), photometric=5)
+    (tmp_path / "black.ppm").write_bytes(b"P6 32 8 65535 " + (faint // 64).astype(">u2").tobytes())
     (tmp_path / "a.ppm").write_bytes(b"P6 32 8 65535 " + faint.astype(">u2").tobytes())
     planes = {"planarconfig": "separate", "photometric": "rgb"}
     tifffile.imwrite(
         tmp_path / "planes.tif", np.moveaxis(DEEP[..., None].repeat(3, 2), 2, 0), **planes
     )
-    for name in ("la.png", "a.ppm", "planes.tif"):
+    for name in ("ink.tif", "black.ppm", "a.ppm", "planes.tif"):
         with pytest.raises(ValueError, match=f"{name}: .*16 bits"):
             read_grey(tmp_path / name)
 
@@ -133,7 +135,65 @@ def test_ink_of_uneven_colour_shows_on_a_transparent_sheet(tmp_path, ink):
     np.testing.assert_allclose(read_grey(tmp_path / "ink.png"), expected, atol=1e-3)
 
 
-def test_further_frames_are_not_dropped_in_silence(tmp_path, caplog):
-    CLEAN.save(tmp_path / "stack.tif", save_all=True, append_images=[CLEAN.rotate(180)])
-    np.testing.assert_array_equal(read_grey(tmp_path / "stack.tif"), GREY / 255)
-    assert "stack.tif has several frames" in caplog.text
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"imagej": True},
+        {"imagej": True, "truncate": True},
+        {"truncate": True},
+        {"volumetric": True},
+    ],
+)
+def test_a_stack_is_refused_however_it_is_stored(tmp_path, options):
+    tifffile.imwrite(tmp_path / "a.tif", np.stack([GREY] * 5), **options)
+    with pytest.raises(ValueError, match=r"a\.tif: .*stack of 5 frames"):
+        read_grey(tmp_path / "a.tif")
+
+
+@pytest.mark.parametrize("name", ["a.gif", "a.png", "a.webp"])
+def test_an_animation_is_refused(tmp_path, name):
+    CLEAN.save(tmp_path / name, save_all=True, append_images=[CLEAN.rotate(180)])
+    with pytest.raises(ValueError, match="stack of 2 frames"):
+        read_grey(tmp_path / name)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_preview_is_no_frame(tmp_path, order):
+    with tifffile.TiffWriter(tmp_path / "a.tif") as file:
+        for pixels, is_preview in [(GREY, 0), (GREY[::2, ::2], 1)][::order]:
+            file.write(pixels, subfiletype=is_preview)
+    np.testing.assert_array_equal(read_grey(tmp_path / "a.tif"), GREY / 255)
+
+
+@pytest.mark.parametrize("order", "<>")
+@pytest.mark.parametrize("compression", [None, "zlib"])
+@pytest.mark.parametrize("dtype", ["u2", "i2", "i4", "f4"])
+def test_a_tiff_keeps_its_numbers_in_either_byte_order(tmp_path, order, compression, dtype):
+    levels = GREY / 65535 * 100
+    stored = levels if dtype == "f4" else GREY.astype(int) * 100
+    options = {"byteorder": order, "compression": compression}
+    tifffile.imwrite(tmp_path / "a.tif", stored.astype(dtype), **options)
+    np.testing.assert_allclose(read_grey(tmp_path / "a.tif"), levels, rtol=1e-6)
+
+
+@pytest.mark.parametrize("dtype", ["i1", "i2"])
+def test_negative_pixels_are_refused(tmp_path, dtype):
+    tifffile.imwrite(tmp_path / "a.tif", np.full((4, 4), -3, dtype))
+    with pytest.raises(ValueError, match="must lie in"):
+        read_grey(tmp_path / "a.tif")
+
+
+def test_dark_grey_with_alpha_keeps_its_16_bits(tmp_path):
+    write_png16(tmp_path / "a.png", np.dstack([GREY, 65535 + 0 * DEEP]))
+    np.testing.assert_array_equal(read_grey(tmp_path / "a.png"), GREY / 65535)
+
+
+def test_strips_leave_no_seams(tmp_path, monkeypatch):
+    pixels = np.random.default_rng(0).integers(256, size=(40, 30, 4), dtype=np.uint8)
+    Image.fromarray(pixels).save(tmp_path / "a.png")
+    opacity = pixels[..., 3:] / 255
+    expected = images.resized(opacity * pixels[..., :3] / 255 + 1 - opacity, (7, 9))
+    monkeypatch.setattr(images, "_STRIP_PIXELS", 100)
+    found = read_image(tmp_path / "a.png", True, (7, 9)).levels
+    np.testing.assert_allclose(found, expected, atol=1e-6)

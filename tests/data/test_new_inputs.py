@@ -50,9 +50,57 @@ def test_one_image_in_an_npz_is_one_sample_and_channels_must_come_last(tmp_path)
 
 
 def test_a_blank_sheet_is_white_and_a_name_that_is_not_utf_8_is_spelled_out(tmp_path):
-    for label in "ab":
-        (tmp_path / label).mkdir()
+    for label in range(2):
+        (tmp_path / str(label)).mkdir()
         for n in range(3):
-            Image.new("RGBA", (2, 2)).save(tmp_path / label / f"caf\udce9{n}.png")
-    data = load_path(tmp_path, 0.3, 0)
-    assert data.test_inputs[0].startswith(r"a/caf\xe9") and data.X_train.min() == 1
+            ink = (0, 0, 0, 0) if label + n == 0 else (9 * label, n, 0, 255)
+            Image.new("RGBA", (2, 2), ink).save(tmp_path / f"{label}/caf\udce9{n}.png")
+    data = load_path(tmp_path, 0.3, 0, colour=True)
+    assert data.test_inputs[0].startswith(r"0/caf\xe9")
+    assert read(tmp_path / "0/caf\udce90.png", COLOUR).min() == 1
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        ["1,2,3,4", "2,4,6,8", "5,1,4,1"],
+        ["5.1,3.5,1.4,0.2", "4.9,3,1.4,0.2"],
+        ["0,1,2,3", "3,4,5,6"],
+        ["1,2,3,4"],
+    ],
+)
+def test_a_first_row_that_is_in_order_is_not_dropped(tmp_path, rows):
+    (tmp_path / "t.csv").write_text("\n".join(rows))
+    assert len(read(tmp_path / "t.csv", SERIES)) == len(rows)
+
+
+@pytest.mark.parametrize(
+    ("header", "cause"),
+    [("2,3,4,5", "may be a header or a sample"), ("406,404,402,400", "falls from 406 to 400")],
+)
+def test_a_first_row_that_cannot_be_placed_is_refused(tmp_path, header, cause):
+    (tmp_path / "t.csv").write_text(f"{header}\n{ROWS}")
+    with pytest.raises(ValueError, match=cause):
+        read(tmp_path / "t.csv", SERIES)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "404,402,400\n3,5,1\n",
+        "400.0,402.00,4.04e2\n1,5,3\n",
+        "id;404,0;400,0;402,0\nx;3;1;5\n",
+        "nm,intensity\n404,3\n402,5\n400,1\n",
+        "400\t1\n402\t5\n404\t3\n",
+    ],
+)
+def test_wavelengths_are_found_by_their_value(tmp_path, text):
+    (tmp_path / "t.csv").write_text(text)
+    reading = Reading((3,), [0, 1], columns=("400", "402", "404"))
+    assert read(tmp_path / "t.csv", reading).tolist() == [[1, 5, 3]]
+
+
+def test_letter_case_counts_only_where_it_tells_columns_apart(tmp_path):
+    (tmp_path / "t.csv").write_text("ASH,t,T\n1,2,3\n")
+    reading = Reading((3,), [0, 1], columns=("T", "t", "ash"))
+    assert read(tmp_path / "t.csv", reading).tolist() == [[3, 2, 1]]

@@ -1,0 +1,56 @@
+"""The .ts format of aeon and sktime: a line for each series, with colons between its channels."""
+
+from pathlib import Path
+
+import numpy as np
+
+from sdlrepro._base.files import describe
+from sdlrepro.data.labelled import check_size
+from sdlrepro.data.layout import stack
+from sdlrepro.data.parts import Part
+
+_NOT_READ = {
+    "@timestamps": "series with time stamps are not read. Resample them to even steps.",
+    "@targetlabel": "its targets are for regression, and are not classes.",
+}
+
+
+def read_ts(path: Path) -> Part:
+    flags: dict[str, bool] = {}
+    series, labels, names, longest = list[np.ndarray](), list[str](), list[str](), 0
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            for number, line in enumerate(map(str.strip, file), 1):
+                if line.startswith("@"):
+                    tag, *words = line.lower().split()
+                    flags[tag] = words[:1] == ["true"]
+                    if flags[tag] and tag in _NOT_READ:
+                        raise ValueError(f"{path}: {_NOT_READ[tag]}")
+                elif line and not line.startswith(("#", "%")):
+                    if "@data" not in flags:
+                        raise ValueError(f"{path}, line {number}: there is no @data above it.")
+                    fields = line.removesuffix(":").split(":")
+                    labels += [fields.pop().strip()] if flags.get("@classlabel") else []
+                    series.append(_channels(f"{path}, line {number}", fields, series[:1]))
+                    names.append(f"line {number}")
+                    check_size(path, len(series) * (longest := max(longest, series[-1].size)))
+    except (OSError, UnicodeError) as error:
+        raise ValueError(f"{path}: cannot be read as a .ts file: {describe(error)}") from error
+    if not series:
+        raise ValueError(f"{path} holds no series.")
+    return Part(
+        path, stack(series, "series"), names, np.array(labels) if labels else None, "series"
+    )
+
+
+def _channels(where: str, fields: list[str], earlier: list[np.ndarray]) -> np.ndarray:
+    """(1, length, channels)"""
+    if not fields:
+        raise ValueError(f"{where}: there is no colon before a label.")
+    if earlier and len(fields) != earlier[0].shape[2]:
+        raise ValueError(f"{where} has {len(fields)} channels, but others {earlier[0].shape[2]}.")
+    try:
+        channels = [np.array(field.replace("?", "nan").split(","), float) for field in fields]
+    except ValueError as error:
+        raise ValueError(f"{where}: {error}") from error
+    return stack(channels, "series").T[None]
