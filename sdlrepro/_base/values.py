@@ -27,6 +27,7 @@ from pydantic_core import PydanticCustomError
 
 FROM_YAML = "YAML"
 MAX_ATOMS = 8192  # the Gram matrix and its padded copy then take 1 GiB
+_PRECISIONS: dict[np.dtype, str] = {np.dtype(name): name for name in ("float64", "float32")}
 
 
 def must_be(wanted: str) -> PydanticCustomError:
@@ -103,8 +104,7 @@ def _flag(value: Any) -> bool:
 def precision_name(dtype: Any) -> str | None:
     """The name of float64 or float32, however it is given; None for anything else."""
     with suppress(TypeError, ValueError):
-        if np.dtype(dtype) in (np.float64, np.float32):
-            return np.dtype(dtype).name
+        return _PRECISIONS.get(np.dtype(dtype))
     return None
 
 

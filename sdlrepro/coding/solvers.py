@@ -11,8 +11,8 @@ from sdlrepro.coding.signals import code_signals
 
 _STEPS_PER_ATOM = 100
 _LEAST_FOR_A_THREAD = 2**14  # coefficients; fewer take less time than starting it
-_BRIEF_WORK = 2**28  # multiplications, or about a tenth of a second
-_MANY_ATOMS = 512  # from here on, to set up the kernel twice costs more than to start a thread
+_BRIEF_WORK = 2**31  # multiplications, or a few tenths of a second
+_MANY_ATOMS = 2048  # from here on, to set up the kernel twice costs more than to start a thread
 _RIDGES = (1e-10, 1e-8, 1e-6, 1e-4)
 _PROXIMAL_STEPS = 30
 _FLOAT32_RIDGE = 1e-5

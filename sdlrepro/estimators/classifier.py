@@ -126,6 +126,9 @@ class SDLClassifier(ClassNamePrefixFeaturesOutMixin, Classifier, TransformerMixi
     objective_history_ : (n_models, n_iterations)
         E per sample at each iteration, padded with NaN. The stochastic solver gives estimates.
     n_iter_ : int
+    input_scale_, input_columns_ : (5,), (n_features,)
+        The range of the training values, and a DataFrame's headers if they are numbers. The
+        command `sdlrepro predict` checks files against them.
     centre_, extent_ : (n_features,), (3,)
         Only with `preprocess=None`: the training signals' mean; and their least and greatest norm,
         and greatest distance from that mean.
@@ -275,7 +278,7 @@ class SDLClassifier(ClassNamePrefixFeaturesOutMixin, Classifier, TransformerMixi
         if (X_val is None) != (y_val is None):
             raise ValueError("X_val and y_val must be given together.")
         refuse_masked(X=X, y=y, X_val=X_val, y_val=y_val)
-        X, y = validate_data(self, X, y)
+        given, (X, y) = X, validate_data(self, X, y)
         weights = sample_weights(sample_weight, len(y))
         if not weights.all():
             X = np.where(weights[:, None] > 0, X, 0)  # blanked, so that errors name the right row
@@ -285,6 +288,7 @@ class SDLClassifier(ClassNamePrefixFeaturesOutMixin, Classifier, TransformerMixi
         if not weights.all():
             X, y, weights = (part[weights > 0] for part in (X, y, weights))
         self.classes_, codes = encode_labels(y, self.semi_supervised)
+        self._remember_input(given, X, codes)
         refuse_lost_in_float32(X, self.preprocess, "standardise the features")
         X, known = preprocess(X, self.preprocess), codes >= 0
         if self.preprocess is None:
@@ -318,6 +322,7 @@ class SDLClassifier(ClassNamePrefixFeaturesOutMixin, Classifier, TransformerMixi
     def _restore(self, stored: Stored) -> None:
         settings = checked(Settings, self)
         super()._restore(stored)
+        self._restore_input(stored, self.n_features_in_)
         self.classes_ = stored.classes()
         form, k = (settings.multiclass, len(self.classes_)), settings.n_components
         n_models, n_heads = count_models(*form), count_heads(*form)

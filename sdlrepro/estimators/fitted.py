@@ -10,6 +10,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 
 from sdlrepro._base.masks import refuse_masked
 from sdlrepro._base.values import precision_name
+from sdlrepro.data.scale import Scale
 from sdlrepro.estimators.arguments import Running, checked
 from sdlrepro.estimators.stored import Arrays, Stored
 
@@ -63,10 +64,25 @@ class Estimator(BaseEstimator):
 
 
 class Classifier(ClassifierMixin):
+    """It remembers what its input was like, so that `sdlrepro predict` can check files."""
+
     def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """The accuracy."""
         refuse_masked(y=y, sample_weight=sample_weight)
         return float(super().score(X, y, sample_weight))
+
+    def _remember_input(self, given: Any, X: np.ndarray, y: np.ndarray) -> None:
+        """From the samples as they were given, as an array, and their class numbers."""
+        self.input_scale_ = np.array(Scale.of(X, y))
+        # scikit-learn keeps only headers that are text. Wavelengths are not.
+        if hasattr(given, "columns") and not hasattr(self, "feature_names_in_"):
+            self.input_columns_ = np.array(list(map(str, given.columns)))
+
+    def _restore_input(self, stored: Stored, n_features: int) -> None:
+        if "input_scale_" in stored.arrays:
+            self.input_scale_ = stored.numbers("input_scale_", len(Scale._fields))
+        if "input_columns_" in stored.arrays:
+            self.input_columns_ = stored.shaped("input_columns_", n_features)
 
 
 def _plain(name: str, value: Any) -> Any:

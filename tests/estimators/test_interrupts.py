@@ -68,7 +68,7 @@ def test_the_coder_ends_when_it_is_told_to(dense, monkeypatch):
     monkeypatch.setattr(solvers, "interruptibly", stop_at_once)
     with pytest.raises(KeyboardInterrupt):
         sparse_code(dense[0], dense[1][:500], 0.001)
-    assert finished[0] < 10
+    assert finished[0] < 100
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")

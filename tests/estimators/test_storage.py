@@ -107,3 +107,11 @@ def test_an_unfitted_model_does_not_overwrite_a_file(tmp_path):
     with pytest.raises(NotFittedError):
         save(SDLClassifier(), tmp_path / "m.npz")
     assert (tmp_path / "m.npz").read_text() == "precious"
+
+
+def test_a_saved_classifier_remembers_its_range_and_numeric_headers(digits, tmp_path):
+    frame = pd.DataFrame(digits[0], columns=400.5 + np.arange(64))
+    save(SDLClassifier(4, method="rec", random_state=0).fit(frame, digits[1]), tmp_path / "m.npz")
+    model = load(tmp_path / "m.npz")
+    assert model.input_scale_[:2].tolist() == [0, 16]
+    assert model.input_columns_[[0, -1]].tolist() == ["400.5", "463.5"]
