@@ -57,7 +57,7 @@ def refuse_lost_in_float32(X: np.ndarray, how: str | None, remedy: str) -> None:
     for block in _blocks(X):
         steps = exact(block) - first  # so that the squares do not cancel
         sums, squares = sums + steps.sum(axis=0), squares + np.vdot(steps, steps)
-    spread = np.sqrt(max(squares / len(X) - sums @ sums / len(X) ** 2, 0))
+    spread = max(float(squares / len(X) - sums @ sums / len(X) ** 2), 0.0) ** 0.5
     norm = np.linalg.norm(first + sums / len(X))
     if 0 < norm + spread < _LEAST_NORM:
         raise ValueError(f"The samples are too small for float32. Scale them up, or {remedy}.")

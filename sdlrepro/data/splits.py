@@ -2,7 +2,8 @@
 
 scikit-learn's splitters refuse a class with fewer samples than folds, and would deal the published
 runs other samples. Where a function takes `groups` (n_samples,), a group stays on one side, and
-counts as one sample of the class of its first member.
+every class stays in training. If all groups are alike (one size, one class each), each counts as a
+sample. Otherwise the classes' shares are met as nearly as whole groups allow.
 """
 
 import hashlib
@@ -17,6 +18,13 @@ import numpy as np
 class Split(NamedTuple):
     train: np.ndarray
     held_out: np.ndarray
+
+
+class _Content(NamedTuple):
+    """Of one group."""
+
+    classes: np.ndarray
+    sizes: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -48,6 +56,8 @@ def hold_out(
 ) -> np.ndarray:
     """A mask (n_samples,) of `count(n)` random samples from each class of n."""
     firsts, places = _representatives(len(y), groups)
+    if not _are_alike(y, firsts, places):
+        return _hold_out_unlike(y, places, count, rng)[places]
     held = np.zeros(len(firsts), dtype=bool)
     for label in np.unique(y[firsts]):
         members = rng.permutation(np.flatnonzero(y[firsts] == label))
@@ -99,8 +109,11 @@ def assign_folds(y: np.ndarray, n_folds: int, groups: np.ndarray | None = None) 
     It is −1 for the samples of a class that one fold would otherwise hold out whole.
     """
     firsts, places = _representatives(len(y), groups)
-    dealt = np.empty(len(firsts), dtype=int)
-    dealt[np.argsort(y[firsts], kind="stable")] = np.arange(len(firsts)) % n_folds
+    if _are_alike(y, firsts, places):
+        dealt = np.empty(len(firsts), dtype=int)
+        dealt[np.argsort(y[firsts], kind="stable")] = np.arange(len(firsts)) % n_folds
+    else:
+        dealt = _deal_unlike(y, places, n_folds)
     for label in np.unique(y):
         if np.ptp(dealt[own := places[y == label]]) == 0:
             dealt[own] = -1
@@ -112,3 +125,60 @@ def _representatives(n_samples: int, groups: np.ndarray | None) -> tuple[np.ndar
     groups = np.arange(n_samples) if groups is None else groups
     _, firsts, places = np.unique(groups, return_index=True, return_inverse=True)
     return np.unique(firsts[places], return_inverse=True)
+
+
+def _are_alike(y: np.ndarray, firsts: np.ndarray, places: np.ndarray) -> bool:
+    return len(np.unique(np.bincount(places))) < 2 and np.array_equal(y[firsts][places], y)
+
+
+def _contents(y: np.ndarray, places: np.ndarray) -> tuple[np.ndarray, list[_Content]]:
+    """The size of each class, and what each group holds."""
+    _, classes, totals = np.unique(y, return_inverse=True, return_counts=True)
+    pairs, counts = np.unique(places * len(totals) + classes, return_counts=True)
+    cuts = np.flatnonzero(np.diff(pairs // len(totals))) + 1
+    return totals, list(map(_Content, np.split(pairs % len(totals), cuts), np.split(counts, cuts)))
+
+
+def _hold_out_unlike(
+    y: np.ndarray, places: np.ndarray, count: Callable[[int], int], rng: np.random.Generator
+) -> np.ndarray:
+    """A mask (n_groups,): random groups that fit, and then those that come nearer by going over."""
+    totals, contents = _contents(y, places)
+    due = np.array([max(count(n), 0) for n in totals.tolist()], dtype=int)
+    most = np.minimum(np.maximum(due, totals - 2), totals - 1)  # training keeps two, if it can
+    held, taken = np.zeros(len(contents), dtype=bool), np.zeros_like(due)
+
+    def take_if_room(group: int, room: np.ndarray) -> None:
+        classes, counts = contents[group]
+        if not held[group] and (taken[classes] + counts <= room[classes]).all():
+            held[group] = True
+            taken[classes] += counts
+
+    order = rng.permutation(len(contents))
+    for group in order:
+        take_if_room(group, np.minimum(due, most))
+    for group in order:
+        classes, counts = contents[group]
+        # The change in Σ (taken − due)²/total.
+        if counts / totals[classes] @ (counts + 2 * (taken[classes] - due[classes])) < 0:
+            take_if_room(group, most)
+    # A class whose groups are all larger than its due gives up the smallest.
+    for group in order[np.argsort(np.bincount(places)[order], kind="stable")]:
+        classes = contents[group].classes
+        if ((taken[classes] == 0) & (due[classes] > 0)).any():
+            take_if_room(group, most)
+    return held
+
+
+def _deal_unlike(y: np.ndarray, places: np.ndarray, n_folds: int) -> np.ndarray:
+    """Folds (n_groups,): largest first, each group joins the fold that has least of its classes."""
+    totals, contents = _contents(y, places)
+    dealt, shares = np.empty(len(contents), dtype=int), np.zeros((n_folds, len(totals)))
+    sizes, filled = np.bincount(places), np.zeros(n_folds, dtype=int)
+    for group in np.argsort(-sizes, kind="stable"):
+        classes, counts = contents[group]
+        own = counts / totals[classes]
+        dealt[group] = fold = np.lexsort((filled, shares[:, classes] @ own))[0]
+        shares[fold, classes] += own
+        filled[fold] += sizes[group]
+    return dealt

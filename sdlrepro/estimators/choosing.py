@@ -31,7 +31,7 @@ def choose(task: Task, settings: Settings, train: Train, rng: np.random.Generato
     if task.held_out is None and settings.validation_fraction and len(settings.path) > 1:
         trial = hold_out(task, settings.validation_fraction, rng)
         if trial is task:
-            _warn("mu was not validated: no class has two distinct samples. The last is kept.")
+            _warn("mu was not validated: too few distinct samples or groups. The last is kept.")
     refits = trial is not task and not settings.rescale
     check_feasible(settings, task)
     warn_if_slow(settings, task.n_classes)

@@ -14,6 +14,7 @@ from sdlrepro._base.masks import refuse_masked
 from sdlrepro._base.threads import in_threads
 from sdlrepro.coding.solvers import lasso_codes
 from sdlrepro.data.extremes import refuse_fill_values, refuse_lost_in_float32, refuse_loud_samples
+from sdlrepro.data.groups import number_groups
 from sdlrepro.data.preprocessing import preprocess
 from sdlrepro.estimators.arguments import Running, checked
 from sdlrepro.estimators.blank_codes import warn_if_uncoded
@@ -206,10 +207,14 @@ class SDLClassifier(ClassNamePrefixFeaturesOutMixin, Classifier, TransformerMixi
         y: ArrayLike,
         sample_weight: ArrayLike | None = None,
         *,
+        groups: ArrayLike | None = None,
         X_val: ArrayLike | None = None,
         y_val: ArrayLike | None = None,
     ) -> Self:
         """Learn from X (n_samples, n_features) and labels y (n_samples,).
+
+        `groups` (n_samples,) names each sample's patient or recording: the hold-out that picks μ
+        then takes whole groups.
 
         `X_val` and `y_val` pick μ and γ in place of a random split, which would leak on
         overlapping patches or shifted copies. They are never trained on. Only the ratios of weights
@@ -223,7 +228,7 @@ class SDLClassifier(ClassNamePrefixFeaturesOutMixin, Classifier, TransformerMixi
             return train(task, candidates, seed, running.n_jobs, running.verbose > 0)
 
         with self._fitting() as draft:
-            task = draft._task(X, y, sample_weight, X_val, y_val)
+            task = draft._task(X, y, sample_weight, groups, X_val, y_val)
             draft._keep(choose(task, settings, run, np.random.default_rng(seed)), settings)
             atoms = draft.components_[0].astype(np.float64)
             warn_if_uncoded(task.train.X, lambda X: lasso_codes(X, atoms, self.kappa), self.kappa)
@@ -274,19 +279,22 @@ class SDLClassifier(ClassNamePrefixFeaturesOutMixin, Classifier, TransformerMixi
             draft.n_features_in_ = draft.components_.shape[2]
         return model
 
-    def _task(self, X: Any, y: Any, sample_weight: Any, X_val: Any, y_val: Any) -> Task:
+    def _task(
+        self, X: Any, y: Any, sample_weight: Any, groups: Any, X_val: Any, y_val: Any
+    ) -> Task:
         if (X_val is None) != (y_val is None):
             raise ValueError("X_val and y_val must be given together.")
         refuse_masked(X=X, y=y, X_val=X_val, y_val=y_val)
         given, (X, y) = X, validate_data(self, X, y)
         weights = sample_weights(sample_weight, len(y))
+        groups = np.arange(len(y)) if groups is None else number_groups(groups, len(y))
         if not weights.all():
             X = np.where(weights[:, None] > 0, X, 0)  # blanked, so that errors name the right row
         refuse_fill_values(X, "X")
         if self.preprocess is None:
             refuse_loud_samples(X, "X")
         if not weights.all():
-            X, y, weights = (part[weights > 0] for part in (X, y, weights))
+            X, y, groups, weights = (part[weights > 0] for part in (X, y, groups, weights))
         self.classes_, codes = encode_labels(y, self.semi_supervised)
         self._remember_input(given, X, codes)
         refuse_lost_in_float32(X, self.preprocess, "standardise the features")
@@ -302,8 +310,8 @@ class SDLClassifier(ClassNamePrefixFeaturesOutMixin, Classifier, TransformerMixi
             importance = combined_weights(np.ones(len(labels)), by_class, labels)
             validation = Samples(preprocess(X_val, self.preprocess), labels, importance)
         if known.all():
-            return Task(samples, len(self.classes_), validation)
-        return Task(samples.take(known), len(self.classes_), validation, X[~known])
+            return Task(samples, len(self.classes_), validation, groups=groups)
+        return Task(samples.take(known), len(self.classes_), validation, X[~known], groups[known])
 
     def _keep(self, choice: Choice, settings: Settings) -> None:
         path, committee, objectives, strengths = choice.kept

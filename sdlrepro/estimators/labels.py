@@ -4,6 +4,7 @@ import numpy as np
 from sklearn.utils.multiclass import check_classification_targets
 
 from sdlrepro.data import splits
+from sdlrepro.data.groups import join_groups
 from sdlrepro.learning.task import Task
 
 
@@ -34,12 +35,10 @@ def encode_known_labels(y: np.ndarray, classes: np.ndarray, name: str) -> np.nda
 def hold_out(task: Task, fraction: float, rng: np.random.Generator) -> Task:
     """Move a share of each class to `held_out`: rounded down, but at least one of two or more.
 
-    Copies count as one sample, and stay on one side. If nothing is moved, return `task`.
+    Copies stay on one side, and so does each group. If nothing is moved, return `task`.
     """
-    y, groups = task.train.y, splits.group_copies(task.train.X)
-    held = splits.hold_out(y, lambda n: max(int(fraction * n), n > 1), rng, groups)
-    # Copies under different labels could take a whole class with them.
-    held &= ~np.isin(groups, groups[~np.isin(y, y[~held])])
+    groups = join_groups(splits.group_copies(task.train.X), task.groups)
+    held = splits.hold_out(task.train.y, lambda n: max(int(fraction * n), n > 1), rng, groups)
     if not held.any():
         return task
-    return task._replace(train=task.train.take(~held), held_out=task.train.take(held))
+    return task._replace(train=task.train.take(~held), held_out=task.train.take(held), groups=None)

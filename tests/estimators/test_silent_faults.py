@@ -4,8 +4,10 @@ from functools import partial
 
 import numpy as np
 import pytest
+from sklearn import config_context
 from sklearn.datasets import load_digits, load_wine
 from sklearn.exceptions import NotFittedError
+from sklearn.model_selection import GroupKFold, cross_validate
 
 from sdlrepro import (
     SDLClassifier,
@@ -32,7 +34,7 @@ CALLS = [
     (partial(supervised_code, kappa=9, lambda0=1), CODING | {"a": np.ones(6), "c": np.ones(150)}),
     (partial(product_kernel, kappa=9), {"X": X, "Y": X[:9], "components": ATOMS}),
     (partial(fisher_kernel, kappa=9), {"X": X, "Y": X[:9], "components": ATOMS}),
-    (lambda **given: small().fit(**given).coef_, SCORING | {"X_val": X, "y_val": Y}),
+    (lambda **given: small().fit(**given).coef_, SCORING | {"X_val": X, "y_val": Y, "groups": Y}),
     (lambda **given: small(mu=1).fit(X, Y).score(**given), SCORING),
     (lambda X: small(mu=1).fit(ATOMS, Y[:6]).transform(X), {"X": X}),
     (lambda X: coder().fit(X).components_, {"X": X}),
@@ -140,18 +142,36 @@ def test_a_large_offset_is_removed_or_named(offset):
             model.fit(X + offset, Y)
 
 
-def test_copies_stay_on_one_side_of_the_hold_out(monkeypatch):
+@pytest.fixture
+def hold_outs(monkeypatch):
+    """The signals on the two sides of each hold-out that is trained on."""
+
     def spy(task, *arguments):
-        tasks.append(task)
+        if task.held_out:
+            seen.append([{row.tobytes() for row in part.X} for part in (task.train, task.held_out)])
         return train(task, *arguments)
 
-    tasks, train = [], classifier.train
+    seen, train = [], classifier.train
     monkeypatch.setattr(classifier, "train", spy)
+    return seen
+
+
+def test_copies_stay_on_one_side_of_the_hold_out(hold_outs):
     small().fit(np.r_[X, X, 2 * X], np.r_[Y, Y, Y])
-    fitted, held = (
-        {row.tobytes() for row in part.X} for part in (tasks[0].train, tasks[0].held_out)
-    )
+    [(fitted, held)] = hold_outs
     assert len(held) >= 12 and not held & fitted
+
+
+def test_routed_groups_stay_on_one_side_of_each_hold_out(hold_outs):
+    names = np.char.add("patient ", (np.arange(150) ** 0.6).astype(int).astype(str))
+    group_of = {row.tobytes(): name for row, name in zip(X.astype("f4"), names, strict=True)}
+    with config_context(enable_metadata_routing=True):
+        model = small(preprocess=None, kappa=10).set_fit_request(groups=True)
+        cross_validate(model, X, Y, cv=GroupKFold(3), params={"groups": names}, error_score="raise")
+    assert len(hold_outs) == 3
+    for sides in hold_outs:
+        fitted, held = ({group_of[row] for row in side} for side in sides)
+        assert held and not held & fitted
 
 
 @pytest.mark.filterwarnings("ignore")
