@@ -46,6 +46,9 @@ def predict(arguments: list[str]) -> int:
         metavar="N",
         help="take each file for one long recording, and classify a window at every N steps",
     )
+    parser.add_argument(
+        "--probabilities", action="store_true", help="print each class's probability too"
+    )
     given = parser.parse_intermixed_args(arguments)
     if given.step is not None and given.step < 1:
         parser.error("--step must be at least 1")
@@ -57,7 +60,7 @@ def predict(arguments: list[str]) -> int:
             rows = (
                 _windows(model, given.paths, given.step)
                 if given.step
-                else _samples(model, given.paths)
+                else _samples(model, given.paths, given.probabilities)
             )
             while block := list(islice(rows, _BLOCK_ROWS)):
                 table.write(csv_text(block).encode("utf-8", "surrogateescape"))
@@ -69,12 +72,13 @@ def predict(arguments: list[str]) -> int:
         return _print(table)
 
 
-def _samples(model: WorkflowModel, paths: list[Path]) -> Iterator[Iterable]:
-    yield "input", "label", "probability"
+def _samples(model: WorkflowModel, paths: list[Path], every_class: bool) -> Iterator[Iterable]:
+    shown = slice(None if every_class else 0)
+    yield "input", "label", "probability", *model._probability_names[shown]
     for names, rows in read_inputs(paths, model.reading):
         winners, probabilities = model._decide(rows)
-        labels = map(class_name, model.classes_[winners])
-        yield from zip(names, labels, map(_share, probabilities.max(axis=1)), strict=True)
+        for name, label, shares in zip(names, model.classes_[winners], probabilities, strict=True):
+            yield name, class_name(label), *map(_share, [shares.max(), *shares[shown]])
 
 
 def _windows(model: WorkflowModel, paths: list[Path], step: int) -> Iterator[Iterable]:

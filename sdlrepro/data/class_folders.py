@@ -1,5 +1,6 @@
 """A source that is a folder with a file for each sample."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from sdlrepro.data import folders, suffixes
 from sdlrepro.data.formats import Wanted, format_of
-from sdlrepro.data.label_files import labels_of_files
+from sdlrepro.data.label_files import group_column, labels_of_files
 from sdlrepro.data.labelled import check_size
 from sdlrepro.data.options import ReadingOptions
 from sdlrepro.data.parts import Part
@@ -52,7 +53,26 @@ def read_samples(root: Path, labels: Labels, options: ReadingOptions) -> Part:
                 "Give the source `resize: [height, width]`."
             )
     names = [_relative(root, file) for file in files]
-    return replace(gathered(files, singles, root), names=names, labels=np.array([*labels.values()]))
+    part = replace(gathered(files, singles, root), names=names, labels=np.array([*labels.values()]))
+    return replace(part, groups=_groups(root, names, options))
+
+
+def _groups(root: Path, names: list[str], options: ReadingOptions) -> np.ndarray | None:
+    """From a column in the file of labels, or else from a pattern in the files' names."""
+    if (pattern := options.groups) is None:
+        return None
+    if listed := group_column(options):
+        return np.array(labels_of_files(listed, names))
+    groups = []
+    for name in names:
+        try:
+            found = re.search(pattern, name if "/" in pattern else name.rpartition("/")[2])
+        except re.error as error:
+            raise ValueError(f"{root}: `groups` is not a regular expression: {error}") from error
+        if not found:
+            raise ValueError(f"{root}: the pattern {pattern} of `groups` does not match {name}.")
+        groups.append(" ".join(filter(None, found.groups())) or found[0])
+    return np.array(groups)
 
 
 def _listed(root: Path, families: list, options: ReadingOptions) -> list[Labels]:

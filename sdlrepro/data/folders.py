@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from sdlrepro.data import suffixes
@@ -49,14 +50,29 @@ def split_files(root: Path) -> list[Path]:
     """A training and a test file, as in the UCR archive, if that is how the folder is laid out."""
     for suffix in suffixes.COLLECTIONS if not _subfolders(root) else ():
         files = [file for file in _entries(root) if file.suffix.lower() == suffix]
-        if len(pair := _sides(root, files, lambda file: True)) == 2:
-            return pair
+        files = [f for f in files if f.stem.lower().startswith(f"{root.name}_t".lower())] or files
+        # Recordings may well have such names, and then there are several for one role.
+        with suppress(ValueError):
+            if None not in map(_role, files) and len(pair := _sides(root, files, bool)) == 2:
+                return pair
     return []
+
+
+def sets_in(path: str | Path) -> list[Path]:
+    """The folders in a folder that each hold a set as the UCR archive does: Beef/Beef_TRAIN.tsv."""
+
+    def is_set(folder: Path) -> bool:
+        stems = {
+            e.stem.lower() for e in _entries(folder) if e.suffix.lower() in suffixes.COLLECTIONS
+        }
+        return {f"{folder.name}_{side}".lower() for side in ("train", "test")} <= stems
+
+    return list(filter(is_set, _subfolders(Path(path)))) if Path(path).is_dir() else []
 
 
 def split_folders(root: Path) -> list[Path]:
     """[train, test], [train] or else [root], for samples whose labels are in a file."""
-    return _sides(root, _subfolders(root), lambda folder: True) or [root]
+    return _sides(root, _subfolders(root), bool) or [root]
 
 
 def find_classes(root: Path, families: Sequence[Family]) -> list[dict[str, list[Path]]]:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from sdlrepro.data import arrays, suffixes, tables
+from sdlrepro.data import arrays, matlab, suffixes, tables
 from sdlrepro.data.folders import as_text
 from sdlrepro.data.images import read_image
 from sdlrepro.data.npy import read_npy
@@ -45,20 +45,20 @@ def _new_ts(path: Path, _: Reading) -> Part:
     return replace(part, names=[f"{as_text(str(path))} {name}" for name in part.names])
 
 
-_IMAGE_KEYS = {"resize", "colour"}
+_IMAGE_KEYS, _LISTED = {"resize", "colour"}, {"labels", "groups"}
 NPZ = Format(
     suffixes.NPZ,
-    {*_IMAGE_KEYS, "labels"},
+    {*_IMAGE_KEYS, *_LISTED, "samples", "variables"},
     lambda path, _: arrays.as_single(path, arrays.only_array(path)[1]),
     arrays.read_labelled_npz,
     arrays.read_new_npz,
 )
 FORMATS = (
-    Format(suffixes.IMAGES, {*_IMAGE_KEYS, "labels"}, _image),
-    Format(suffixes.WAV, {"labels"}, lambda path, _: read_wav(path)),
+    Format(suffixes.IMAGES, {*_IMAGE_KEYS, *_LISTED}, _image),
+    Format(suffixes.WAV, _LISTED, lambda path, _: read_wav(path)),
     Format(
         suffixes.TABLES + suffixes.TEXT,
-        {"label", "labels", "ignore", "samples"},
+        {*_LISTED, "label", "ignore", "samples"},
         lambda path, wanted: recording_in(read_sheet(path), wanted.ignore, wanted.channels),
         tables.read_labelled,
         tables.read_new,
@@ -66,12 +66,19 @@ FORMATS = (
     Format(suffixes.TS, set(), None, lambda path, _: [read_ts(path)], _new_ts),
     Format(
         suffixes.NPY,
-        NPZ.keys,
+        NPZ.keys - {"variables"},
         lambda path, _: arrays.as_single(path, read_npy(path)),
         arrays.read_labelled_npy,
         arrays.read_new_npy,
     ),
     NPZ,
+    Format(
+        suffixes.MAT,
+        NPZ.keys,
+        lambda path, _: arrays.as_single(path, matlab.only_variable(path)[1]),
+        matlab.read_labelled,
+        matlab.read_new,
+    ),
 )
 
 

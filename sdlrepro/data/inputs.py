@@ -53,7 +53,7 @@ def read_recordings(paths: list[Path], reading: Reading) -> Iterator[tuple[str, 
 
 
 def _files(paths: list[Path], reading: Reading) -> Iterator[Path]:
-    others = [suffixes.RECORDINGS + suffixes.TS + suffixes.NPZ, suffixes.TEXT]
+    others = [suffixes.RECORDINGS + suffixes.TS + suffixes.NPZ + suffixes.MAT, suffixes.TEXT]
     for path in paths:
         if not path.is_dir():
             yield path

@@ -16,13 +16,13 @@ from sdlrepro.data.sheets import Sheet, read_sheet
 log = logging.getLogger(__name__)
 
 
-def labels_in(sheet: Sheet, place: int) -> np.ndarray:
+def labels_in(sheet: Sheet, place: int, what: str = "label") -> np.ndarray:
     labels = [unicodedata.normalize("NFC", label) for label in sheet.cells[:, place].tolist()]
     for row, label in enumerate(labels):
         if label in ("", "#N/A", "NaN", "nan"):
-            raise ValueError(f"{sheet.where(row, place)}: the label is missing.")
+            raise ValueError(f"{sheet.where(row, place)}: the {what} is missing.")
     if "NA" in labels:
-        log.warning("%s: NA is taken for a class, and not for a missing label.", sheet.path)
+        log.warning("%s: NA is taken for a %s, and not for a missing one.", sheet.path, what)
     return np.array(labels)
 
 
@@ -70,6 +70,14 @@ def labels_of_samples(
                 "order. To match the labels by order alone, delete the column."
             )
     return labels_in(sheet, place)
+
+
+def group_column(options: ReadingOptions) -> ReadingOptions | None:
+    """The options under which a file of labels gives its groups, if it has a column for them."""
+    if not (options.groups and options.labels) or options.labels.lower().endswith(".npy"):
+        return None
+    grouping = options.model_copy(update={"label": options.groups})
+    return grouping if _sheet(grouping).header else None
 
 
 def _sheet(options: ReadingOptions) -> Sheet:

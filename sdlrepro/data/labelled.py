@@ -44,7 +44,7 @@ def from_split(source: str | Path, train: _Arrays, test: _Arrays) -> Dataset:
     parts = _checked(source, train, "X_train"), _checked(source, test, "X_test")
     if len(shapes := dict.fromkeys(part.X.shape[1:] for part in parts)) > 1:
         raise ValueError(f"{source}: training and test samples have the shapes {[*shapes]}")
-    return _as_published(source, *parts)
+    return replace(_as_published(source, *parts), is_given_split=True)
 
 
 def held_out(
@@ -52,7 +52,7 @@ def held_out(
     y: np.ndarray,
     test_fraction: float,
     seed: int,
-    copies: np.ndarray | None = None,
+    groups: np.ndarray | None = None,
 ) -> np.ndarray:
     """A mask of `test_fraction` of each class, or less if too few would be left to train on."""
     if not 0 < test_fraction < 1:
@@ -62,10 +62,10 @@ def held_out(
     def count(n: int) -> int:
         return min(round(test_fraction * n), n - MIN_TRAIN_PER_CLASS)
 
-    if not (held := hold_out(y, count, np.random.default_rng(seed), copies)).any():
-        n_distinct = len(y) if copies is None else copies.max() + 1
+    if not (held := hold_out(y, count, np.random.default_rng(seed), groups)).any():
+        n_distinct = len(y if groups is None else np.unique(groups))
         raise ValueError(
-            f"{source}: {n_distinct} distinct samples leave none to test on "
+            f"{source}: {n_distinct} distinct samples or groups leave none to test on "
             f"at test_fraction {test_fraction}"
         )
     return held
@@ -84,7 +84,7 @@ def assembled(source: str | Path, train: Labelled, test: Labelled, reading: Read
         y_train=np.searchsorted(classes, train.y).astype(np.int64),
         X_test=np.ascontiguousarray(test.X.reshape(len(test.X), -1)),
         y_test=np.searchsorted(classes, test.y).astype(np.int64),
-        test_inputs=test.names,
+        inputs=np.r_[train.names, test.names],
         reading=replace(reading, classes=classes.tolist()),
     )
 
@@ -94,9 +94,11 @@ def census(data: Dataset) -> str:
     counts = np.bincount(np.r_[data.y_train, data.y_test])
     by_class = ", ".join(f"{name}: {n:,}" for name, n in zip(data.class_names, counts, strict=True))
     copies = f". Left out {data.n_copies:,} test samples that are copies of training samples"
+    groups = "" if data.groups is None else f" and {len(np.unique(data.groups)):,} groups"
     return (
         f"{len(data.y_train):,} training and {len(data.y_test):,} test samples, read as "
-        f"{_form(data)}, in {len(counts)} classes ({by_class}){copies * (data.n_copies > 0)}"
+        f"{_form(data)}, in {len(counts)} classes ({by_class}){groups}"
+        f"{copies * (data.n_copies > 0)}"
     )
 
 
@@ -159,9 +161,11 @@ def check_values(source: str | Path, X: np.ndarray, names: Sequence[str], is_ser
     refuse(sizes > np.finfo(np.float32).max, "holds infinity or a value beyond float32.")
 
 
-def checked_labels(source: str | Path, y: np.ndarray, n_samples: int, key: str) -> np.ndarray:
-    """`key` names the samples."""
-    y = _checked_labels(source, y, name := key.replace("X", "y", 1))
+def checked_labels(
+    source: str | Path, y: np.ndarray, n_samples: int, key: str, name: str = "y"
+) -> np.ndarray:
+    """`key` names the samples, such as X_train."""
+    y = _checked_labels(source, y, name := key.replace("X", name, 1))
     if len(y) != n_samples:
         raise ValueError(
             f"{source}: {key} has {n_samples:,} samples, but {name} has {len(y):,} labels"

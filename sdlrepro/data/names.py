@@ -17,6 +17,8 @@ _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d{1,3})?")
 def meaning(name: object) -> str:
     """Equal for names in another letter case, and for 400 and 400.0."""
     text = unicodedata.normalize("NFC", str(name)).strip()
+    if text.isdecimal():  # all the digits of a long one count
+        return text.lstrip("0") or "0"
     if _NUMBER.fullmatch(text):
         return f"{float(text.replace(',', '.')):.12g}"
     return text.casefold()

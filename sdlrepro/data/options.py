@@ -9,6 +9,9 @@ from sdlrepro._base.values import Flag, Options, Section, Text, must_be, one_or_
 from sdlrepro.data.layout import Kind
 
 Side = Annotated[int, whole(1, 8192)]
+Variable = Literal[
+    "X", "y", "X_train", "y_train", "X_test", "y_test", "groups_train", "groups_test"
+]
 
 
 def _height_and_width(value: Any) -> Any:
@@ -23,7 +26,9 @@ class ReadingOptions(Section):
     colour: Flag = False
     label: Text | None = None
     labels: Annotated[Text, AfterValidator(lambda path: str(Path(path).expanduser()))] | None = None
-    samples: Literal["rows", "columns"] = "rows"
+    groups: Text | None = None
+    samples: Literal["rows", "columns"] | None = None
+    variables: dict[Variable, Text] = Field(default_factory=dict)
     ignore: Annotated[list[Text], one_or_more] = Field(default_factory=list)
     standardize: Flag = False
 

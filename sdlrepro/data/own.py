@@ -8,7 +8,7 @@ import numpy as np
 
 from sdlrepro.data import class_folders, folders
 from sdlrepro.data.conforming import adjusted, conformed
-from sdlrepro.data.dataset import Dataset
+from sdlrepro.data.dataset import Dataset, class_name
 from sdlrepro.data.formats import Format, format_of
 from sdlrepro.data.labelled import (
     Labelled,
@@ -20,13 +20,13 @@ from sdlrepro.data.labelled import (
     held_out,
 )
 from sdlrepro.data.layout import find_layout, series_lengths
+from sdlrepro.data.leaks import joined, with_groups
 from sdlrepro.data.names import one_spelling, places_of
 from sdlrepro.data.options import ReadingOptions
 from sdlrepro.data.parts import Part
 from sdlrepro.data.reading import Reading
-from sdlrepro.data.scale import Scale, centre_and_spread, counting, extremes, needs_float64
+from sdlrepro.data.scale import Scale, counting, extremes, needs_float64
 from sdlrepro.data.series import padded
-from sdlrepro.data.splits import group_copies
 
 
 def load_path(path: str | Path, test_fraction: float, seed: int, **keys: Any) -> Dataset:
@@ -38,9 +38,11 @@ def load_path(path: str | Path, test_fraction: float, seed: int, **keys: Any) ->
     first, *second = _with_classes(path, _read(path, options))
     rows, reading = _rows(first, options)
     train = _labelled(first, rows)
+    named = None if first.groups is None else np.concatenate([p.groups for p in (first, *second)])
     if not second:
-        held = held_out(path, train.y, test_fraction, seed, group_copies(rows))
+        held = held_out(path, train.y, test_fraction, seed, joined(rows, named))
         train, test = train.take(~held), train.take(held)
+        named = None if named is None else np.r_[named[~held], named[held]]
     scale = _scale(train, first)
     reading = replace(reading, scale=scale, white=scale.white)
     if second:
@@ -49,8 +51,14 @@ def load_path(path: str | Path, test_fraction: float, seed: int, **keys: Any) ->
         scale.check(source, extremes(test.X), test.names.tolist(), test.X.size)
     if reading.is_series:
         train, test, reading = _of_one_length(path, train, test, reading)
-    data = _without_copies(path, assembled(path, train, test, reading))
-    return _standardised(path, data) if options.standardize else data
+    data = with_groups(path, assembled(path, train, test, reading), named)
+    data = replace(data, is_given_split=bool(second))
+    if not options.standardize:
+        return data
+    if reading.is_image:
+        raise ValueError(f"{path}: `standardize` is for tables and series, not for images.")
+    check_size(path, 2 * (data.X_train.size + data.X_test.size), reading.dtype)  # both are kept
+    return data.standardised()
 
 
 def _read(path: Path, options: ReadingOptions) -> list[Part]:
@@ -60,13 +68,17 @@ def _read(path: Path, options: ReadingOptions) -> list[Part]:
         sides = class_folders.find_samples(path, options)
         # Of a table's keys, only `ignore` applies to a recording.
         known = format_of(next(iter(sides[0])))
-        _check_keys(path, options, known._replace(keys=known.keys - {"label", "samples"}))
+        _check_keys(
+            path, options, known._replace(keys=known.keys - {"label", "samples", "variables"})
+        )
         return [class_folders.read_samples(path, side, options) for side in sides]
     known = format_of(files[0])
     if not known.labelled:
         raise ValueError(f"{path} is one sample. Give a folder, with a folder for each class.")
     _check_keys(path, options, known)
     parts = [part for file in files for part in known.labelled(file, options)]
+    if len({part.groups is None for part in parts}) > 1:
+        raise ValueError(f"{path}: groups must be given for both training and test samples.")
     if len(parts) > 2:
         raise ValueError(f"{path}: {files[0].name} or {files[1].name} is split once more.")
     if len(files) == 1:
@@ -95,7 +107,17 @@ def _with_classes(path: Path, parts: list[Part]) -> list[Part]:
             labels = np.split(one_spelling(np.concatenate(labels)), [len(labels[0])])[: len(parts)]
         except ValueError as error:
             raise ValueError(f"{path}: {error}") from None
-    return [replace(part, labels=y) for part, y in zip(parts, labels, strict=True)]
+    return [
+        replace(part, labels=y, groups=_checked_groups(part))
+        for part, y in zip(parts, labels, strict=True)
+    ]
+
+
+def _checked_groups(part: Part) -> np.ndarray | None:
+    if part.groups is None:
+        return None
+    groups = checked_labels(part.source, part.groups, len(part.samples), part.key, "groups")
+    return np.array(list(map(class_name, groups)))
 
 
 def _rows(part: Part, options: ReadingOptions) -> tuple[np.ndarray, Reading]:
@@ -130,7 +152,8 @@ def _rows(part: Part, options: ReadingOptions) -> tuple[np.ndarray, Reading]:
         channels_first=channels_first,
         rate=part.rate,
         one_per_file=part.one_per_file,
-        by_column=options.samples == "columns",
+        by_column=part.by_column,
+        variables=tuple(name for key in ("X_test", "X") if (name := options.variables.get(key))),
         skipped=part.skipped,
     )
     return X.reshape(len(X), -1).astype(reading.dtype, copy=False), reading
@@ -176,29 +199,3 @@ def _of_one_length(
         test,
         replace(reading, shape=(1, length, n_channels) if n_channels > 1 else (length,)),
     )
-
-
-def _without_copies(path: Path, data: Dataset) -> Dataset:
-    """Test samples that are training samples too are left out, and counted."""
-    train, test = np.split(group_copies(np.r_[data.X_train, data.X_test]), [len(data.y_train)])
-    if not (is_new := test > train.max()).any():
-        raise ValueError(f"{path}: every test sample is a copy of a training sample.")
-    return replace(
-        data,
-        X_test=data.X_test[is_new],
-        y_test=data.y_test[is_new],
-        test_inputs=data.test_inputs[is_new],
-        groups_train=train if train.max() + 1 < len(train) else None,
-        n_copies=int(np.count_nonzero(~is_new)),
-    )
-
-
-def _standardised(path: Path, data: Dataset) -> Dataset:
-    """Each feature, or each channel of series, gets mean 0 and deviation 1 on the training set."""
-    if (reading := data.reading).is_image:
-        raise ValueError(f"{path}: `standardize` is for tables and series, not for images.")
-    values = data.X_train.reshape(-1, reading.n_channels) if reading.is_series else data.X_train
-    centres, spreads = zip(*map(centre_and_spread, values.T), strict=True)
-    reading = replace(reading, centres=centres, spreads=spreads)
-    X_train, X_test = map(reading.standardised, (data.X_train, data.X_test))
-    return replace(data, X_train=X_train, X_test=X_test, reading=reading)

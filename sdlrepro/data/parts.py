@@ -16,6 +16,7 @@ class Part:
     samples: np.ndarray  # (n, …), as the file has them. Series may be padded with NaN.
     names: list[str]  # each sample's file or row
     labels: np.ndarray | None = None
+    groups: np.ndarray | None = None  # (n,) as the user named them
     kind: Kind | None = None  # if the format says
     key: str = "X"  # what a message calls the samples
     # Image and sound files store counts. Their samples are shares of the most that they can store.
@@ -26,4 +27,5 @@ class Part:
     channels: tuple[str, ...] = ()
     rate: float | None = None
     one_per_file: bool = False
+    by_column: bool = False
     skipped: tuple[int, ...] = ()

@@ -36,8 +36,9 @@ class Reading:
     channels_first: bool = False  # whether arrays were (n, channels, length)
     rate: Positive | None = None  # steps in a second, or in the unit of a column of times
     one_per_file: bool = False
-    by_column: bool = False  # whether the table had a column for each sample
+    by_column: bool = False  # whether the file had a column for each sample
     skipped: tuple[int, ...] = ()  # where a table without a header had no features, from 0
+    variables: tuple[str, ...] = ()  # what an .npz or a .mat called the samples, if not X
 
     def __post_init__(self) -> None:
         if (

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from sdlrepro.data.headers import ROW_NAMES, headed
-from sdlrepro.data.label_files import labels_in, labels_of_samples
+from sdlrepro.data.label_files import group_column, labels_in, labels_of_samples
 from sdlrepro.data.layout import FEW_CHANNELS
 from sdlrepro.data.names import LABEL_NAMES, meaning
 from sdlrepro.data.numerals import MISSING, is_number, parse
@@ -23,7 +23,9 @@ from sdlrepro.data.singles import gathered
 def read_labelled(path: Path, options: ReadingOptions) -> list[Part]:
     """Every column but the label and those to ignore is a feature."""
     label, kind = None if options.labels else options.label, options.kind
-    given = [name for name in (label, *options.ignore) if name is not None]
+    listed = group_column(options)
+    group = None if listed else options.groups
+    given = [name for name in (label, group, *options.ignore) if name is not None]
     sheet = read_sheet(path)
     sheet = sheet.transposed() if options.samples == "columns" else sheet
     sheet = headed(sheet, [name for name in given if name and not is_number(name)]).filled()
@@ -35,8 +37,10 @@ def read_labelled(path: Path, options: ReadingOptions) -> list[Part]:
             "If the classes are in another file, name that as `labels`."
         )
     # Whoever counts from 0 can mean only the first column by it, unless there are further numbers.
-    place = None if label is None else _place(sheet, label, from_0=not options.ignore)
+    place = None if label is None else _place(sheet, label, from_0=not (options.ignore or group))
     others = [*_naming(sheet), *(_place(sheet, name) for name in options.ignore)]
+    if group is not None:
+        others.append(_place(sheet, group))
     places = _features(sheet, [place, *others], kind == "series")
     columns = tuple(sheet.header[place] for place in places) if sheet.header else ()
     if sheet.header and "" in columns:
@@ -46,13 +50,23 @@ def read_labelled(path: Path, options: ReadingOptions) -> list[Part]:
         )
     sheet.places(columns)  # each name must stand once
     samples = sheet.numbers(places, kind == "series")
-    if place is None:
-        ids = [sheet.cells[:, other].tolist() for other in others]
-        labels = labels_of_samples(options, len(samples), ids)
-    else:
-        labels = labels_in(sheet, place)
-    skipped = () if sheet.header else tuple(sorted(n for n in {place, *others} if n is not None))
-    return [Part(path, samples, _names(sheet), labels, kind, columns=columns, skipped=skipped)]
+    ids = [sheet.cells[:, other].tolist() for other in others]
+    labels = (
+        labels_of_samples(options, len(samples), ids) if place is None else labels_in(sheet, place)
+    )
+    groups = None if group is None else labels_in(sheet, others[-1], "group")
+    part = Part(
+        path,
+        samples,
+        _names(sheet),
+        labels,
+        labels_of_samples(listed, len(samples), ids) if listed else groups,
+        kind,
+        columns=columns,
+        by_column=sheet.is_transposed,
+        skipped=() if sheet.header else tuple(sorted(n for n in {place, *others} if n is not None)),
+    )
+    return [part]
 
 
 def read_new(path: Path, reading: Reading) -> Part:
@@ -66,7 +80,14 @@ def read_new(path: Path, reading: Reading) -> Part:
                 return _by_names(headed(other, reading.columns).filled(), reading)
     elif (reading.is_series or len(reading.shape) == 1) and _is_recording(whole, reading):
         return gathered([path], [recording_in(whole, channels=reading.channels)])
-    sheet = whole.transposed() if reading.by_column else whole
+    # Where the shape leaves no doubt, it counts for more than how the training file lay.
+    n_rows, width = whole.cells.shape
+    is_by_row = (
+        not reading.columns and width == reading.n_features and n_rows not in (width, width + 1)
+    )
+    sheet = (
+        whole.transposed() if reading.by_column and (reading.is_series or not is_by_row) else whole
+    )
     sheet = headed(sheet, reading.columns).filled()
     if reading.columns and not sheet.header:
         raise ValueError(

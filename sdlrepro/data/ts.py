@@ -39,7 +39,7 @@ def read_ts(path: Path) -> Part:
     if not series:
         raise ValueError(f"{path} holds no series.")
     return Part(
-        path, stack(series, "series"), names, np.array(labels) if labels else None, "series"
+        path, stack(series, "series"), names, np.array(labels) if labels else None, kind="series"
     )
 
 

@@ -97,6 +97,10 @@ class WorkflowModel(Classifier, BaseEstimator):
             raise TypeError("Only a shift-invariant model can show its evidence.")
         return self.estimators_[0]
 
+    @property
+    def _probability_names(self) -> list[str]:
+        return [f"p_{class_name(label)}" for label in self.reading.classes]
+
     def _number(self, label: object) -> int | None:
         if label is None:
             return None
@@ -158,8 +162,9 @@ class WorkflowModel(Classifier, BaseEstimator):
         labels = pd.Series(self.classes_[winners])
         labels = labels.astype(object).mask(winners < 0) if winners.min() < 0 else labels
         table = {"start": starts, "stop": starts + length, "label": labels}
-        names = (f"p_{class_name(label)}" for label in self.reading.classes)
-        return pd.DataFrame(table | dict(zip(names, probabilities.T, strict=True)))
+        return pd.DataFrame(
+            table | dict(zip(self._probability_names, probabilities.T, strict=True))
+        )
 
     def _voices(self, rows: np.ndarray) -> list[tuple[Ballot, np.ndarray]]:
         """Each voter's ballot and probabilities, for the rows of a prepared data set."""

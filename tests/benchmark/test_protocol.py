@@ -179,7 +179,7 @@ def test_copies_do_not_make_noise_validate_well():
     data = Dataset(X, y, X[:0], y[:0], [], Reading((60,), [0, 1]), group_copies(X))
     nearest = Classifier("sklearn.neighbors.KNeighborsClassifier", {})
     rec = Settings(40, method="rec", rec_iter=5)
-    for one, is_honest in [(data, True), (replace(data, groups_train=None), False)]:
+    for one, is_honest in [(data, True), (replace(data, groups=None), False)]:
         [trial], _ = baselines.search(nearest, {"n_neighbors": [1]}, one, Folds(5, 0))
         [own] = tune(Label("", ""), one, rec, {"lambda2": [1e-3]}, Folds(5, 0), {}).trials
         assert (trial.error > 30, own.error > 30) == (is_honest, is_honest)

@@ -148,3 +148,20 @@ def test_a_closed_pipe_ends_the_command_quietly(path, tmp_path):
     assert process.stdout.readline() == "input,label,probability\n"
     process.stdout.close()
     assert (process.stderr.read(), process.wait()) == ("", 141)
+
+
+def test_each_class_can_have_its_probability(path, classify):
+    found = classify(path, path.with_name("train.npz"), "--probabilities")
+    assert found.columns.tolist() == ["input", "label", "probability", "p_down", "p_up"]
+    np.testing.assert_allclose(found[["p_down", "p_up"]], load(path).predict_proba(X), atol=1e-4)
+
+
+def test_a_saved_model_knows_its_wavelengths_and_its_scale(tmp_path, classify):
+    frame = pd.DataFrame(X, columns=np.arange(400.0, 432))
+    model = SDLClassifier(4, method="rec", preprocess=None, rec_iter=5, random_state=0)
+    save(model.fit(frame, Y), tmp_path / "m.npz")
+    frame.rename(columns=int).iloc[:, ::-1].to_csv(tmp_path / "new.csv", index=False)
+    assert classify(tmp_path / "m.npz", tmp_path / "new.csv")["label"].tolist() == Y.tolist()
+    np.save(tmp_path / "new.npy", X / 255)
+    with pytest.raises(SystemExit, match="but the training samples from"):
+        classify(tmp_path / "m.npz", tmp_path / "new.npy")
