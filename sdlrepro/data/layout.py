@@ -24,6 +24,14 @@ class Layout(NamedTuple):
             return X.reshape(len(X), 1, *self.shape[:0:-1]).swapaxes(2, 3)
         return X.reshape(len(X), *self.shape)
 
+    def restore(self, inputs: np.ndarray, sides: tuple[int, ...]) -> np.ndarray:
+        """Undo `arrange`: give inputs of any height and width the axes of `sides`."""
+        if self.kind == "image":
+            return inputs.reshape(inputs.shape[: 1 + len(sides)])
+        own = list(sides)
+        own[int(np.argmax(sides[:2]))] = inputs.shape[2]
+        return (inputs.swapaxes(2, 3) if self.channels_first else inputs).reshape(len(inputs), *own)
+
     def __str__(self) -> str:
         height, width, n_channels = self.shape
         channels = f" in {n_channels} channels" if n_channels > 1 else ""
@@ -67,8 +75,8 @@ def stack(X: Any, kind: Kind | None = None, n_channels: int | None = None) -> np
     """Samples as one array, with NaN for masked values and after the end of shorter series.
 
     Samples of one shape keep it. Series of unequal length become (n, length), or (n, 1, length,
-    channels) if they have more axes. Their channels are on the axis whose size never changes;
-    without `kind="series"` or a known `n_channels`, there may be at most 16 of them.
+    channels) if they have more axes. Their channels are on the axis whose size never changes.
+    Over 16 of them need a known `n_channels`, or `kind="series"` and a series that is longer.
     """
     if not _is_list(X):
         return _unmasked(X)
@@ -78,7 +86,8 @@ def stack(X: Any, kind: Kind | None = None, n_channels: int | None = None) -> np
         return np.array(samples)
     axis = None if kind == "image" else _time_axis(shapes)
     found = 0 if axis is None else int(np.prod(np.delete(shapes[0], axis)))
-    if axis is None or (found > FEW_CHANNELS and kind != "series" and found != n_channels):
+    is_told = axis is not None and kind == "series" and found <= shapes[-1][axis]
+    if axis is None or not (found <= FEW_CHANNELS or found == n_channels or is_told):
         raise ValueError(
             f"The samples have different shapes, such as {shapes[0]} and {shapes[-1]}. Images must "
             "share one size, and series their channels. "

@@ -1,26 +1,35 @@
-"""A `PooledModel` as the named arrays of a model file. docs/api.md lists them."""
+"""A `PooledModel` as the named arrays of a model file. docs/shift-invariant.md lists them."""
+
+import math
 
 import numpy as np
 
 from sdlrepro.estimators.stored import Stored
-from sdlrepro.pooled.features import Extractor, PatchCoder, Units
+from sdlrepro.pooled.dictionaries import Dictionary
+from sdlrepro.pooled.familiarity import Familiar
+from sdlrepro.pooled.features import Extractor
+from sdlrepro.pooled.geometry import MAX_TAPS, Scale, Shape
 from sdlrepro.pooled.head import Head
 from sdlrepro.pooled.model import PooledModel
-from sdlrepro.pooled.scales import MAX_TAPS, MAX_WINDOWS, Scale, Shape
-from sdlrepro.pooled.training import MAX_COMPONENTS
+from sdlrepro.pooled.plan import MAX_COMPONENTS
+from sdlrepro.pooled.pooling import MAX_WINDOWS, POOLINGS, MeanCodes
+from sdlrepro.pooled.units import Units
+from sdlrepro.pooled.views import View
 
 
 def to_arrays(model: PooledModel) -> dict[str, np.ndarray]:
-    coders = model.extractor.coders
-    scales = [coder.scale for coder in coders]
+    extractor, dictionaries = model.extractor, model.extractor.dictionaries
+    scales = [dictionary.scale for dictionary in dictionaries]
     return {
-        "scales": np.array(
-            [[s.n_taps, s.spacing, s.stride, s.staggered, s.n_windows] for s in scales]
-        ),
-        "kappas": np.array([coder.kappa for coder in coders]),
-        "floors": np.array([coder.floor for coder in coders]),
-        **{f"atoms_{index}": coder.atoms for index, coder in enumerate(coders)},
-        **{f"channel_{name}": part for name, part in model.extractor.units._asdict().items()},
+        "usual_width": np.array(extractor.shape.width),
+        "scales": np.array([[s.n_taps, s.spacing, s.stride, s.staggered] for s in scales]),
+        "views": np.array([dictionary.view for dictionary in dictionaries]),
+        "kappas": np.array([dictionary.kappa for dictionary in dictionaries]),
+        "floors": np.array([dictionary.floor for dictionary in dictionaries]),
+        **{f"atoms_{index}": dictionary.atoms for index, dictionary in enumerate(dictionaries)},
+        "poolings": np.array(extractor.pooling_names),
+        **{f"channel_{name}": part for name, part in extractor.units._asdict().items()},
+        **{f"familiar_{name}": part for name, part in model.familiar._asdict().items()},
         **{f"head_{name}": part for name, part in model.head._asdict().items()},
         "sharpness": np.array(model.sharpness),
     }
@@ -32,35 +41,68 @@ def from_arrays(stored: Stored, shape: Shape, n_classes: int) -> PooledModel:
     def numbers(name: str, *sides: int | None, positive: bool = False) -> np.ndarray:
         return stored.numbers(name, *sides, positive=positive).astype(np.float64)
 
-    scales = _scales(stored.shaped("scales", None, 5), shape)
-    kappas, floors = (numbers(name, len(scales), positive=True) for name in ("kappas", "floors"))
-    coders = []
-    for index, scale in enumerate(scales):
-        atoms = numbers(f"atoms_{index}", None, shape.n_channels * scale.taps[0] * scale.taps[1])
-        if not 0 < len(atoms) <= MAX_COMPONENTS or np.linalg.norm(atoms, axis=1).max() > 1.001:
-            raise ValueError(f"atoms_{index} must be 1 to {MAX_COMPONENTS} atoms of norm ≤ 1.")
-        coders.append(
-            PatchCoder(scale, atoms.astype(np.float32), float(kappas[index]), float(floors[index]))
+    width, n_channels = stored.counts("usual_width").item(), shape.n_channels
+    if width > shape.width or (width < shape.width and not shape.is_series):
+        raise ValueError(f"usual_width does not fit inputs of shape {tuple(shape)}.")
+    units = Units(
+        *(
+            numbers(f"channel_{name}", n_channels, positive=name == "spreads")
+            for name in Units._fields
         )
-    centres = numbers("channel_centres", shape.n_channels)
-    spreads = numbers("channel_spreads", shape.n_channels, positive=True)
-    extractor = Extractor(Units(centres, spreads), coders)
-    projection = numbers("head_projection", None, extractor.n_features)
+    )
+    dictionaries = _dictionaries(stored, shape._replace(width=width))
+    extractor = Extractor(units, dictionaries, _pooling_names(stored, shape))
+    knots = numbers("head_knots", None, None)
+    if len(knots) < 2 or knots.shape[1] > extractor.n_features or (knots[1:] <= knots[:-1]).any():
+        raise ValueError("head_knots must rise.")
+    n_values = extractor.n_features + (len(knots) - 2) * knots.shape[1]
+    projection = numbers("head_projection", None, n_values)
     head = Head(
-        numbers("head_centre", extractor.n_features),
+        knots,
+        numbers("head_centre", n_values),
         projection,
-        numbers("head_linear", n_classes, extractor.n_features),
+        numbers("head_linear", n_classes, n_values),
         numbers("head_squared", n_classes, len(projection), len(projection)),
         numbers("head_bias", n_classes),
     )
-    return PooledModel(extractor, head, float(numbers("sharpness", positive=True)))
+    familiar = Familiar(
+        numbers("familiar_levels", 2, n_channels),
+        numbers("familiar_spreads", 2, n_channels, positive=True),
+        numbers("familiar_may_be_flat", n_channels),
+    )
+    return PooledModel(extractor, head, float(numbers("sharpness", positive=True)), familiar)
 
 
-def _scales(table: np.ndarray, shape: Shape) -> list[Scale]:
-    longest = max(shape.height, shape.width)
-    least, most = [1, 1, 1, 0, 1], [MAX_TAPS, longest, longest, 1, MAX_WINDOWS]
-    if table.dtype.kind == "i" and len(table) and ((least <= table) & (table <= most)).all():
-        scales = [Scale(shape, *row) for row in table.tolist()]
-        if all(scale.n_pools <= MAX_WINDOWS for scale in scales):
-            return scales
-    raise ValueError(f"scales does not fit inputs of shape {tuple(shape)}.")
+def _dictionaries(stored: Stored, shape: Shape) -> list[Dictionary]:
+    longest, n_channels = max(shape.height, shape.width), shape.n_channels
+    scales = _table(stored, "scales", None, [1, 1, 1, 0], [MAX_TAPS, longest, longest, 1])
+    views = _table(stored, "views", len(scales), [0, 1, 0], [n_channels - 1, n_channels, 1])
+    kappas, floors = (
+        stored.numbers(name, len(scales), positive=True).tolist() for name in ("kappas", "floors")
+    )
+    dictionaries = []
+    for index, (row, seen) in enumerate(zip(scales, views, strict=True)):
+        scale, view = Scale(shape, *row), View(*seen)
+        atoms = stored.atoms(f"atoms_{index}", None, view.n_channels * math.prod(scale.taps))
+        if len(atoms) > MAX_COMPONENTS or np.linalg.norm(atoms, axis=1).max() > 1.001:
+            raise ValueError(f"atoms_{index} must be 1 to {MAX_COMPONENTS} atoms of norm ≤ 1.")
+        atoms = atoms.astype(np.float32)
+        dictionaries.append(Dictionary(scale, view, atoms, kappas[index], floors[index]))
+    return dictionaries
+
+
+def _table(
+    stored: Stored, name: str, n_rows: int | None, least: list[int], most: list[int]
+) -> list:
+    table = stored.shaped(name, n_rows, len(least))
+    if table.dtype.kind != "i" or not len(table) or ((table < least) | (table > most)).any():
+        raise ValueError(f"{name} does not fit the shape of the inputs.")
+    return table.tolist()
+
+
+def _pooling_names(stored: Stored, shape: Shape) -> tuple[str, ...]:
+    names = tuple(stored.shaped("poolings", None).tolist())
+    counts = [each.n_windows for name in names if isinstance(each := POOLINGS[name], MeanCodes)]
+    if len(set(names)) < len(names) or not counts or shape.count_windows(max(counts)) > MAX_WINDOWS:
+        raise ValueError("poolings does not fit the shape of the inputs.")
+    return names

@@ -2,68 +2,83 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import softmax
-from sklearn.base import (
-    ClassifierMixin,
-    ClassNamePrefixFeaturesOutMixin,
-    TransformerMixin,
-)
-from sklearn.utils import gen_batches
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.utils import check_array
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from sdlrepro._base.masks import refuse_masked
 from sdlrepro._base.threads import in_threads
+from sdlrepro.data.groups import number_groups
+from sdlrepro.data.layout import Kind, Layout
 from sdlrepro.estimators.arguments import Running, checked
-from sdlrepro.estimators.fitted import Estimator
+from sdlrepro.estimators.fitted import Classifier, Estimator
 from sdlrepro.estimators.labels import encode_known_labels, encode_labels
 from sdlrepro.estimators.pooled_arrays import from_arrays, to_arrays
-from sdlrepro.estimators.rows import check_sides, flattened
-from sdlrepro.estimators.shapes import Shaping, as_shape
+from sdlrepro.estimators.rows import check_sides
+from sdlrepro.estimators.scanning import scan
+from sdlrepro.estimators.shapes import Shaping, as_rows, check_gaps, checked_layout, series_layout
 from sdlrepro.estimators.stored import Arrays, Stored
-from sdlrepro.estimators.weights import class_weights, sample_weights
+from sdlrepro.estimators.weights import class_weights, combined_weights, sample_weights
 from sdlrepro.learning.task import Samples
 from sdlrepro.learning.voting import Ballot, single_vote
+from sdlrepro.pooled import reasons
+from sdlrepro.pooled.calibration import Labels
+from sdlrepro.pooled.features import blocks_of
+from sdlrepro.pooled.geometry import Shape
 from sdlrepro.pooled.model import PooledModel
-from sdlrepro.pooled.scales import MAX_WINDOWS, Shape
-from sdlrepro.pooled.training import PooledSettings, Trainer
+from sdlrepro.pooled.plan import PooledSettings
+from sdlrepro.pooled.training import Trainer, without_copies
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 MAX_CLASSES = 1000
+_N_MATCHES = 20
 
 
 class ShiftInvariantClassifier(
-    ClassNamePrefixFeaturesOutMixin, ClassifierMixin, TransformerMixin, Estimator
+    ClassNamePrefixFeaturesOutMixin, Classifier, TransformerMixin, Estimator
 ):
-    """A supervised dictionary of patches, for images, series and spectra.
+    """Dictionaries of patches, for images, series and spectra.
 
-    Every patch is coded by the lasso, the codes are averaged under a few windows, and an SVM
-    classifies the averages. The atoms are trained to lower that SVM's loss. The paper names such a
-    model as its next step; this one is ours. docs/shift-invariant.md describes it.
+    Every patch is coded by the lasso, the codes are pooled over the sample, and a classifier takes
+    the pooled codes. The paper names such a model as its next step; this one is ours.
+    docs/shift-invariant.md describes it, and docs/series.md shows it on recordings.
 
-    X is (n, length), (n, height, width) or (n, height, width, channels), in any unit.
+    X holds images, (n, height, width) or (n, height, width, channels), or series: (n, length),
+    (n, length, channels), (n, channels, length), or a list of series of any lengths. In a series,
+    trailing NaN is padding, and any other NaN or masked value is a gap. The unit does not matter.
 
     Parameters
     ----------
-    n_components : int
-        k, the number of atoms for each size of patch.
+    n_components : int or None
+        k, the number of atoms for each size of patch. A series shares them out among its values and
+        its slopes, in all channels together and in each alone. None means 64 for each of those,
+        and 96 for images.
+    kind : "series", "image" or None
+        None takes a sample with two sides for a series if one is at most 16 and the other at least
+        8 times that. A series' channels are its shorter side.
     patch_sizes : int, sequence of int, or None
         The side or length of the patches. None means sizes that double, from a few values up to a
         series' length or a third of an image's side.
     n_windows : int or None
         The windows along each axis: at most 16 for series, and 4 for images. With 1, it does not
-        matter where a pattern lies. None chooses by cross-validation.
+        matter where a pattern lies. None lets validation choose among several, or weigh them.
     kappa : float
         κ, the weight of sparsity, for patches of about unit norm.
-    supervised : bool
-        Train the atoms on the labels. With False they only reconstruct.
+    supervised : bool or None
+        Train the atoms on the labels. With False they only reconstruct. None means True for images,
+        and for series only if `max_iter` is given.
     max_iter : int or None
         Steps of supervision, of 32 samples each. None means 10 passes over the samples that
-        cross-validation leaves in doubt, but at most 1,000 steps.
+        validation leaves in doubt, but at most 1,000 steps.
     input_shape : tuple of int or None
-        The shape of a sample, if X has flat rows. For series (n, length, channels), which would
-        otherwise be taken for images, give (1, length, channels).
+        The shape of a sample, if X has flat rows. (1, length, channels) is always a series.
     class_weight : "balanced", dict or None
         Weights by label, in training and in validation. "balanced" gives each class the same total.
     random_state : int, RandomState or None
@@ -76,16 +91,22 @@ class ShiftInvariantClassifier(
     Attributes
     ----------
     classes_ : (n_classes,)
+    kind_ : "series" or "image"
     input_shape_ : tuple of int
+        Of the longest sample, if `lengths_vary_`.
     patch_sizes_ : tuple of int
     components_ : list of arrays
         For each size, k atoms with the axes of `input_shape_`. An atom has at most 9 values along
-        an axis, so a larger patch is seen at a lower resolution.
+        an axis, so a larger patch is seen at a lower resolution. An atom of slopes is given as the
+        waveform that has them.
+    atom_importances_ : list of arrays
+        For each size, (n_classes, k): what each atom adds to the logit of a class's usual sample.
     n_windows_ : int
+        The most windows along an axis that the model uses.
     loss_curve_ : (n_steps,)
         The loss on each step's batch. It is empty without supervision.
     n_iter_ : int
-        The steps of supervision, and one for the final SVM.
+        The steps of supervision, and one for the final classifier.
 
     Examples
     --------
@@ -101,15 +122,18 @@ class ShiftInvariantClassifier(
     """
 
     _model: PooledModel
+    _merits: np.ndarray  # (n_classes, all atoms)
+    kind_: Kind
 
     def __init__(
         self,
-        n_components: int = PooledSettings.n_components,
+        n_components: int | None = None,
         *,
+        kind: Kind | None = None,
         patch_sizes: int | Sequence[int] | None = None,
         n_windows: int | None = None,
         kappa: float = PooledSettings.kappa,
-        supervised: bool = True,
+        supervised: bool | None = None,
         max_iter: int | None = None,
         input_shape: Sequence[int] | None = None,
         class_weight: str | Mapping[Any, float] | None = None,
@@ -118,6 +142,7 @@ class ShiftInvariantClassifier(
         verbose: int = 0,
     ) -> None:
         self.n_components = n_components
+        self.kind = kind
         self.patch_sizes = patch_sizes
         self.n_windows = n_windows
         self.kappa = kappa
@@ -129,19 +154,26 @@ class ShiftInvariantClassifier(
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        *,
+        groups: ArrayLike | None = None,
+    ) -> Self:
         """Learn from samples X and labels y (n_samples,).
 
-        A sample of weight zero is left out. A fit that fails or is interrupted changes nothing.
+        A sample of weight zero is left out. Validation never parts the samples of one of the
+        `groups` (n_samples,), nor copies. A fit that fails or is interrupted changes nothing.
         """
         settings, running = checked(PooledSettings, self), checked(Running, self)
         with self._fitting() as draft:
-            samples = draft._samples(X, y, sample_weight)
-            _check_fits(settings, as_shape(draft.input_shape_))
+            samples = draft._samples(X, y, sample_weight, groups)
             trainer = Trainer(
                 *samples, settings, running.draw_seed(), running.n_jobs, running.verbose > 0
             )
-            draft._model, draft.loss_curve_ = trainer.train()
+            draft._model, draft.loss_curve_, draft._merits = trainer.train()
             draft.n_iter_ = len(draft.loss_curve_) + 1
         return self
 
@@ -160,57 +192,91 @@ class ShiftInvariantClassifier(
         return logits[:, 1] - logits[:, 0] if len(self.classes_) == 2 else logits
 
     def transform(self, X: ArrayLike) -> np.ndarray:
-        """The pooled features, float32 (n_samples, n_pooled), ordered by size, atom and window."""
+        """Features, float32 (n_samples, n_pooled), ordered by pooling, size, atom and window."""
         inputs = self._inputs(X)
-        return self._in_blocks(
-            lambda rows: self._model.extractor.code(inputs[rows]).features, inputs
-        )
+        features = np.empty((len(inputs), self._n_features_out), np.float32)
+        return self._fill(features, self._model.features, inputs)
 
     def evidence(self, X: ArrayLike, label: object = None) -> np.ndarray:
         """Where each sample speaks for a class: (n_samples, length) or (n_samples, height, width).
 
-        A place's value is the rate at which the class's logit would grow if the codes of the
-        patches there grew. Without a `label`, each sample's predicted class is used.
+        In a series, a place's value is what the matches there add to the class's logit. In an
+        image, it is the rate at which that logit would grow if the codes of the patches there grew.
+        Without a `label`, each sample's predicted class is used.
         """
-        inputs = self._inputs(X)
-        chosen = None
-        if label is not None:
-            chosen = encode_known_labels(np.array([label], dtype=object), self.classes_, "label")
-        maps = self._in_blocks(lambda rows: self._model.evidence(inputs[rows], chosen), inputs)
-        return maps.reshape(len(maps), -1) if as_shape(self.input_shape_).is_series else maps
+        inputs, chosen = self._inputs(X), self._class_numbers(label)
+        maps = np.zeros(inputs.shape[:3])
+        self._fill(maps, lambda block: reasons.evidence(self._model, block, chosen), inputs)
+        return maps[:, 0] if self.kind_ == "series" else maps
+
+    def explain(self, x: ArrayLike, label: object = None) -> "pd.DataFrame":
+        """The 20 matches in one series that do most for its predicted class, or for `label`.
+
+        In each row, strongest first, the atom `components_[patch_sizes_.index(size)][atom]` matched
+        the steps from `start` to before `stop`, in `channel`, or most of all there. It added
+        `contribution` to the class's logit.
+        """
+        import pandas as pd  # slow to import
+
+        self._require_series("explain")
+        inputs = self._inputs([x])
+        series, chosen = blocks_of(inputs)[0].of(inputs), self._class_numbers(label)
+        matches = reasons.best_matches(self._model, series, chosen, _N_MATCHES)
+        return pd.DataFrame(matches, columns=reasons.Match._fields)
+
+    def scan(self, recording: ArrayLike, step: int, window: int | None = None) -> "pd.DataFrame":
+        """Classify a window at every `step` of one long series, which may be a memory map.
+
+        Each row has `start`, `stop`, `label`, and a probability `p_…` for each class. Without a
+        `window`, they are as long as the training series, or as their median.
+        """
+        self._require_series("scan")
+        window = self._model.extractor.shape.width if window is None else window
+        return scan(recording, step, window, self._layout, self.predict_proba, self.classes_)
 
     @property
     def components_(self) -> list[np.ndarray]:
-        check_is_fitted(self)
-        dictionaries, n_axes = [], len(self.input_shape_)
-        for coder in self._model.extractor.coders:
-            atoms = np.moveaxis(coder.atoms.reshape(len(coder.atoms), -1, *coder.scale.taps), 1, 3)
-            sides = atoms.shape[2:3] if n_axes == 1 else atoms.shape[1 : 1 + n_axes]
-            dictionaries.append(atoms.reshape(len(atoms), *sides))
-        return dictionaries
+        return [self._layout.restore(atoms, self.input_shape_) for atoms in self._patterns]
+
+    @property
+    def atom_importances_(self) -> list[np.ndarray]:
+        ends = np.cumsum([len(atoms) for atoms in self._patterns])
+        return np.split(self._merits, ends[:-1], axis=1)
 
     @property
     def patch_sizes_(self) -> tuple[int, ...]:
         check_is_fitted(self)
-        return tuple(coder.scale.size for coder in self._model.extractor.coders)
+        return tuple(self._model.extractor.by_size())
 
     @property
     def n_windows_(self) -> int:
         check_is_fitted(self)
-        return self._model.extractor.coders[0].scale.n_windows
+        return max(self._model.extractor.window_counts)
 
     @property
     def _n_features_out(self) -> int:
         return self._model.extractor.n_features
 
+    @property
+    def _patterns(self) -> list[np.ndarray]:
+        """For each size, the atoms (k, rows, columns, channels)."""
+        check_is_fitted(self)
+        by_size = self._model.extractor.by_size().values()
+        return [np.vstack([dictionary.patterns() for dictionary in own]) for own in by_size]
+
+    @property
+    def _layout(self) -> Layout:
+        return checked_layout(self.input_shape_, self.kind_)
+
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.three_d_array = True
+        tags.input_tags.allow_nan = self.kind != "image"
         tags.transformer_tags.preserves_dtype = ["float32"]
         return tags
 
     def _arrays(self) -> Arrays:
-        return super()._arrays() | to_arrays(self._model)
+        return super()._arrays() | to_arrays(self._model) | {"atom_merits": self._merits}
 
     def _restore(self, stored: Stored) -> None:
         checked(PooledSettings, self)
@@ -220,50 +286,94 @@ class ShiftInvariantClassifier(
         self.input_shape_ = tuple(stored.counts("input_shape_", None).tolist())
         if math.prod(self.input_shape_) != self.n_features_in_:
             raise ValueError(f"input_shape_ does not hold {self.n_features_in_} features.")
-        self._model = from_arrays(stored, as_shape(self.input_shape_), len(self.classes_))
+        self._restore_input(stored, self.n_features_in_)
+        self.kind_ = stored.shaped("kind_").item()
+        self.lengths_vary_ = bool(stored.shaped("lengths_vary_"))
+        if self._layout.kind != self.kind_:
+            raise ValueError(f"kind_ does not fit samples of shape {self.input_shape_}.")
+        self._model = from_arrays(stored, Shape(*self._layout.shape), len(self.classes_))
+        self._merits = reasons.atom_merits(self._model, None)
+        if "atom_merits" in stored.arrays:
+            self._merits = stored.numbers("atom_merits", *self._merits.shape)
 
     def _voice(self, X: ArrayLike) -> tuple[Ballot, np.ndarray]:
         """This model's part in a vote, and its probabilities."""
         logits = self._logits(X)
         return single_vote(logits), softmax(logits, axis=1)
 
-    def _samples(self, X: Any, y: Any, sample_weight: Any) -> Samples:
-        rows, sides = flattened(X)
-        rows, y = validate_data(self, rows, y)
+    def _samples(
+        self, X: Any, y: Any, sample_weight: Any, groups: Any
+    ) -> tuple[np.ndarray, Labels]:
+        refuse_masked(y=y)
+        shaping = checked(Shaping, self)
+        rows, sides = as_rows(X, shaping.kind, None)
+        rows, y = validate_data(self, rows, y, ensure_all_finite="allow-nan")
         self.input_shape_ = sides or rows.shape[1:]
-        if given := checked(Shaping, self).input_shape:
+        if given := shaping.input_shape:
             check_sides(self.input_shape_, tuple(given), "input_shape is")
             self.input_shape_ = tuple(given)
-        weights = sample_weights(sample_weight, len(y))
+        self.kind_ = checked_layout(self.input_shape_, shaping.kind).kind
+        inputs, weights = self._layout.arrange(rows), sample_weights(sample_weight, len(y))
+        check_gaps(X, inputs, self.kind_)
+        groups = np.arange(len(y)) if groups is None else number_groups(groups, len(y))
         if not weights.all():
-            rows, y, weights = (part[weights > 0] for part in (rows, y, weights))
+            inputs, y, weights, groups = (
+                part[weights > 0] for part in (inputs, y, weights, groups)
+            )
+        self.lengths_vary_ = self.kind_ == "series" and _has_padding(inputs)
         self.classes_, codes = encode_labels(y, semi_supervised=False)
         if (n_classes := len(self.classes_)) > MAX_CLASSES:
             raise ValueError(f"y has {n_classes:,} classes; the limit is {MAX_CLASSES:,}.")
+        self._remember_input(X, inputs, codes)
         by_class = class_weights(self.class_weight, self.classes_, np.bincount(codes, weights))
-        inputs = rows.reshape(-1, *as_shape(self.input_shape_))
-        return Samples(inputs, codes, weights * by_class[codes])
+        return without_copies(
+            Samples(inputs, codes, combined_weights(weights, by_class, codes)), groups
+        )
 
     def _inputs(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
-        rows, sides = flattened(X)
-        if sides:
-            check_sides(sides, self.input_shape_, "the model was fitted on")
-        return validate_data(self, rows, reset=False).reshape(-1, *self._model.extractor.shape)
+        layout = self._layout
+        rows, sides = as_rows(X, self.kind_, layout.shape[2])
+        if self.kind_ == "series" and (sides or self._takes_any_length(X, rows)):
+            rows = check_array(rows, ensure_all_finite="allow-nan", input_name="X")
+            layout = series_layout(sides or rows.shape[1:], layout)
+        else:
+            check_sides(sides or self.input_shape_, self.input_shape_, "the model was fitted on")
+            rows = validate_data(self, rows, reset=False, ensure_all_finite="allow-nan")
+        check_gaps(X, inputs := layout.arrange(rows), self.kind_)
+        return inputs
+
+    def _takes_any_length(self, X: Any, rows: Any) -> bool:
+        """A table of another width is more likely a mistake than a batch of other series."""
+        if self._layout.shape[2] > 1 or rows.ndim != 2 or rows.shape[1] == self.n_features_in_:
+            return False
+        is_padded = bool(rows.shape[1]) and np.isnan(np.asarray(rows, float)[:, -1]).any()
+        return self.lengths_vary_ or is_padded or getattr(X, "ndim", 1) == 1
+
+    def _require_series(self, method: str) -> None:
+        check_is_fitted(self)
+        if self.kind_ != "series":
+            raise ValueError(f"{method} needs series, but the model was fitted on {self._layout}.")
+
+    def _class_numbers(self, label: object) -> np.ndarray | None:
+        if label is None:
+            return None
+        return encode_known_labels(np.array([label], dtype=object), self.classes_, "label")
 
     def _logits(self, X: Any) -> np.ndarray:
         inputs = self._inputs(X)
-        return self._in_blocks(lambda rows: self._model.logits(inputs[rows]), inputs)
+        return self._fill(np.empty((len(inputs), len(self.classes_))), self._model.logits, inputs)
 
-    def _in_blocks(self, compute: Callable[[slice], np.ndarray], inputs: np.ndarray) -> np.ndarray:
-        blocks = gen_batches(len(inputs), self._model.extractor.shape.block_size)
-        return np.concatenate(list(in_threads(compute, blocks, self.n_jobs)))
+    def _fill(
+        self, results: np.ndarray, compute: Callable[[np.ndarray], np.ndarray], inputs: np.ndarray
+    ) -> np.ndarray:
+        """A block at a time. The results for a short series fill only the start of their rows."""
+        blocks = blocks_of(inputs)
+        parts = in_threads(lambda block: compute(block.of(inputs)), blocks, self.n_jobs)
+        for block, part in zip(blocks, parts, strict=True):
+            results[block.rows, ..., : part.shape[-1]] = part
+        return results
 
 
-def _check_fits(settings: PooledSettings, shape: Shape) -> None:
-    longest = max(shape.height, shape.width)
-    if (size := max(settings.patch_sizes or [0])) > longest:
-        raise ValueError(f"patch_sizes has {size}, but a sample's longest side is {longest}.")
-    most = MAX_WINDOWS if shape.is_series else int(MAX_WINDOWS**0.5)
-    if (settings.n_windows or 1) > most:
-        raise ValueError(f"n_windows may be at most {most} for images, not {settings.n_windows}.")
+def _has_padding(series: np.ndarray) -> bool:
+    return bool(np.isnan(series[:, 0, -1]).all(axis=1).any())

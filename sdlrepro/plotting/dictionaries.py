@@ -102,11 +102,12 @@ def _dictionary_of(given: Any, index: int) -> tuple[np.ndarray, tuple[int, ...] 
         return np.asarray(given, dtype=float), None
     if not hasattr(model, "components_"):
         raise ValueError(f"This {type(model).__name__} has no atoms. Fit it first.")
-    dictionaries = model.components_ if np.ndim(model.components_[0]) > 1 else [model.components_]
+    is_of_patches = hasattr(model, "patch_sizes_")
+    components = model._patterns if is_of_patches else model.components_
+    dictionaries = components if np.ndim(components[0]) > 1 else [components]
     if not -len(dictionaries) <= index < len(dictionaries):
         raise ValueError(f"index is {index}, but the model has {len(dictionaries)} dictionaries.")
     atoms = dictionaries[index]
-    is_of_patches = hasattr(model, "patch_sizes_")
     shape = atoms.shape[1:] if is_of_patches else getattr(given, "input_shape_", None)
     return atoms.reshape(len(atoms), -1).astype(float), shape
 
@@ -135,7 +136,7 @@ def _n_rows(n_tiles: int, ideal: float) -> int:
     return next((rows for rows in near if n_tiles % rows == 0), max(round(ideal), 1))
 
 
-def new_axes() -> Axes:
+def new_axes(**options: Any) -> Axes:
     from matplotlib import pyplot  # it chooses a backend, which the workflow's figures do not need
 
-    return pyplot.subplots()[1]
+    return pyplot.subplots(**options)[1]

@@ -1,23 +1,29 @@
 """Public helpers that show what a `ShiftInvariantClassifier` has learned."""
 
-import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.image import AxesImage
 from numpy.typing import ArrayLike
 
 from sdlrepro.plotting.dictionaries import new_axes, plot_dictionary
 
-_MAX_COLUMNS = 3
+_N_ATOMS = 6  # for each class
+_MAX_CLASSES = 20
+_MATCH_COLOURS = ("#009E73", "#7B3294", "#E69F00")
+_AS_TEXT: dict[str, Any] = {"parse_math": False, "usetex": False}
 
 
-def plot_atoms(model: Any, *, figure: Figure | None = None) -> Figure:
-    """Show a fitted `ShiftInvariantClassifier`'s atoms, with a panel for each size of patch.
+def plot_atoms(
+    model: Any, labels: Sequence[object] | None = None, *, figure: Figure | None = None
+) -> Figure:
+    """Show the atoms that speak most for each class of a fitted `ShiftInvariantClassifier`.
 
-    Atoms of series are curves, one for each channel. Atoms of images are in colour if they have
-    three channels, and else in grey with their channels side by side.
+    A class has a row, with its most telling atom first. Without `labels`, the first 20 classes are
+    shown. `plot_dictionary` shows all the atoms of one size.
 
     Examples
     --------
@@ -27,16 +33,28 @@ def plot_atoms(model: Any, *, figure: Figure | None = None) -> Figure:
     >>> model = ShiftInvariantClassifier(16, random_state=0).fit(digits.images, digits.target)
     >>> plot_atoms(model).savefig("atoms.png")
     """
-    sizes = _estimator_in(model).patch_sizes_
-    n_columns = min(len(sizes), _MAX_COLUMNS)
-    n_rows = math.ceil(len(sizes) / n_columns)
+    estimator = _estimator_in(model)
+    by_size = zip(estimator.patch_sizes_, estimator._patterns, strict=True)
+    atoms = [(size, number, atom) for size, own in by_size for number, atom in enumerate(own)]
+    classes, importances = model.classes_.tolist(), np.hstack(estimator.atom_importances_)
+    shown = classes[:_MAX_CLASSES] if labels is None else list(labels)
+    if unknown := [label for label in shown if label not in classes]:
+        raise ValueError(f"labels has {unknown[0]!r}, which is not one of the model's classes.")
+    n_columns = min(_N_ATOMS, len(atoms))
     if figure is None:
         from matplotlib import pyplot
 
-        figure = pyplot.figure(figsize=(4 * n_columns, 3.2 * n_rows), layout="constrained")
-    for index, size in enumerate(sizes):
-        ax = figure.add_subplot(n_rows, n_columns, index + 1, title=f"size {size}")
-        plot_dictionary(model, index=index, ax=ax)
+        figure = pyplot.figure(figsize=(1.6 * n_columns, 1.4 * len(shown)), layout="constrained")
+    if labels is None and len(shown) < len(classes):
+        figure.suptitle(f"the first {len(shown)} of {len(classes)} classes")
+    for label, row in zip(
+        shown, figure.subplots(len(shown), n_columns, squeeze=False), strict=True
+    ):
+        ranking = np.argsort(-importances[classes.index(label)], kind="stable")
+        for ax, index in zip(row, ranking, strict=False):
+            _draw_atom(ax, *atoms[index])
+        beside: dict[str, Any] = {"transform": row[0].transAxes, "ha": "right", "va": "center"}
+        row[0].text(-0.1, 0.5, str(label), weight="bold", **beside, **_AS_TEXT)
     return figure
 
 
@@ -46,7 +64,8 @@ def plot_evidence(
     """Show one sample, in red where it speaks for a class and in blue where it speaks against.
 
     `model` is a fitted `ShiftInvariantClassifier`, whose `evidence` gives the numbers. Without a
-    `label`, the predicted class is shown.
+    `label`, the predicted class is shown. A series has a line for each channel, and on those the
+    atoms of the three best matches that `explain` finds.
 
     Examples
     --------
@@ -57,24 +76,78 @@ def plot_evidence(
     >>> plot_evidence(model, digits.images[0]).get_title()
     'evidence for 0'
     """
-    _estimator_in(model)
-    sample = np.asarray(x, dtype=float)
-    label = model.predict(sample[None])[0] if label is None else label
-    [evidence] = model.evidence(sample[None], label)
-    sample, peak = sample.reshape(*evidence.shape, -1), np.abs(evidence).max() or 1.0
+    estimator, x = _estimator_in(model), np.asanyarray(x)
+    label = model.predict([x])[0] if label is None else label
+    [evidence], [sample] = model.evidence([x], label), estimator._inputs([x]).astype(float)
+    peak = np.abs(evidence).max() or 1.0
     colours: dict[str, Any] = {"cmap": "RdBu_r", "vmin": -peak, "vmax": peak}
-    ax = ax or new_axes()
-    if evidence.ndim == 1:
-        ax.plot(sample, color="black", linewidth=1)
-        extent = (-0.5, len(sample) - 0.5, *ax.get_ylim())
-        shown = ax.imshow(evidence[None], extent=extent, aspect="auto", alpha=0.7, **colours)
+    if estimator.kind_ == "series":
+        if ax is None:
+            ax = new_axes(figsize=(9, min(2.2 + 0.8 * sample.shape[2], 12)), layout="constrained")
+        lines = _stacked(sample[0])
+        shown = _draw_series(ax, lines, evidence, colours)
+        patterns = dict(zip(estimator.patch_sizes_, estimator._patterns, strict=True))
+        for colour, match in zip(
+            _MATCH_COLOURS, model.explain(x, label).itertuples(), strict=False
+        ):
+            _draw_match(ax, lines, match, patterns[match.size][match.atom, 0], colour)
+        if ax.get_legend_handles_labels()[0]:
+            ax.legend(loc="upper center", ncols=3, fontsize="small", frameon=False)
     else:
+        ax = ax or new_axes()
         ax.imshow(sample.mean(axis=2), cmap="gray")
         shown = ax.imshow(evidence, alpha=0.6, interpolation="bilinear", **colours)
         ax.set_axis_off()
     ax.figure.colorbar(shown, ax=ax, ticks=[-peak, peak]).set_ticklabels(["against", "for"])
-    ax.set_title(f"evidence for {label}", parse_math=False, usetex=False)
+    ax.set_title(f"evidence for {label}", **_AS_TEXT)
     return ax
+
+
+def _draw_atom(ax: Axes, size: int, number: int, atom: np.ndarray) -> None:
+    """An atom (rows, columns, channels). Of a series, only the channels that it sees."""
+    title = f"atom {number}, size {size}"
+    if len(atom) > 1:
+        plot_dictionary(atom.reshape(1, -1), atom.shape, ax=ax)
+    else:
+        for channel in (channels := np.flatnonzero(atom[0].any(axis=0))):
+            ax.plot(atom[0, :, channel], color=f"C{channel}")
+        if atom.shape[2] > 1 and len(channels):
+            first, last = channels[[0, -1]]
+            title += f"\nchannel {first}" if first == last else f"\nchannels {first}–{last}"
+        ax.set_axis_off()
+    ax.set_title(title, fontsize="small")
+
+
+def _stacked(series: np.ndarray) -> np.ndarray:
+    """Channels (length, n_channels), each scaled into a band around minus its number."""
+    low, high = np.fmin.reduce(series), np.fmax.reduce(series)
+    bands = 0.9 * (series - (low + high) / 2) / np.where(high > low, high - low, 1)
+    return bands - np.arange(series.shape[1])
+
+
+def _draw_series(ax: Axes, lines: np.ndarray, evidence: np.ndarray, colours: dict) -> AxesImage:
+    length, n_channels = lines.shape
+    ax.plot(lines, color="black", linewidth=0.7)
+    headroom = 0.12 * n_channels  # for the legend
+    extent = (-0.5, length - 0.5, 0.5 - n_channels, 0.5)
+    shown = ax.imshow(evidence[None], extent=extent, aspect="auto", alpha=0.5, **colours)
+    ax.set(xlabel="step", ylim=(extent[2], extent[3] + headroom))
+    numbers = np.arange(0, n_channels * (n_channels > 1), -(-n_channels // 32))
+    ax.set_yticks(-numbers, [f"channel {number}" for number in numbers])
+    return shown
+
+
+def _draw_match(ax: Axes, lines: np.ndarray, match: Any, atom: np.ndarray, colour: str) -> None:
+    """An atom (n_taps, n_channels) at the height, tilt and strength that fit the series best."""
+    # A match that reaches past an end of the series has been cut short there.
+    start = match.start if match.start > 0 else match.stop - match.size
+    taps = start - 0.5 + (np.arange(len(atom)) + 0.5) * match.size / len(atom)
+    steps, line = np.arange(match.start, match.stop), lines[match.start : match.stop, match.channel]
+    terms = np.vander(steps - match.start, 3).astype(float)
+    terms[:, 0], known = np.interp(steps, taps, atom[:, match.channel]), ~np.isnan(line)
+    fitted = terms @ np.linalg.lstsq(terms[known], line[known])[0]
+    name = f"atom {match.atom}, size {match.size}"
+    ax.plot(steps, fitted, color=colour, linewidth=2.2, alpha=0.85, label=name)
 
 
 def _estimator_in(model: Any) -> Any:

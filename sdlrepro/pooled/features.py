@@ -1,165 +1,202 @@
-"""From inputs to pooled codes, with a dictionary for each size of patch, and the way back."""
+"""From inputs to features through every dictionary and every pooling, and the way back."""
 
-import math
-import warnings
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from typing import NamedTuple, Self
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate, groupby, pairwise
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from sdlrepro.coding.solvers import lasso_codes
-from sdlrepro.learning.dictionary import improve_dictionary, sample_atoms
-from sdlrepro.pooled.kernel import pool_codes, trace_back
-from sdlrepro.pooled.scales import Scale, Shape
+from sdlrepro._base.threads import in_threads
+from sdlrepro.data.layout import series_lengths
+from sdlrepro.pooled.dictionaries import Dictionary
+from sdlrepro.pooled.geometry import Grid, Shape
+from sdlrepro.pooled.kernel import Sums, sum_codes, trace_back
+from sdlrepro.pooled.pooling import POOLINGS, MeanCodes, Pooling, Summed
+from sdlrepro.pooled.units import Units
+from sdlrepro.pooled.views import Bridged, bridge
 
-_LEVEL_WEIGHT = 0.03  # of a patch's mean beside its code: about that of a few atoms
-_ROOT_OFFSET = 1e-5  # keeps the square root's slope finite
-_LEAST_ENERGY = 0.02  # for each window; features much weaker than this are not scaled up
-_FLOOR = 0.3  # of the mean patch's energy; patches much fainter than this stay faint
-_FLAT = 1e-10  # a patch's variance, below which it is only rounding
-_FARTHEST = 1e6  # standard deviations; squares of more would strain float32
-_N_PATCHES = 40_000  # to learn a dictionary from,
-_N_VALUES = 2**24  # unless they are very large
-_N_STEPS = 200
+Result = TypeVar("Result")
 
 
-class Units(NamedTuple):
-    """Each channel's mean and standard deviation in training."""
+class Block(NamedTuple):
+    """Some inputs of one width, which are worked on together."""
 
-    centres: np.ndarray
-    spreads: np.ndarray
+    rows: np.ndarray
+    width: int
 
-    def standardise(self, inputs: np.ndarray) -> np.ndarray:
-        """Rounding to float32 comes last, which gives the same numbers in any unit."""
-        scores = (inputs.astype(np.float64) - self.centres) / self.spreads
-        return scores.clip(-_FARTHEST, _FARTHEST).astype(np.float32)
+    def of(self, inputs: np.ndarray) -> np.ndarray:
+        return inputs[self.rows, :, : self.width]
 
 
-def measure_units(inputs: np.ndarray) -> Units:
-    """Of inputs (n, height, width, channels), a block at a time."""
-    lowest, highest = (
-        extreme(inputs, (0, 1, 2)).astype(np.float64) for extreme in (np.min, np.max)
-    )
-    varies = highest > lowest
-    # In units of the range, squares cannot overflow. A constant channel's unit is its own size.
-    spans = np.where(varies, highest - lowest, np.where(highest == 0, 1, abs(highest)))
-    sums, size = np.zeros((2, len(spans))), Shape(*inputs.shape[1:]).block_size
-    for first in range(0, len(inputs), size):
-        values = (inputs[first : first + size].reshape(-1, len(spans)) - lowest) / spans
-        sums += values.sum(axis=0), np.vecdot(values.T, values.T)
-    mean, square = sums / (inputs.size / len(spans))
-    return Units(lowest + spans * mean, spans * np.where(varies, np.sqrt(square - mean**2), 1))
+def blocks_of(inputs: np.ndarray, rows: np.ndarray | None = None, most: int = 256) -> list[Block]:
+    """Inputs (n, height, width, channels), or some rows of them. No block has a series' padding."""
+    shape, rows = Shape(*inputs.shape[1:]), np.arange(len(inputs)) if rows is None else rows
+    widths = np.full(len(rows), shape.width)
+    if shape.is_series:
+        for place in np.flatnonzero(np.isnan(inputs[rows, 0, -1]).all(axis=1)):
+            [widths[place]] = series_lengths(inputs[rows[place], None])
+    blocks = []
+    for width in np.unique(widths).tolist():
+        own, size = rows[widths == width], min(shape._replace(width=width).block_size, most)
+        blocks += [Block(own[first : first + size], width) for first in range(0, len(own), size)]
+    return blocks
 
 
-@dataclass(frozen=True)
-class PatchCoder:
-    """One scale's dictionary. Its methods take samples as `Scale.lay_out` gives them."""
+class Traced(NamedTuple):
+    """One dictionary's part in a loss L."""
 
-    scale: Scale
-    atoms: np.ndarray  # (k, channels·rows·columns)
-    kappa: float
-    floor: float  # patches are divided by √(‖x‖² + floor)
-
-    @property
-    def n_features(self) -> int:
-        return (len(self.atoms) + 2 * self.scale.shape.n_channels) * self.scale.n_pools
-
-    def pool(self, samples: np.ndarray) -> np.ndarray:
-        """The mean code in each window, (n_samples, n_features)."""
-        pooled = pool_codes(samples, self.scale.patching, self.atoms, self.kappa, self.floor)
-        pooled[:, len(self.atoms) :] *= _LEVEL_WEIGHT
-        return pooled[..., : self.scale.n_pools].reshape(len(samples), -1)
-
-    def normalise(self, pooled: np.ndarray) -> np.ndarray:
-        """The features: square roots, scaled to about unit norm."""
-        roots, norms = self._roots(pooled)
-        return roots / norms
-
-    def trace_back(
-        self, samples: np.ndarray, pooled: np.ndarray, by_features: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """From ∂L/∂features to ∂L/∂atoms, and to gᵀα for each patch, (n_samples, n_patches)."""
-        roots, norms = self._roots(pooled)
-        by_roots = (by_features - roots * np.vecdot(by_features, roots)[:, None] / norms**2) / norms
-        slopes = by_roots / (2 * (roots + math.sqrt(_ROOT_OFFSET)))
-        patching, n_pools = self.scale.patching, self.scale.n_pools
-        slopes = slopes.reshape(len(samples), -1, n_pools)
-        slopes[:, len(self.atoms) :] *= _LEVEL_WEIGHT
-        by_pooled = np.pad(slopes, [(0, 0), (0, 0), (0, patching.windows.shape[1] - n_pools)])
-        return trace_back(samples, patching, self.atoms, self.kappa, self.floor, by_pooled)
-
-    def _roots(self, pooled: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        roots = np.sqrt(pooled + _ROOT_OFFSET) - math.sqrt(_ROOT_OFFSET)
-        energies = np.vecdot(roots, roots) + _LEAST_ENERGY * self.scale.n_pools
-        return roots, np.sqrt(energies)[:, None]
-
-
-def learn_coder(
-    inputs: np.ndarray, scale: Scale, n_atoms: int, kappa: float, rng: np.random.Generator
-) -> PatchCoder:
-    """A reconstructive dictionary, Eq. (2) with α ≥ 0, from patches of standardised inputs."""
-    samples, (corners, runs, run_length, _) = scale.lay_out(inputs), scale.patching
-    total = len(samples) * len(corners)
-    drawn = rng.choice(total, min(_N_PATCHES, _N_VALUES // (runs.size * run_length), total), False)
-    owners, places = np.divmod(drawn, len(corners))
-    runs_from = np.lib.stride_tricks.sliding_window_view(samples, run_length, axis=1)
-    patches = runs_from[owners[:, None, None], corners[places, None, None] + runs]
-    patches = (patches - patches.mean(axis=(2, 3), keepdims=True)).reshape(len(patches), -1)
-    energies = np.vecdot(patches, patches)
-    varied = energies[energies > _FLAT * patches.shape[1]]
-    # A mean lets rare events stand out from noise. The cap keeps a glitch from drowning all else.
-    floor = _FLOOR * float(varied.clip(0, np.quantile(varied, 0.99)).mean()) if len(varied) else 1.0
-    patches /= np.sqrt(energies + floor)[:, None]
-    patches = patches[np.vecdot(patches, patches) > (kappa / 2) ** 2]  # the others' code is zero
-    if kappa > 1 and len(patches) < len(varied) / 100:
-        warnings.warn(f"kappa={kappa:g} leaves nearly all codes zero. Try kappa=0.3.", stacklevel=2)
-    atoms = sample_atoms(patches, n_atoms, rng)
-    if len(patches):
-        steps = improve_dictionary(atoms, patches, lambda X, D: lasso_codes(X, D, kappa, True), rng)
-        for _ in range(min(_N_STEPS, 10 + len(patches) // 50)):
-            next(steps)
-    return PatchCoder(scale, atoms, kappa, floor)
-
-
-class Coded(NamedTuple):
-    """Some inputs on their way to features, with a part for each scale."""
-
-    samples: list[np.ndarray]
-    pooled: list[np.ndarray]
-    features: np.ndarray  # (n_samples, n_features)
+    dictionary: Dictionary
+    grid: Grid
+    by_atoms: np.ndarray  # ∂L/∂atoms
+    shares: np.ndarray  # as `kernel.trace_back` gives them
 
 
 @dataclass(frozen=True)
 class Extractor:
-    units: Units
-    coders: list[PatchCoder]
+    """Its methods take the inputs of one block. No sample's result depends on another."""
 
-    @property
-    def n_features(self) -> int:
-        return sum(coder.n_features for coder in self.coders)
+    units: Units
+    dictionaries: list[Dictionary]
+    pooling_names: tuple[str, ...]
 
     @property
     def shape(self) -> Shape:
-        return self.coders[0].scale.shape
+        return self.dictionaries[0].scale.shape
 
-    def with_windows(self, n_windows: int) -> Self:
-        coders = [replace(c, scale=replace(c.scale, n_windows=n_windows)) for c in self.coders]
-        return replace(self, coders=coders)
+    @property
+    def poolings(self) -> list[Pooling]:
+        return [POOLINGS[name] for name in self.pooling_names]
 
-    def code(self, inputs: np.ndarray) -> Coded:
-        """For inputs (n, height, width, channels). No sample's result depends on another."""
-        standard = self.units.standardise(inputs)
-        samples = [coder.scale.lay_out(standard) for coder in self.coders]
-        pooled = list(map(PatchCoder.pool, self.coders, samples))
-        return Coded(
-            samples, pooled, np.hstack(list(map(PatchCoder.normalise, self.coders, pooled)))
-        )
+    @property
+    def window_counts(self) -> tuple[int, ...]:
+        return tuple(each.n_windows for each in self.poolings if isinstance(each, MeanCodes))
+
+    @property
+    def n_features(self) -> int:
+        return self._places[-1][-1].stop
+
+    def columns_of(self, pooling_name: str) -> slice:
+        """A pooling's features lie together."""
+        own = self._places[self.pooling_names.index(pooling_name)]
+        return slice(own[0].start, own[-1].stop)
+
+    def by_size(self) -> dict[int, list[Dictionary]]:
+        """The dictionaries of a size lie together, and their atoms are numbered through."""
+        return {size: list(own) for size, own in groupby(self.dictionaries, lambda d: d.scale.size)}
+
+    def prepare(self, inputs: np.ndarray) -> Bridged:
+        return prepare(self.units, inputs)
+
+    def code(self, inputs: Bridged) -> Iterator[Summed]:
+        """Each dictionary's sums, one after another."""
+        counts = self.window_counts
+        ends = pairwise(accumulate(map(self.shape.count_windows, counts), initial=0))
+        columns = {count: slice(*own) for count, own in zip(counts, ends, strict=True)}
+        for dictionary, grid in zip(self.dictionaries, self._grids(inputs), strict=True):
+            job = dictionary.job(inputs, grid, counts)
+            yield Summed(job, sum_codes(job, len(counts) < len(self.pooling_names)), columns)
+
+    def features(self, inputs: Bridged, coded: list[Summed] | None = None) -> np.ndarray:
+        """(n, n_features), ordered by pooling, dictionary, atom and window."""
+        features = np.empty((len(inputs.values), self.n_features), inputs.values.dtype)
+        for index, summed in enumerate(coded or self.code(inputs)):
+            for pooling, places in zip(self.poolings, self._places, strict=True):
+                features[:, places[index]] = pooling.features(summed)
+        return features
 
     def trace_back(
-        self, coded: Coded, by_features: np.ndarray
-    ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """`PatchCoder.trace_back` at each scale."""
-        ends = np.cumsum([coder.n_features for coder in self.coders])
-        parts = np.split(by_features, ends[:-1], axis=1)
-        return map(PatchCoder.trace_back, self.coders, coded.samples, coded.pooled, parts)
+        self, inputs: Bridged, coded: list[Summed], by_features: np.ndarray
+    ) -> Iterator[Traced]:
+        """From ∂L/∂features, for each dictionary in turn."""
+        steps = [pooling.trace_back for pooling in self.poolings]
+        return self._go_back(inputs, coded, by_features, steps, by_atom=False)
+
+    def share_out(
+        self, inputs: Bridged, coded: list[Summed], credits: np.ndarray, by_atom: bool
+    ) -> Iterator[Traced]:
+        """Share each feature's credit among the patches that made it, in proportion."""
+        steps = [pooling.share_out for pooling in self.poolings]
+        return self._go_back(inputs, coded, credits, steps, by_atom)
+
+    def sum_by_atom(self, by_features: np.ndarray) -> list[np.ndarray]:
+        """For each dictionary, the sum (n, k) over each atom's features."""
+        sums = [np.zeros((len(by_features), len(each.atoms))) for each in self.dictionaries]
+        for pooling, places in zip(self.poolings, self._places, strict=True):
+            width = pooling.size(self.shape, 1) - pooling.size(self.shape, 0)  # for each atom
+            for own, columns in zip(sums, places, strict=True):
+                own += (
+                    by_features[:, columns][:, : own.shape[1] * width]
+                    .reshape(*own.shape, width)
+                    .sum(2)
+                )
+        return sums
+
+    def _go_back(
+        self,
+        inputs: Bridged,
+        coded: list[Summed],
+        by_features: np.ndarray,
+        steps: Sequence[Callable[[Summed, np.ndarray, Sums], None]],
+        by_atom: bool,
+    ) -> Iterator[Traced]:
+        for index, (summed, grid) in enumerate(zip(coded, self._grids(inputs), strict=True)):
+            slopes = Sums(*map(np.zeros_like, summed.sums))
+            for step, places in zip(steps, self._places, strict=True):
+                step(summed, by_features[:, places[index]], slopes)
+            traced = trace_back(summed.job, summed.sums, slopes, by_atom)
+            yield Traced(self.dictionaries[index], grid, *traced)
+
+    def _grids(self, inputs: Bridged) -> list[Grid]:
+        scales = [dictionary.scale for dictionary in self.dictionaries]
+        grids = {scale: scale.grid(inputs.values.shape[2]) for scale in dict.fromkeys(scales)}
+        return [grids[scale] for scale in scales]
+
+    @cached_property
+    def _places(self) -> list[list[slice]]:
+        """The features of each pooling and dictionary."""
+        sizes = [p.size(d.shape, len(d.atoms)) for p in self.poolings for d in self.dictionaries]
+        places = (slice(*ends) for ends in pairwise(accumulate(sizes, initial=0)))
+        return [[next(places) for _ in self.dictionaries] for _ in self.poolings]
+
+
+class Features(NamedTuple):
+    """The features of a training set, which are made when they are asked for."""
+
+    extractor: Extractor
+    inputs: np.ndarray
+    n_jobs: int | None
+    on_progress: Callable[[int], Any]  # is told how many more samples are done
+
+    def map(
+        self, function: Callable[[np.ndarray], Result], rows: np.ndarray
+    ) -> Iterator[tuple[np.ndarray, Result]]:
+        """For each block of these rows, its own rows, and the function of its features."""
+
+        def compute(block: Block) -> tuple[np.ndarray, Result]:
+            prepared = self.extractor.prepare(block.of(self.inputs))
+            return block.rows, function(self.extractor.features(prepared))
+
+        for own, result in in_threads(compute, blocks_of(self.inputs, rows), self.n_jobs):
+            self.on_progress(len(own))
+            yield own, result
+
+    def of(self, rows: np.ndarray) -> np.ndarray:
+        features = np.empty((len(rows), self.extractor.n_features), np.float32)
+        places = np.empty(len(self.inputs), dtype=int)
+        places[rows] = np.arange(len(rows))
+        for own, part in self.map(np.asarray, rows):
+            features[places[own]] = part
+        return features
+
+
+def class_means(features: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """(n_classes, n_features). A feature that no sample of a class has is NaN."""
+    owns = (features[y == label] for label in range(y.max() + 1))
+    with np.errstate(invalid="ignore"):
+        return np.array([np.nansum(own, axis=0) / np.sum(own == own, axis=0) for own in owns])
+
+
+def prepare(units: Units, inputs: np.ndarray) -> Bridged:
+    return bridge(units.clip(units.standardise(inputs)))

@@ -1,74 +1,84 @@
-"""The classifier on pooled features: linear in all of them, and quadratic in their main axes."""
+"""The classifier on pooled features. `svm_head` fits it for images, and `ridge_head` for series."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
-from scipy import linalg
 
+from sdlrepro.pooled.calibration import Calibration
+from sdlrepro.pooled.features import Features
 from sdlrepro.pooled.svm import Design, Weights
 
-_MAX_AXES = 768
-_MANY_SAMPLES = 20_000
-_SQUARED_AXES = (96, 160)  # with fewer samples, and with more
-_BIAS = 0.5  # the constant feature
 _LEAST_ENERGY = 0.1  # a vector much shorter than its root is not scaled up
 
 
-class Axes(NamedTuple):
-    """Principal axes of the features, scaled so that z and u have a mean square of about 1."""
-
-    centre: np.ndarray  # (n_features,)
-    linear: np.ndarray  # (m, n_features)
-    squared: np.ndarray  # (r, n_features)
-
-    def design(self, features: np.ndarray) -> Design:
-        centred = features - self.centre
-        z = np.pad(centred @ self.linear.T, [(0, 0), (0, 1)], constant_values=_BIAS)
-        return Design(z, _bounded(centred @ self.squared.T)[0])
-
-
-def find_axes(features: np.ndarray, n_samples: int) -> Axes:
-    """For a training set of `n_samples`, from the features of at most a few thousand of them."""
-    centre = features.mean(axis=0, dtype=np.float64).astype(features.dtype)
-    centred = features - centre
-    sums, vectors = linalg.eigh(centred @ centred.T, driver="evd", overwrite_a=True)
-    n_axes = min(np.count_nonzero(sums > max(1e-6 * sums[-1], 1e-10)), _MAX_AXES)
-    sums, vectors = sums[::-1][:n_axes], vectors[:, ::-1][:, :n_axes]
-    directions, variances = (vectors / np.sqrt(sums)).T @ centred, sums / len(features)
-    # Half-way to whitening, so that the first few axes do not make up all of the products.
-    spreads = np.sqrt(variances[: _SQUARED_AXES[n_samples > _MANY_SAMPLES]])
-    squared = directions[: len(spreads)] / np.sqrt(spreads * spreads.sum())[:, None]
-    return Axes(centre, directions / np.sqrt(variances.sum()), squared)
-
-
-def _bounded(vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    norms = np.sqrt(np.vecdot(vectors, vectors) + _LEAST_ENERGY)[:, None]
-    return vectors / norms, norms
-
-
 class Head(NamedTuple):
-    """Class c scores w_cᵀ(f − centre) + uᵀA_c u + b_c, where u is P(f − centre), normalised."""
+    """Class c scores w_cᵀg + uᵀA_c u + b_c.
 
-    centre: np.ndarray  # (n_features,)
-    projection: np.ndarray  # (r, n_features) P
-    linear: np.ndarray  # (n_classes, n_features) w
+    g is the features, with the last ones bent, less their centre. u is Pg, normalised.
+    """
+
+    knots: np.ndarray  # (n_ramps + 1, n_bent) as `bend` takes them
+    centre: np.ndarray  # (m,)
+    projection: np.ndarray  # (r, m) P; a linear head has no rows
+    linear: np.ndarray  # (n_classes, m) w
     squared: np.ndarray  # (n_classes, r, r) A
     bias: np.ndarray  # (n_classes,)
 
+    @property
+    def is_linear(self) -> bool:
+        return not len(self.projection)
+
+    def centred(self, features: np.ndarray) -> np.ndarray:
+        """g. What a gap has left unknown is taken to be as usual."""
+        centred = bend(features, self.knots) - self.centre
+        centred[np.isnan(centred)] = 0
+        return centred
+
     def scores(self, features: np.ndarray) -> np.ndarray:
         """(n_samples, n_classes). A class aims at +1 on its own samples and at −1 on the others."""
-        centred = features - self.centre
-        design = Design(centred, _bounded(centred @ self.projection.T)[0])
+        centred = self.centred(features)
+        design = Design(centred, bounded(centred @ self.projection.T)[0])
         return Weights(self.linear, self.squared).scores(design) + self.bias
 
     def trace_back(self, features: np.ndarray, by_scores: np.ndarray) -> np.ndarray:
-        """From ∂L/∂scores to ∂L/∂features."""
-        u, norms = _bounded((features - self.centre) @ self.projection.T)
+        """From ∂L/∂scores to ∂L/∂features. No atom acts on the bent ones, so they get zero."""
+        u, norms = bounded(self.centred(features) @ self.projection.T)
         by_u = 2 * np.einsum("ic,cir->ir", by_scores, u @ self.squared)
         by_projected = (by_u - u * np.vecdot(by_u, u)[:, None]) / norms
-        return by_scores @ self.linear + by_projected @ self.projection
+        by_centred = by_scores @ self.linear + by_projected @ self.projection
+        by_features = by_centred[:, : features.shape[1]]
+        by_features[:, features.shape[1] - self.knots.shape[1] :] = 0
+        return np.where(np.isnan(features), 0, by_features)
 
 
-def assemble(axes: Axes, weights: Weights) -> Head:
-    linear, bias = weights.linear[:, :-1] @ axes.linear, _BIAS * weights.linear[:, -1]
-    return Head(axes.centre, axes.squared, linear, weights.squared, bias)
+class HeadFitter(Protocol):
+    """It validates its own settings when it is made, and then keeps them."""
+
+    folds: np.ndarray  # (n_samples,) the fold that holds each sample out, or −1
+    scores: np.ndarray  # (n_samples, n_classes) by heads that had not seen the sample
+    calibration: Calibration
+    class_means: np.ndarray  # (n_classes, n_features)
+
+    def head(self, without_fold: int | None = None) -> Head: ...
+
+    def renew(self, features: Features) -> None:
+        """Take the features of atoms that have moved."""
+
+
+def bend(features: np.ndarray, knots: np.ndarray) -> np.ndarray:
+    """Replace each of the last features by ramps that rise from 0 at one knot to 1 at the next.
+
+    A linear head can then give such a feature any effect, and no value can have a large one.
+    """
+    if not knots.size:
+        return features
+    straight, bent = np.split(features, [-knots.shape[1]], axis=1)
+    knots = knots.astype(features.dtype)
+    ramps = (bent[:, None] - knots[:-1]) / np.diff(knots, axis=0)
+    return np.hstack([straight, ramps.clip(0, 1).reshape(len(features), -1)])
+
+
+def bounded(vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The rows at about unit norm, and what they were divided by."""
+    norms = np.sqrt(np.vecdot(vectors, vectors) + _LEAST_ENERGY)[:, None]
+    return vectors / norms, norms

@@ -1,6 +1,7 @@
-"""Cutting patches, coding them and pooling their codes in one pass, and the way back.
+"""Cutting patches, coding them and summing up their codes in one pass, and the way back.
 
 Only one group of patches exists at a time. All the floating-point arrays of a call have one dtype.
+tests/pooled/oracle.py does the same in plain NumPy.
 """
 
 from typing import NamedTuple
@@ -8,58 +9,64 @@ from typing import NamedTuple
 import numpy as np
 
 from sdlrepro.coding.compiler import inlined, kernel
-from sdlrepro.coding.simd import LANES, add, load, multiply, multiply_add, splat, store, total, zero
+from sdlrepro.coding.simd import LANES, load, multiply_add, splat, store, zero
 from sdlrepro.coding.support import add_scaled, dot
 from sdlrepro.coding.workspace import aligned_rows
-from sdlrepro.pooled.rounds import GROUP, Group, code_group, new_group
+from sdlrepro.pooled.cutting import Cutter, Patching, cut, measure, new_cutter
+from sdlrepro.pooled.encoder import GROUP, Group, code_group, new_group
+
+# The rows of `Sums.by_atom`. A patch has the code α, the norm r before it was normalised, and the
+# push p = max(Dᵀx − κ/2, 0), which is what each atom's code would be if it had no rivals.
+LARGEST = 0  # max α
+LOUDNESS = 1  # Σ α·r
+CLOSEST = 2  # max p
+LOUDEST = 3  # max p·r
+FREQUENCY = 4  # how often p exceeds CLEAR_PUSH
+N_STATISTICS = 5
+CLEAR_PUSH = 0.15
 
 
-class Patching(NamedTuple):
-    """Where the patches of a flat sample lie. A patch is made of runs of adjacent values."""
+class Job(NamedTuple):
+    """The patches of some samples, and how they are coded."""
 
-    corners: np.ndarray  # (n_patches,) where each patch begins
-    runs: np.ndarray  # (n_channels, n_runs) where each run begins, counted from the corner
-    run_length: int  # at most 16; a sample must go on for 16 values past the start of each run
-    windows: np.ndarray  # (n_patches, 16) each patch's weight in each pool
+    samples: np.ndarray  # (n, n_values)
+    patching: Patching
+    known: np.ndarray  # (n, n_patches) the others are left out
+    windows: np.ndarray  # (n_patches, whole vectors) each patch's weight in each window
+    atoms: np.ndarray  # (k, n_channels·n_runs·run_length) of at most unit norm
+    kappa: float
+    floor: float
+
+
+class Sums(NamedTuple):
+    """What is kept of the patches. The last two have no rows unless details are asked for."""
+
+    # (n, k + 2·n_channels, n_windows) the weighted sums of the codes, and then of what centring
+    # takes away: the positive and the negative part of each channel's mean.
+    by_window: np.ndarray
+    by_atom: np.ndarray  # (n, N_STATISTICS, k)
+    by_patch: np.ndarray  # (n, n_channels + 1, n_patches) each channel's mean, and r
+
+
+class _Trace(NamedTuple):
+    """The way back, where `Sums` holds the slopes of a loss L."""
+
+    peaks: np.ndarray  # `by_atom` as it was found; a maximum turns infinite once it has been met
+    shares: np.ndarray  # (n, n_patches, 1 or k + 1); without patches on the way forward
+    by_patches: np.ndarray  # (k, whole vectors) Σβxᵀ
+    by_codes: np.ndarray  # (k, k) Σβαᵀ
 
 
 class _Work(NamedTuple):
-    patching: Patching
+    cutter: Cutter
     group: Group
     filters: np.ndarray  # (n_features, width) Dᵀ
     thresholds: np.ndarray  # (width,) −κ/2
-    floor: float
-    inside: np.ndarray  # (16,) 1 in the lanes of a run, and 0 after them
+    windows: np.ndarray
     patches: np.ndarray  # (GROUP, n_features) centred and normalised
     places: np.ndarray  # (GROUP,) which patch each one is
-    levels: np.ndarray  # (n_channels,) the means of the last patch
+    norms: np.ndarray  # (GROUP,) r
     changes: np.ndarray  # (16,) β by slot
-
-
-@inlined
-def _cut(work: _Work, sample: np.ndarray, corner: int, patch: np.ndarray) -> bool:
-    """Centre each channel, and divide by √(‖x‖² + floor). Say if the code can be other than 0."""
-    runs, length, real = work.patching.runs, work.patching.run_length, patch.dtype.type
-    inside, squares = load(work.inside, 0), zero(patch)
-    for channel, starts in enumerate(runs):
-        sums = zero(patch)
-        for start in starts:
-            sums = add(sums, load(sample, corner + start))
-        level = total(multiply(sums, inside)) * real(1 / (len(starts) * length))
-        work.levels[channel] = level
-        for start in starts:
-            centred = add(load(sample, corner + start), splat(-level))
-            squares = multiply_add(centred, centred, squares)
-    energy = total(multiply(squares, inside))
-    if energy <= work.thresholds[0] ** 2 * (energy + work.floor):
-        return False
-    shrink, filled = multiply(inside, splat(real(1) / np.sqrt(energy + real(work.floor)))), 0
-    for channel, starts in enumerate(runs):
-        for start in starts:
-            centred = add(load(sample, corner + start), splat(-work.levels[channel]))
-            store(patch, filled, multiply(shrink, centred))
-            filled += length
-    return True
 
 
 @inlined
@@ -88,148 +95,183 @@ def _correlate(work: _Work, n_patches: int) -> None:
 
 
 @inlined
-def _pool(work: _Work, signal: int, pooled: np.ndarray) -> None:
-    group, window = work.group, work.patching.windows[work.places[signal]]
+def _add_code(work: _Work, signal: int, by_window: np.ndarray) -> None:
+    group, window = work.group, work.windows[work.places[signal]]
     for slot in range(group.depths[signal]):
-        add_scaled(pooled[group.atoms[signal, slot]], group.codes[signal, slot], window, LANES)
+        row = by_window[group.atoms[signal, slot]]
+        add_scaled(row, group.codes[signal, slot], window, len(window))
 
 
 @inlined
-def _differentiate(
-    work: _Work, signal: int, by_pooled: np.ndarray, by_patches: np.ndarray, by_codes: np.ndarray
-) -> float:
-    """With g = ∂L/∂α and β = (G_A + ρI)⁻¹g_A, add βxᵀ and βαᵀ to their sums, and return gᵀα."""
-    group, window = work.group, work.patching.windows[work.places[signal]]
+def _add_details(work: _Work, signal: int, by_atom: np.ndarray) -> None:
+    group, norm, real = work.group, work.norms[signal], by_atom.dtype.type
+    for slot in range(group.depths[signal]):
+        atom, code = group.atoms[signal, slot], group.codes[signal, slot]
+        by_atom[LARGEST, atom] = max(by_atom[LARGEST, atom], code)
+        by_atom[LOUDNESS, atom] += code * norm
+    pushes, closest = group.pushes[signal], by_atom[CLOSEST]
+    loudest, frequency = by_atom[LOUDEST], by_atom[FREQUENCY]
+    for atom in range(len(closest)):
+        push = pushes[atom]
+        closest[atom] = push if push > closest[atom] else closest[atom]
+        loudest[atom] = push * norm if push * norm > loudest[atom] else loudest[atom]
+        frequency[atom] += real(1) if push > real(CLEAR_PUSH) else real(0)
+
+
+@inlined
+def _is_peak(peaks: np.ndarray, atom: int, value: float) -> bool:
+    """True for the first patch that gave a maximum."""
+    if value <= 0 or value < peaks[atom]:
+        return False
+    peaks[atom] = np.inf
+    return True
+
+
+@inlined
+def _trace_code(work: _Work, signal: int, slopes: Sums, trace: _Trace, index: int) -> None:
+    """With g = ∂L/∂α and β = (G_A + ρI)⁻¹g_A, add βxᵀ, βαᵀ and the shares g·α to their sums."""
+    group, place, by_atom = work.group, work.places[signal], slopes.by_atom[index]
     atoms, code, depth = group.atoms[signal], group.codes[signal], group.depths[signal]
-    changes, share = zero(code), 0.0
+    window, shares, changes = work.windows[place], trace.shares[index, place], zero(code)
     for slot in range(depth):
-        slope = dot(window, by_pooled[atoms[slot]], 0, LANES)
+        atom = atoms[slot]
+        slope = dot(window, slopes.by_window[index, atom], 0, len(window))
+        if len(by_atom):
+            slope += by_atom[LOUDNESS, atom] * work.norms[signal]
+            if _is_peak(trace.peaks[index, LARGEST], atom, code[slot]):
+                slope += by_atom[LARGEST, atom]
         changes = multiply_add(splat(slope), load(group.inverses[signal], slot * LANES), changes)
-        share += slope * code[slot]
+        shares[atom if len(shares) > 1 else np.uint32(0)] += slope * code[slot]
     store(work.changes, 0, changes)
     for slot in range(depth):
-        add_scaled(
-            by_patches[atoms[slot]], work.changes[slot], work.patches[signal], len(work.filters)
-        )
+        change = work.changes[slot]
+        add_scaled(trace.by_patches[atoms[slot]], change, work.patches[signal], len(work.filters))
         for other in range(depth):
-            by_codes[atoms[slot], atoms[other]] += work.changes[slot] * code[other]
-    return share
+            trace.by_codes[atoms[slot], atoms[other]] += change * code[other]
 
 
 @inlined
-def _visit_sample(
-    work: _Work,
-    sample: np.ndarray,
-    pooled: np.ndarray,
-    shares: np.ndarray,
-    by_patches: np.ndarray,
-    by_codes: np.ndarray,
-) -> None:
-    corners, windows = work.patching.corners, work.patching.windows
-    n_atoms, backwards, n_waiting = len(work.group.effects), len(shares) > 0, 0
-    for place in range(len(corners)):
-        if _cut(work, sample, corners[place], work.patches[np.uintp(n_waiting)]):
-            work.places[np.uintp(n_waiting)] = place
-            n_waiting += 1
-        for channel, level in enumerate(work.levels):
-            row = pooled[np.uintp(n_atoms + 2 * channel + (level < 0))]
-            if backwards:
-                shares[place] += abs(level) * dot(windows[place], row, 0, LANES)
-            else:
-                add_scaled(row, abs(level), windows[place], LANES)
-        if n_waiting == GROUP or place == len(corners) - 1:
-            _correlate(work, n_waiting)
-            code_group(work.group, n_waiting)
-            for signal in range(n_waiting):
-                if backwards:
-                    share = _differentiate(work, signal, pooled, by_patches, by_codes)
-                    shares[work.places[signal]] += share
+def _trace_pushes(work: _Work, signal: int, by_atom: np.ndarray, trace: _Trace, index: int) -> None:
+    """A push is linear in its atom. A count has no slope, but each patch in it has a share."""
+    shares, peaks = trace.shares[index, work.places[signal]], trace.peaks[index]
+    pushes, norm, real = work.group.pushes[signal], work.norms[signal], by_atom.dtype.type
+    for atom in range(by_atom.shape[1]):
+        push, slope = pushes[atom], real(0)
+        if _is_peak(peaks[CLOSEST], atom, push):
+            slope += by_atom[CLOSEST, atom]
+        if _is_peak(peaks[LOUDEST], atom, push * norm):
+            slope += by_atom[LOUDEST, atom] * norm
+        if slope != 0:
+            add_scaled(trace.by_patches[atom], slope, work.patches[signal], len(work.filters))
+        counted = by_atom[FREQUENCY, atom] if push > real(CLEAR_PUSH) else real(0)
+        shares[atom if len(shares) > 1 else 0] += slope * push + counted
+
+
+@inlined
+def _visit_group(work: _Work, n_signals: int, sums: Sums, trace: _Trace, index: int) -> None:
+    _correlate(work, n_signals)
+    code_group(work.group, n_signals)
+    by_window, by_atom = sums.by_window[index], sums.by_atom[index]
+    for signal in range(n_signals):
+        if trace.shares.shape[1]:
+            _trace_code(work, signal, sums, trace, index)
+            if len(by_atom):
+                _trace_pushes(work, signal, by_atom, trace, index)
+        else:
+            _add_code(work, signal, by_window)
+            if len(by_atom):
+                _add_details(work, signal, by_atom)
+
+
+@inlined
+def _visit_sample(work: _Work, job: Job, sums: Sums, trace: _Trace, index: int) -> None:
+    sample, known, shares = job.samples[index], job.known[index], trace.shares[index]
+    by_window, by_patch = sums.by_window[index], sums.by_patch[index]
+    cutter, n_atoms, n_waiting = work.cutter, len(job.atoms), 0
+    for place in range(len(known)):
+        if known[place]:
+            energy, window = measure(cutter, sample, place), work.windows[place]
+            if energy > work.thresholds[0] ** 2 * (energy + cutter.floor):  # else the code is 0
+                signal = np.uintp(n_waiting)
+                cut(cutter, sample, place, energy, work.patches[signal])
+                work.places[signal], work.norms[signal] = place, np.sqrt(energy)
+                n_waiting += 1
+            for channel, level in enumerate(cutter.levels):
+                row = by_window[np.uintp(n_atoms + 2 * channel + (level < 0))]
+                if len(shares):
+                    shares[place, -1] += abs(level) * dot(window, row, 0, len(window))
                 else:
-                    _pool(work, signal, pooled)
+                    add_scaled(row, abs(level), window, len(window))
+            if len(by_patch):
+                for channel, level in enumerate(cutter.levels):
+                    by_patch[channel, place] = level
+                by_patch[-1, place] = np.sqrt(energy)
+        if n_waiting == GROUP or place == len(known) - 1:
+            _visit_group(work, n_waiting, sums, trace, index)
             n_waiting = 0
 
 
 @kernel
-def _visit(
-    samples: np.ndarray,
-    patching: Patching,
-    atoms: np.ndarray,
-    gram: np.ndarray,
-    kappa: float,
-    floor: float,
-    pooled: np.ndarray,
-    shares: np.ndarray,
-    by_patches: np.ndarray,
-    by_codes: np.ndarray,
-) -> None:
-    """Fill `pooled` if `shares` has no columns. Else read it as a gradient, and fill the rest."""
-    (n_atoms, n_features), n_channels, real = atoms.shape, len(patching.runs), samples.dtype
+def _visit(gram: np.ndarray, job: Job, sums: Sums, trace: _Trace) -> None:
+    """Fill `sums`; or, if `trace` has shares, read them as slopes and fill `trace`."""
+    (n_atoms, n_features), real = job.atoms.shape, gram.dtype
     group = new_group(gram)
     filters = aligned_rows(n_features, group.pushes.shape[1], real)
-    patches = aligned_rows(GROUP, by_patches.shape[1] + LANES, real)
+    patches = aligned_rows(GROUP, trace.by_patches.shape[1] + LANES, real)
     filters.fill(0)
     patches.fill(0)
     thresholds = np.zeros(filters.shape[1], real)
-    inside = np.zeros(LANES, real)
     for atom in range(n_atoms):
-        thresholds[atom] = -kappa / 2
+        thresholds[atom] = -job.kappa / 2
         for feature in range(n_features):
-            filters[feature, atom] = atoms[atom, feature]
-    for value in range(patching.run_length):
-        inside[value] = 1
-    places, levels = np.zeros(GROUP, np.uint32), np.zeros(n_channels, real)
-    changes = np.zeros(LANES, real)
+            filters[feature, atom] = job.atoms[atom, feature]
     work = _Work(
-        patching, group, filters, thresholds, floor, inside, patches, places, levels, changes
+        cutter=new_cutter(job.samples, job.patching, job.floor),
+        group=group,
+        filters=filters,
+        thresholds=thresholds,
+        windows=job.windows,
+        patches=patches,
+        places=np.zeros(GROUP, np.uint32),
+        norms=np.zeros(GROUP, real),
+        changes=np.zeros(LANES, real),
     )
-    for index in range(len(samples)):
-        _visit_sample(work, samples[index], pooled[index], shares[index], by_patches, by_codes)
+    for index in range(len(job.samples)):
+        _visit_sample(work, job, sums, trace, index)
 
 
-def pool_codes(
-    samples: np.ndarray, patching: Patching, atoms: np.ndarray, kappa: float, floor: float
-) -> np.ndarray:
-    """Each window's sum of the patches' codes, (n_samples, k + 2·n_channels, 16).
+def sum_codes(job: Job, detailed: bool) -> Sums:
+    """Code every known patch, and keep the sums."""
+    (n, n_patches), n_channels, real = job.known.shape, len(job.patching.runs), job.samples.dtype
+    sums = Sums(
+        np.zeros((n, len(job.atoms) + 2 * n_channels, job.windows.shape[1]), real),
+        np.zeros((n, N_STATISTICS * detailed, len(job.atoms)), real),
+        np.zeros((n, (n_channels + 1) * detailed, n_patches), real),
+    )
+    _run(job, sums, sums.by_atom, np.zeros((n, 0, 0), real))
+    return sums
 
-    The last rows pool what centring takes away: the positive and the negative part of each
-    channel's mean. Atoms (k, n_channels·n_runs·run_length) have at most unit norm.
-    """
-    pooled = np.zeros((len(samples), len(atoms) + 2 * len(patching.runs), LANES), samples.dtype)
-    _run(samples, patching, atoms, kappa, floor, pooled, 0)
-    return pooled
 
+def trace_back(job: Job, sums: Sums, slopes: Sums, by_atom: bool) -> tuple[np.ndarray, np.ndarray]:
+    """For L = ⟨slopes, sums⟩ over windows and atoms: ∂L/∂D, and each patch's share of L.
 
-def trace_back(
-    samples: np.ndarray,
-    patching: Patching,
-    atoms: np.ndarray,
-    kappa: float,
-    floor: float,
-    by_pooled: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray]:
-    """For L = ⟨by_pooled, pool_codes(…)⟩: ∂L/∂D, and each patch's share of L in each sample.
-
+    The shares are (n, n_patches, 1), or `by_atom` (n, n_patches, k + 1), with the means' last.
     ∂L/∂D = Σ β(x − Dα)ᵀ − α(Dβ)ᵀ, as in task-driven dictionary learning (Mairal, Bach and Ponce,
     2012). Coding the patches again costs less than keeping them.
     """
-    by_pooled = np.ascontiguousarray(by_pooled, samples.dtype)
-    return _run(samples, patching, atoms, kappa, floor, by_pooled, len(patching.corners))
+    shares = np.zeros((*job.known.shape, by_atom * len(job.atoms) + 1), job.samples.dtype)
+    trace = _run(job, slopes._replace(by_patch=sums.by_patch[:, :0].copy()), sums.by_atom, shares)
+    symmetric = trace.by_codes + trace.by_codes.T
+    return trace.by_patches[:, : job.atoms.shape[1]] - symmetric @ job.atoms, shares
 
 
-def _run(
-    samples: np.ndarray,
-    patching: Patching,
-    atoms: np.ndarray,
-    kappa: float,
-    floor: float,
-    pooled: np.ndarray,
-    n_shares: int,
-) -> tuple[np.ndarray, np.ndarray]:
-    real, (n_atoms, n_features) = samples.dtype, atoms.shape
-    atoms = np.array(atoms, real, order="C")
-    shares = np.zeros((len(samples), n_shares), real)
+def _run(job: Job, sums: Sums, peaks: np.ndarray, shares: np.ndarray) -> _Trace:
+    real, (n_atoms, n_features) = job.samples.dtype, job.atoms.shape
+    # Any other layout, or an array that is read-only, would be compiled anew.
+    atoms, windows = (np.require(part, real, "CW") for part in (job.atoms, job.windows))
+    known, kappa, floor = np.ascontiguousarray(job.known), float(job.kappa), float(job.floor)
     by_patches = np.zeros((n_atoms, -(-n_features // LANES) * LANES), real)
-    by_codes = np.zeros((n_atoms, n_atoms), real)
-    sums = (pooled, shares, by_patches, by_codes)
-    _visit(samples, patching, atoms, atoms @ atoms.T, float(kappa), float(floor), *sums)
-    return by_patches[:, :n_features] - (by_codes + by_codes.T) @ atoms, shares
+    trace = _Trace(peaks.copy(), shares, by_patches, np.zeros((n_atoms, n_atoms), real))
+    typed = Job(job.samples, job.patching, known, windows, atoms, kappa, floor)
+    _visit(atoms @ atoms.T, typed, sums, trace)
+    return trace

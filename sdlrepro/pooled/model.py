@@ -4,30 +4,36 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sdlrepro.pooled.familiarity import Familiar
 from sdlrepro.pooled.features import Extractor
 from sdlrepro.pooled.head import Head
 
 
 class PooledModel(NamedTuple):
-    """Its methods take inputs (n, height, width, channels)."""
+    """Its methods take the inputs (n, height, width, channels) of one block."""
 
     extractor: Extractor
     head: Head  # in float64, so that a sample's scores do not depend on the block that it is in
     sharpness: float
+    familiar: Familiar
+
+    @property
+    def usual_features(self) -> np.ndarray:
+        knots = self.head.knots
+        straight = self.head.centre[: self.extractor.n_features - knots.shape[1]]
+        return np.r_[straight, knots[len(knots) // 2]]
+
+    def features(self, inputs: np.ndarray) -> np.ndarray:
+        """(n, n_features). Where a gap leaves one unknown, it has its usual value."""
+        features = self.extractor.features(self.extractor.prepare(inputs))
+        np.copyto(features, self.usual_features, where=np.isnan(features))
+        return features
 
     def logits(self, inputs: np.ndarray) -> np.ndarray:
         """(n, n_classes): their softmax gives the probabilities."""
-        return self.sharpness * self.head.scores(self.extractor.code(inputs).features)
+        features = self.extractor.features(self.extractor.prepare(inputs))
+        return self.gains(inputs)[:, None] * self.head.scores(features)
 
-    def evidence(self, inputs: np.ndarray, classes: np.ndarray | None) -> np.ndarray:
-        """(n, height, width): how fast a class's logit grows as the codes at each place do.
-
-        The logit is taken relative to the mean of all. With no classes, each sample's best is used.
-        """
-        coded, n_classes = self.extractor.code(inputs), len(self.head.bias)
-        if classes is None:
-            classes = self.head.scores(coded.features).argmax(axis=1)
-        by_scores = self.sharpness * ((classes[:, None] == np.arange(n_classes)) - 1 / n_classes)
-        traced = self.extractor.trace_back(coded, self.head.trace_back(coded.features, by_scores))
-        pairs = zip(self.extractor.coders, traced, strict=True)
-        return np.sum([coder.scale.spread(shares) for coder, (_, shares) in pairs], axis=0)
+    def gains(self, inputs: np.ndarray) -> np.ndarray:
+        """(n,): what turns each sample's scores into logits."""
+        return self.sharpness * self.familiar.trust(self.extractor.units.standardise(inputs))

@@ -15,8 +15,8 @@ import numpy as np
 from sdlrepro._base.threads import in_threads
 from sdlrepro.learning.adam import Adam
 from sdlrepro.learning.task import Samples
-from sdlrepro.pooled.features import Extractor
-from sdlrepro.pooled.head import Head
+from sdlrepro.pooled.features import Block, Extractor, blocks_of
+from sdlrepro.pooled.head import Head, HeadFitter
 from sdlrepro.pooled.svm import signs_of
 
 _BATCH_SIZE = 32
@@ -31,8 +31,11 @@ class Fold(NamedTuple):
     rows: np.ndarray  # the samples that it has not seen, and is not sure of
 
 
-def doubtful(scores: np.ndarray, y: np.ndarray) -> np.ndarray:
-    return (signs_of(y, scores.shape[1]) * scores).min(axis=1) < _DOUBTFUL
+def doubtful_folds(fitter: HeadFitter, y: np.ndarray) -> list[Fold]:
+    margins = (signs_of(y, fitter.scores.shape[1]) * fitter.scores).min(axis=1)
+    folds = np.where(margins < _DOUBTFUL, fitter.folds, -1)
+    numbers = np.unique(folds[folds >= 0]).tolist()
+    return [Fold(fitter.head(number), np.flatnonzero(folds == number)) for number in numbers]
 
 
 def usual_steps(folds: Sequence[Fold]) -> int:
@@ -43,13 +46,14 @@ def usual_steps(folds: Sequence[Fold]) -> int:
 def hinge_loss(
     extractor: Extractor, head: Head, samples: Samples
 ) -> tuple[float, list[np.ndarray]]:
-    """The weighted Σ max(0, 1 ∓ score)², and its gradient in each scale's atoms."""
+    """The weighted Σ max(0, 1 ∓ score)², and its gradient in each dictionary, on one block."""
     inputs, y, weights = samples
-    coded, signs = extractor.code(inputs), signs_of(y, len(head.bias))
-    shortfalls = np.maximum(1 - signs * head.scores(coded.features), 0)
+    coded = list(extractor.code(prepared := extractor.prepare(inputs)))
+    features, signs = extractor.features(prepared, coded), signs_of(y, len(head.bias))
+    shortfalls = np.maximum(1 - signs * head.scores(features), 0)
     weighted = shortfalls * weights[:, None].astype(shortfalls.dtype)
-    by_features = head.trace_back(coded.features, -2 * signs * weighted)
-    by_atoms = [by_atoms for by_atoms, _ in extractor.trace_back(coded, by_features)]
+    by_features = head.trace_back(features, -2 * signs * weighted)
+    by_atoms = [traced.by_atoms for traced in extractor.trace_back(prepared, coded, by_features)]
     return float(np.sum(weighted * shortfalls)), by_atoms
 
 
@@ -62,16 +66,16 @@ def supervise(
     n_jobs: int | None,
 ) -> Iterator[float]:
     """Step the extractor's atoms in place. After each step, yield the batch's mean loss."""
-    dictionaries = [coder.atoms for coder in extractor.coders]
+    dictionaries = [dictionary.atoms for dictionary in extractor.dictionaries]
     adam = Adam(dictionaries, n_on_sphere=len(dictionaries))
-    part_size = min(extractor.shape.block_size, _BATCH_SIZE // 2)
 
-    def loss_of(head: Head, rows: np.ndarray) -> tuple[float, list[np.ndarray]]:
-        return hinge_loss(extractor, head, samples.take(rows))
+    def loss_of(head: Head, block: Block) -> tuple[float, list[np.ndarray]]:
+        own = Samples(block.of(samples.X), samples.y[block.rows], samples.weights[block.rows])
+        return hinge_loss(extractor, head, own)
 
     for step, (head, rows) in zip(range(n_steps), cycle(folds)):
         batch = rng.choice(rows, min(_BATCH_SIZE, len(rows)), replace=False)
-        parts = np.array_split(batch, math.ceil(len(batch) / part_size))
+        parts = blocks_of(samples.X, batch, most=_BATCH_SIZE // 2)
         losses, gradients = zip(*in_threads(partial(loss_of, head), parts, n_jobs), strict=True)
         rate = _RATE * min(1.0, 2 * (1 - step / n_steps))
         adam.step(

@@ -1,170 +1,142 @@
-"""Training the shift-invariant model: dictionaries, windows, supervision, and the head."""
+"""Training the shift-invariant model: dictionaries, poolings, supervision, and the head."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
-from functools import cache
-from itertools import chain
-from typing import Annotated, Any
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+from typing import Any
 
 import numpy as np
-import pydantic
 from tqdm import tqdm
 
 from sdlrepro._base.threads import in_threads, one_blas_thread
-from sdlrepro._base.values import Count, Flag, distinct, number, one_or_more, whole
+from sdlrepro.data.groups import join_groups
+from sdlrepro.data.splits import group_copies, stratified_order
 from sdlrepro.learning.task import Samples
-from sdlrepro.pooled.features import Extractor, PatchCoder, learn_coder, measure_units
-from sdlrepro.pooled.head import Axes, Head, assemble, find_axes
+from sdlrepro.pooled.calibration import Labels
+from sdlrepro.pooled.dictionaries import Dictionary, learn_dictionary
+from sdlrepro.pooled.familiarity import Familiar, describe, find_familiar
+from sdlrepro.pooled.features import Extractor, Features, blocks_of, prepare
+from sdlrepro.pooled.geometry import Shape, usual_windows
+from sdlrepro.pooled.head import Head, HeadFitter
 from sdlrepro.pooled.model import PooledModel
-from sdlrepro.pooled.scales import (
-    MAX_WINDOWS,
-    Scale,
-    Shape,
-    plan_scales,
-    usual_sizes,
-    usual_windows,
-)
-from sdlrepro.pooled.supervision import Fold, doubtful, supervise, usual_steps
-from sdlrepro.pooled.svm import Design, solve_duals, weights_of
-from sdlrepro.pooled.validation import Validation, deal, validate
+from sdlrepro.pooled.plan import Plan, PooledSettings, Slot, make_plan
+from sdlrepro.pooled.reasons import atom_merits
+from sdlrepro.pooled.ridge_head import RidgeFitter
+from sdlrepro.pooled.supervision import doubtful_folds, supervise, usual_steps
+from sdlrepro.pooled.svm_head import SvmFitter
+from sdlrepro.pooled.units import Units, measure_units
 
-MAX_COMPONENTS = 1024
 _VALUES_FOR_DICTIONARIES = 2**22  # of the inputs from which patches are drawn
 _FEWEST_FOR_DICTIONARIES = 16  # inputs
 _SAMPLES_FOR_WINDOWS = 2000
-_SAMPLES_FOR_AXES = 2000
 _NEAR_TIE = 1.2
 
 
-@pydantic.dataclasses.dataclass(frozen=True)
-class PooledSettings:
-    """The arguments of `ShiftInvariantClassifier` that shape the model, checked."""
-
-    n_components: Annotated[int, whole(1, MAX_COMPONENTS)] = 96
-    patch_sizes: Annotated[list[Annotated[int, whole(2)]], distinct(1, 16), one_or_more] | None = (
-        None
-    )
-    n_windows: Annotated[int, whole(1, MAX_WINDOWS)] | None = None
-    # Patches have at most unit norm, so from κ = 2 on every code is zero.
-    kappa: Annotated[float, number("a number between 0 and 2", lambda x: 0 < x < 2)] = 0.3
-    supervised: Flag = True
-    max_iter: Count | None = None
+def without_copies(samples: Samples, groups: np.ndarray) -> tuple[np.ndarray, Labels]:
+    """One of each sample, with the weight of its copies. Groups that share one are joined."""
+    (inputs, y, weights), n_classes = samples, int(samples.y.max()) + 1
+    copies = group_copies(inputs)
+    keys, groups = copies * n_classes + y, join_groups(copies, groups)
+    _, firsts, places = np.unique(keys, return_index=True, return_inverse=True)
+    if len(firsts) < len(y):
+        inputs, y, groups = (part[firsts] for part in (inputs, y, groups))
+        weights = np.bincount(places, weights)
+    return inputs, Labels(y, weights / weights.mean(), groups, n_classes)
 
 
 @dataclass(frozen=True)
 class Trainer:
     inputs: np.ndarray  # (n, height, width, channels)
-    y: np.ndarray  # (n,) classes from 0
-    weights: np.ndarray  # (n,) above 0
+    labels: Labels
     settings: PooledSettings
     seed: int
     n_jobs: int | None
     verbose: bool
 
-    def train(self) -> tuple[PooledModel, np.ndarray]:
-        """The model, and the loss at each step of supervision."""
+    def train(self) -> tuple[PooledModel, np.ndarray, np.ndarray]:
+        """The model, the loss at each step of supervision, and `reasons.atom_merits`."""
         with one_blas_thread():
-            extractor = self._choose_windows(self._learn_dictionaries())
-            axes, design = self._design(extractor, np.arange(len(self.y)))
+            extractor, losses = self._learn_dictionaries(), []
+            if self._plan.chooses_windows:
+                extractor = self._choose_windows(extractor)
             # Supervision shows the atoms every label, so all validation comes before it.
-            found = self._validate(design, slice(None))
-            losses = []
-            if self.settings.supervised:
-                unsure = doubtful(found.scores, self.y)
-                folds = [
-                    Fold(assemble(axes, weights_of(design, duals)), rows)
-                    for fold, duals in enumerate(found.duals)
-                    if len(rows := np.flatnonzero(unsure & (found.folds == fold)))
-                ]
-                samples = Samples(self.inputs, self.y, self.weights)
-                n_steps = self.settings.max_iter or usual_steps(folds)
-                problem = (folds, samples, n_steps, self._generator(2), self.n_jobs)
-                losses = list(self._bar(supervise(extractor, *problem), "supervising", n_steps))
-                del design
-                axes, design = self._design(extractor, np.arange(len(self.y)))
-            head = self._fit_head(axes, design, found.ridge)
-        return PooledModel(extractor, head, found.sharpness), np.array(losses)
+            kind = RidgeFitter if extractor.shape.is_series else SvmFitter
+            with self._features(extractor, self.inputs) as features:
+                fitter: HeadFitter = kind(features, self.labels, self.seed)
+            if self._plan.supervised:
+                losses = self._supervise(extractor, fitter)
+                with self._features(extractor, self.inputs) as features:
+                    fitter.renew(features)
+            head, (sharpness, offsets, _) = fitter.head(), fitter.calibration
+            head = Head(*(part.astype(np.float64) for part in head))
+            head = head._replace(bias=head.bias + offsets / sharpness)
+            model = PooledModel(extractor, head, sharpness, self._find_familiar(extractor.units))
+            return model, np.array(losses), atom_merits(model, fitter.class_means)
+
+    @cached_property
+    def _plan(self) -> Plan:
+        return make_plan(self.inputs, self.settings)
 
     def _learn_dictionaries(self) -> Extractor:
-        shape, settings = Shape(*self.inputs.shape[1:]), self.settings
-        units = measure_units(self.inputs)
-        n_drawn = max(_VALUES_FOR_DICTIONARIES // shape.n_values, _FEWEST_FOR_DICTIONARIES)
-        drawn = units.standardise(
-            self.inputs[self._generator(0).permutation(len(self.y))[:n_drawn]]
-        )
+        plan, order = self._plan, self._generator(0).permutation(len(self.inputs))
+        units, shape = measure_units(self.inputs, order), Shape(*self.inputs.shape[1:])
+        rows = order[: max(_VALUES_FOR_DICTIONARIES // shape.n_values, _FEWEST_FOR_DICTIONARIES)]
+        drawn = [prepare(units, block.of(self.inputs)) for block in blocks_of(self.inputs, rows)]
 
-        def learn(scale: Scale) -> PatchCoder:
-            rng = self._generator(1, scale.size)
-            return learn_coder(drawn, scale, settings.n_components, settings.kappa, rng)
+        def learn(slot: Slot) -> Dictionary:
+            rng = self._generator(1, slot.scale.size, *slot.view)
+            return learn_dictionary(drawn, *slot, plan.learning, rng)
 
-        scales = plan_scales(shape, settings.patch_sizes or usual_sizes(shape), len(self.y))
-        coders = self._bar(in_threads(learn, scales, self.n_jobs), "dictionaries", len(scales))
-        return Extractor(units, list(coders))
+        learned = in_threads(learn, plan.slots, self.n_jobs)
+        dictionaries = list(self._bar(learned, "dictionaries", len(plan.slots)))
+        return Extractor(units, dictionaries, plan.pooling_names)
 
     def _choose_windows(self, extractor: Extractor) -> Extractor:
-        if self.settings.n_windows:
-            return extractor.with_windows(self.settings.n_windows)
-        rows = deal(self.y, self._generator(0))[: max(_SAMPLES_FOR_WINDOWS, 3 * self._n_classes)]
-        y, counts = self.y[rows], usual_windows(extractor.shape)
+        n_rows = max(_SAMPLES_FOR_WINDOWS, 3 * self.labels.n_classes)
+        rows = np.sort(stratified_order(self.labels.y, self.seed)[:n_rows])
+        inputs, labels = self.inputs[rows], self.labels.take(rows)
+        counts = usual_windows(extractor.shape)
+
+        def with_windows(count: int) -> Extractor:
+            return replace(extractor, pooling_names=(f"mean {count}",))
 
         @cache
-        def tried(n_windows: int) -> Validation:
-            return self._validate(self._design(extractor.with_windows(n_windows), rows)[1], rows)
+        def tried(count: int) -> tuple[float, np.ndarray]:
+            """The loss, and the samples that are mistaken."""
+            with self._features(with_windows(count), inputs) as features:
+                fitter = SvmFitter(features, labels, self.seed)
+            is_wrong = (fitter.scores.argmax(axis=1) != labels.y) & (fitter.folds >= 0)
+            return fitter.calibration.loss, is_wrong
 
         # Invariance is given up only for a clear gain: here, two standard errors in a sign test.
-        wrong = tried(1).mistakes(y)
+        wrong = tried(1)[1]
         if np.count_nonzero(wrong) > 4 and len(counts) > 1:
             # A subsample favours few windows, so near ties go to more.
-            lowest = min(tried(n).loss for n in counts[1:])
-            best = max(n for n in counts[1:] if tried(n).loss <= _NEAR_TIE * lowest)
-            mended = wrong.astype(int) - tried(best).mistakes(y)
+            lowest = min(tried(n)[0] for n in counts[1:])
+            best = max(n for n in counts[1:] if tried(n)[0] <= _NEAR_TIE * lowest)
+            mended = wrong.astype(int) - tried(best)[1]
             if mended.sum() > 2 * np.sqrt(np.count_nonzero(mended)):
-                return extractor.with_windows(best)
+                return with_windows(best)
         return extractor
 
-    def _design(self, extractor: Extractor, rows: np.ndarray) -> tuple[Axes, Design]:
-        """The head's view of some samples. Most features exist for only one block at a time."""
+    def _supervise(self, extractor: Extractor, fitter: HeadFitter) -> list[float]:
+        folds = doubtful_folds(fitter, self.labels.y)
+        samples = Samples(self.inputs, self.labels.y, self.labels.weights)
+        n_steps = self.settings.max_iter or usual_steps(folds)
+        steps = supervise(extractor, folds, samples, n_steps, self._generator(2), self.n_jobs)
+        return list(self._bar(steps, "supervising", n_steps))
 
-        def features_of(block: np.ndarray) -> np.ndarray:
-            return extractor.code(self.inputs[rows[block]]).features
+    def _find_familiar(self, units: Units) -> Familiar:
+        described = np.empty((2, len(self.inputs), self.inputs.shape[3]))
+        for block in blocks_of(self.inputs):
+            described[:, block.rows] = describe(units.standardise(block.of(self.inputs)))
+        return find_familiar(described, self.labels.y)
 
-        def blocks(places: np.ndarray) -> list[np.ndarray]:
-            size = extractor.shape.block_size
-            return [places[first : first + size] for first in range(0, len(places), size)]
-
-        def view(block: np.ndarray) -> Design:
-            return axes.design(features_of(block))
-
-        first, rest = np.split(deal(self.y[rows], self._generator(3)), [_SAMPLES_FOR_AXES])
-        places = [first, *blocks(rest)]
-        with self._bar(None, "coding", len(rows)) as bar:
-            features = []
-            for part in in_threads(features_of, blocks(first), self.n_jobs):
-                features.append(part)
-                bar.update(len(part))
-            axes = find_axes(stacked := np.vstack(features), len(rows))
-            head_start = axes.design(stacked)
-            design = Design(*(np.empty((len(rows), p.shape[1]), np.float32) for p in head_start))
-            parts = chain([head_start], in_threads(view, places[1:], self.n_jobs))
-            for block, (linear, squared) in zip(places, parts, strict=True):
-                design.linear[block], design.squared[block] = linear, squared
-                bar.update(0 if block is first else len(block))
-        return axes, design
-
-    def _validate(self, design: Design, rows: np.ndarray | slice) -> Validation:
-        labels = (self.y[rows], self.weights[rows], self._n_classes)
-        return validate(design.shortened(), *labels, self.seed, self.n_jobs)
-
-    def _fit_head(self, axes: Axes, design: Design, ridge: float) -> Head:
-        duals, rows = np.zeros((len(self.y), self._n_classes), np.float32), np.arange(len(self.y))
-        ridges = ridge / self.weights
-        solve_duals(design.shortened(), self.y, ridges, rows, duals, self._generator(4))
-        head = assemble(axes, weights_of(design, duals))
-        return Head(*(part.astype(np.float64) for part in head))
-
-    @property
-    def _n_classes(self) -> int:
-        return int(self.y.max()) + 1
+    @contextmanager
+    def _features(self, extractor: Extractor, inputs: np.ndarray) -> Iterator[Features]:
+        with self._bar(None, "coding", len(inputs)) as bar:
+            yield Features(extractor, inputs, self.n_jobs, bar.update)
 
     def _generator(self, *purpose: int) -> np.random.Generator:
         return np.random.default_rng([self.seed, *purpose])

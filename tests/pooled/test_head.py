@@ -1,10 +1,12 @@
 import numpy as np
 import pytest
+from sklearn import linear_model
 from sklearn.svm import LinearSVC
 
 from sdlrepro.pooled import svm
-from sdlrepro.pooled.head import assemble, find_axes
-from sdlrepro.pooled.validation import deal, validate
+from sdlrepro.pooled.calibration import Labels
+from sdlrepro.pooled.ridge import Ridge
+from sdlrepro.pooled.svm_head import find_axes
 
 
 def problem(noise):
@@ -27,20 +29,20 @@ def test_the_head_is_scikit_learns_svm_on_the_spelled_out_products(shorten, monk
     spelled = np.c_[z, (u[:, :, None] * u[:, None]).reshape(300, -1)]
     peer = LinearSVC(C=1, fit_intercept=False, tol=1e-8).fit(spelled[rows], y[rows], weights[rows])
     np.testing.assert_allclose(scores, peer.decision_function(spelled), atol=2e-3)
-    head = assemble(axes, svm.weights_of(design, duals))
+    head = axes.head(svm.weights_of(design, duals))
     np.testing.assert_allclose(head.scores(features), scores, atol=1e-4)
 
 
-def test_noisy_labels_get_a_larger_ridge_and_softer_probabilities():
-    clean, noisy = (
-        validate(axes.design(features), y, np.ones(300), 3, 0, None)
-        for features, y, axes in map(problem, [0, 0.7])
+@pytest.mark.parametrize("groups", [np.arange(40), np.arange(40) // 3, np.arange(40) // 15])
+def test_the_held_out_scores_are_those_of_scikit_learns_ridge_without_the_group(groups):
+    rng, y = np.random.default_rng(0), np.arange(40) % 3
+    design, weights = rng.normal(size=(40, 8)) + 2, rng.uniform(0.2, 3, 40)
+    ridge, signs = Ridge(design, Labels(y, weights, groups, 3)), svm.signs_of(y, 3)
+    [scores] = ridge.held_out([0.7])
+    for held in (groups == group for group in np.unique(groups)):
+        peer = linear_model.Ridge(0.7).fit(design[~held], signs[~held], weights[~held])
+        np.testing.assert_allclose(scores[held], peer.predict(design[held]), atol=1e-9)
+    slopes, bias = ridge.solve(0.7)
+    np.testing.assert_allclose(
+        design @ slopes + bias, peer.fit(design, signs, weights).predict(design)
     )
-    assert noisy.ridge > clean.ridge and noisy.sharpness < clean.sharpness / 2
-
-
-def test_a_subsample_keeps_every_class():
-    y = np.repeat([0, 1, 2], [900, 99, 1])
-    order = deal(y, np.random.default_rng(0))
-    assert sorted(order) == list(range(1000))
-    assert np.bincount(y[order[:101]]).tolist() == [90, 10, 1]

@@ -32,7 +32,7 @@ def planted(shape, n, seed, places=(0, 1), n_classes=3):
 
 
 @parametrize_with_checks(
-    [small(max_iter=3)],
+    [small(), small(max_iter=3)],
     expected_failed_checks=lambda _: {
         "check_sample_weight_equivalence_on_dense_data": "the folds are random"
     },
@@ -61,7 +61,7 @@ def test_patterns_are_found_where_none_was_in_training(shape, tmp_path):
         ax.images[-1].get_array().ravel(), model.evidence(X_test[:1], 1).ravel()
     )
     figure = plot_atoms(model)
-    assert len(figure.axes) == len(model.patch_sizes_)
+    assert len(figure.axes) == 6 * 3
     figure.savefig(tmp_path / "atoms.png")
     matplotlib.pyplot.close("all")
 
@@ -144,7 +144,10 @@ def test_files_and_pickles_keep_the_model_whatever_is_set_afterwards(colour, tmp
 
     arrays = dict(np.load(tmp_path / "model.npz"))
     for name in arrays.keys() - {"header", "format_version", "classes_", "loss_curve_", "n_iter_"}:
-        for damaged in (arrays[name] * np.nan, np.append(arrays[name], 2)):
+        is_float = arrays[name].dtype.kind == "f" and arrays[name].size
+        for damaged in [np.append(arrays[name], 2)] + [np.full(arrays[name].shape, np.nan)] * bool(
+            is_float
+        ):
             np.savez(tmp_path / "damaged.npz", **arrays | {name: damaged})
             with pytest.raises(ValueError, match="damaged model file"):
                 load(tmp_path / "damaged.npz")
@@ -189,7 +192,12 @@ def test_memory_does_not_grow_with_the_patches(colour):
         ({"kappa": 2}, np.ones((4, 9)), "kappa must be a number between 0 and 2"),
         ({}, np.ones((4, 3, 300, 300)), "Channels go on the last axis"),
         ({}, np.ones((4, 2, 2, 2, 2)), "A sample must be"),
-        ({}, [np.ones(5), np.ones(6)] * 2, r"there are \(5,\) and \(6,\)"),
+        ({}, [np.ones((20, 20)), np.ones((20, 21))] * 2, r"\(20, 20\) and \(20, 21\)"),
+        ({"kind": "series"}, [np.ones((90, 2)), np.ones((90, 3))] * 2, "series their channels"),
+        ({"kind": "sound"}, np.ones((4, 9)), "kind"),
+        ({}, np.ma.masked_equal(np.arange(36).reshape(4, 3, 3), 7), "masked"),
+        ({}, [np.ones(5), np.ones(6), [], np.ones(6)], r"X\[2\] has no values"),
+        ({}, np.full((4, 9), np.inf), "infinity"),
         ({}, np.full((4, 3, 3), np.nan), "NaN"),
     ],
 )

@@ -1,0 +1,100 @@
+"""A dictionary for one size of patch in one view, and how it learns to reconstruct."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from sdlrepro.coding.solvers import lasso_codes
+from sdlrepro.learning.dictionary import improve_dictionary, sample_atoms
+from sdlrepro.pooled.cutting import cut_patches
+from sdlrepro.pooled.geometry import Grid, Scale, Shape
+from sdlrepro.pooled.kernel import Job
+from sdlrepro.pooled.views import Bridged, View
+
+_FLAT = 1e-10  # a patch's variance, below which it is only rounding
+_PATCHES_FOR_A_STEP = 200
+_N_VALUES = 2**24  # in all patches together
+
+
+class Learning(NamedTuple):
+    kappa: float
+    floor_share: float  # of the mean patch's energy; patches much fainter than this stay faint
+    n_steps: int
+
+
+@dataclass(frozen=True)
+class Dictionary:
+    scale: Scale
+    view: View
+    atoms: np.ndarray  # (k, channels·rows·columns)
+    kappa: float
+    floor: float  # patches are divided by √(‖x‖² + floor)
+
+    @property
+    def shape(self) -> Shape:
+        """Of a usual input, as this dictionary sees it."""
+        return self.scale.shape._replace(n_channels=self.view.n_channels)
+
+    def job(self, inputs: Bridged, grid: Grid, window_counts: tuple[int, ...]) -> Job:
+        return Job(
+            samples=grid.lay_out(self.view.of(inputs)),
+            patching=grid.patching(self.view.n_channels),
+            known=self.view.known(inputs, grid),
+            windows=grid.windows(window_counts),
+            atoms=self.atoms,
+            kappa=self.kappa,
+            floor=self.floor,
+        )
+
+    def patterns(self) -> np.ndarray:
+        """The atoms (k, rows, columns, all channels), with zeros in channels they do not see."""
+        own = np.moveaxis(self.atoms.reshape(len(self.atoms), -1, *self.scale.taps), 1, 3)
+        if self.view.is_slope:  # the waveform that has these slopes
+            own = np.cumsum(own, axis=2) - own * (0.5 - 0.5 / self.scale.spacing)
+            own -= own.mean(axis=2, keepdims=True)
+            own /= np.sqrt(np.sum(own**2, axis=(1, 2, 3), keepdims=True)).clip(1e-12)
+        others = (self.view.first, self.scale.shape.n_channels - self.view.stop)
+        return np.pad(own, [(0, 0), (0, 0), (0, 0), others])
+
+
+def learn_dictionary(
+    blocks: Sequence[Bridged],
+    scale: Scale,
+    view: View,
+    n_atoms: int,
+    learning: Learning,
+    rng: np.random.Generator,
+) -> Dictionary:
+    """Eq. (2) with α ≥ 0, on patches that are drawn evenly from all the inputs."""
+    kappa, share, n_steps = learning
+    n_features = view.n_channels * scale.taps[0] * scale.taps[1]
+    n_patches = min(_PATCHES_FOR_A_STEP * n_steps, _N_VALUES // n_features)
+    n_inputs, draws = sum(len(block.values) for block in blocks), []
+    for block in blocks:
+        grid = scale.grid(block.values.shape[2])
+        known = np.flatnonzero(view.known(block, grid))
+        n_drawn = min(-(-n_patches * len(block.values) // n_inputs), len(known))
+        places = np.divmod(rng.choice(known, n_drawn, replace=False), len(grid))
+        draws.append((grid.lay_out(view.of(block)), grid.patching(view.n_channels), *places))
+
+    def cut_all(floor: float) -> list[np.ndarray]:
+        parts = [cut_patches(samples, at, floor, *places) for samples, at, *places in draws]
+        return [np.concatenate(part) for part in zip(*parts, strict=True)]
+
+    energies = cut_all(1)[1]
+    varied = energies[energies > _FLAT * n_features]
+    # A mean lets rare events stand out from noise. The cap keeps a glitch from drowning all else.
+    floor = share * float(varied.clip(0, np.quantile(varied, 0.99)).mean()) if len(varied) else 1.0
+    patches = cut_all(floor)[0]
+    patches = patches[np.vecdot(patches, patches) > (kappa / 2) ** 2]  # the others' code is zero
+    if kappa > 1 and len(patches) < len(varied) / 100:
+        warnings.warn(f"kappa={kappa:g} leaves nearly all codes zero. Try kappa=0.3.", stacklevel=2)
+    atoms = sample_atoms(patches, n_atoms, rng)
+    if len(patches):
+        steps = improve_dictionary(atoms, patches, lambda X, D: lasso_codes(X, D, kappa, True), rng)
+        for _ in range(min(n_steps, 10 + len(patches) // 50)):
+            next(steps)
+    return Dictionary(scale, view, atoms, kappa, floor)

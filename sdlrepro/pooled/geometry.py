@@ -1,0 +1,189 @@
+"""The sizes of patches, where they lie, and the windows that pool them.
+
+Every input is (height, width, channels). A series has height 1, and may have any width.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy import ndimage
+
+from sdlrepro.coding.simd import LANES
+from sdlrepro.pooled.cutting import Patching
+
+MAX_TAPS = 9  # along each axis; a larger patch is sampled more coarsely
+_SMALL_SIDE = 20
+_BLOCK_VALUES = 2**17
+_ENOUGH_PATCHES = 4096  # of one size in one input
+_MANY_PATCHES = 2**24  # in a training set; past this, every other one is left out
+
+
+class Shape(NamedTuple):
+    height: int
+    width: int
+    n_channels: int
+
+    @property
+    def is_series(self) -> bool:
+        return self.height == 1
+
+    @property
+    def n_values(self) -> int:
+        return math.prod(self)
+
+    @property
+    def block_size(self) -> int:
+        """How many inputs to work on at a time."""
+        return min(max(_BLOCK_VALUES // self.n_values, 1), 256)
+
+    def count_windows(self, along_each_axis: int) -> int:
+        return along_each_axis ** (1 if self.is_series else 2)
+
+
+@dataclass(frozen=True)
+class Scale:
+    """The patches of one size. Each is centred on a position, so some reach past the border."""
+
+    shape: Shape  # of a usual input
+    n_taps: int  # the values that a patch takes along each axis,
+    spacing: int  # which lie this far apart, and each average this many
+    stride: int  # between positions
+    staggered: bool  # keep only the positions on the white squares of a chessboard
+
+    @property
+    def size(self) -> int:
+        return self.n_taps * self.spacing
+
+    @property
+    def taps(self) -> tuple[int, int]:
+        """The rows and columns of an atom."""
+        rows, columns = (min(self.n_taps, -(-side // self.spacing)) for side in self.shape[:2])
+        return rows, columns
+
+    def grid(self, width: int) -> "Grid":
+        return self._usual_grid if width == self.shape.width else Grid(self, width)
+
+    @cached_property
+    def _usual_grid(self) -> "Grid":
+        return Grid(self, self.shape.width)
+
+
+class Grid:
+    """One scale's patches in inputs of one width."""
+
+    def __init__(self, scale: Scale, width: int) -> None:
+        self.scale, self.sides = scale, (scale.shape.height, width)
+        axes = [
+            np.arange((side - 1) % scale.stride // 2, side, scale.stride) for side in self.sides
+        ]
+        rows, columns = np.indices([len(axis) for axis in axes]).reshape(2, -1)
+        kept = (rows + columns) % (1 + scale.staggered) == 0
+        self.rows, self.columns = axes[0][rows[kept]], axes[1][columns[kept]]  # of the centres
+        reaches = [(taps - 1) * scale.spacing for taps in scale.taps]
+        self._margins = [reach // 2 for reach in reaches]
+        self._padded = self.sides[0] + reaches[0], _round_up(width + reaches[1], scale.spacing)
+        self._windows: dict[tuple[int, ...], np.ndarray] = {}
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def lay_out(self, inputs: np.ndarray) -> np.ndarray:
+        """Smooth and pad inputs (n, height, width, channels), and flatten them for the kernels.
+
+        Each row's values are regrouped so that those `spacing` apart become adjacent.
+        """
+        planes, spacing = inputs.transpose(0, 3, 1, 2), self.scale.spacing
+        if spacing > 1:
+            box = [min(spacing, side) for side in self.scale.shape[:2]]
+            planes = ndimage.uniform_filter(planes, box, mode="nearest", axes=(2, 3))
+        rows, columns = (
+            np.clip(np.arange(padded) - margin, 0, side - 1)
+            for padded, margin, side in zip(self._padded, self._margins, self.sides, strict=True)
+        )
+        regrouped = planes.take(rows, 2).take(columns.reshape(-1, spacing).T.ravel(), 3)
+        samples = np.zeros((len(inputs), regrouped[0].size + LANES), inputs.dtype)
+        samples[:, :-LANES] = regrouped.reshape(len(inputs), -1)
+        return samples
+
+    def patching(self, n_channels: int) -> Patching:
+        """Where the patches lie in a row of `lay_out`."""
+        (height, width), spacing, taps = self._padded, self.scale.spacing, self.scale.taps
+        steps, phases = np.divmod(self.columns, spacing)
+        runs = np.arange(n_channels)[:, None] * height + np.arange(taps[0]) * spacing
+        corners = self.rows * width + phases * (width // spacing) + steps
+        return Patching(corners, runs * width, taps[1])
+
+    def windows(self, counts: tuple[int, ...]) -> np.ndarray:
+        """Each patch's weight in each window, (n_patches, n_windows and zeros to fill a vector).
+
+        For each count in turn, that many Gaussian windows lie along each axis. Each sums to 1.
+        """
+        if counts not in self._windows:
+            parts = []
+            for count in counts:
+                down = _bells(self.rows, self.sides[0], 1 if self.scale.shape.is_series else count)
+                across = _bells(self.columns, self.sides[1], count)
+                parts.append((down[:, :, None] * across[:, None]).reshape(len(self), -1))
+            weights = np.hstack(parts)
+            windows = np.zeros((len(self), _round_up(weights.shape[1], LANES)), np.float32)
+            windows[:, : weights.shape[1]] = weights / weights.sum(axis=0)
+            self._windows[counts] = windows
+        return self._windows[counts]
+
+    def spread(self, by_patch: np.ndarray) -> np.ndarray:
+        """Share each patch's value (n, n_patches) among the places that it covers: (n, h, w)."""
+        maps = np.zeros((len(by_patch), *self.sides))
+        maps[:, self.rows, self.columns] = by_patch
+        box = [min(self.scale.size, side) for side in self.sides]
+        return ndimage.uniform_filter(maps, box, axes=(1, 2))
+
+    def spans(self) -> tuple[np.ndarray, np.ndarray]:
+        """The first column of each patch, and the one after its last. They may lie outside."""
+        starts = self.columns - self._margins[1] - self.scale.spacing // 2
+        return starts, starts + self.scale.taps[1] * self.scale.spacing
+
+
+def _round_up(number: int, multiple: int) -> int:
+    return -(-number // multiple) * multiple
+
+
+def _bells(positions: np.ndarray, side: int, count: int) -> np.ndarray:
+    """Gaussian windows (n_patches, count) along one axis, with σ half a cell."""
+    if count == 1:
+        return np.ones((len(positions), 1))
+    exponents = -2 * ((positions[:, None] + 0.5) * count / side - 0.5 - np.arange(count)) ** 2
+    exponents -= exponents.max(axis=0)
+    return np.exp(exponents) * (exponents > -30)  # subnormal weights would slow the sums
+
+
+def usual_sizes(shape: Shape) -> list[int]:
+    """Sizes that double, up to a series' length or a third of an image's side."""
+    if shape.is_series:
+        sizes, largest = [MAX_TAPS], shape.width
+    else:
+        side = math.isqrt(shape.height * shape.width)
+        sizes, largest = [3, 5, 7] if side < _SMALL_SIDE else [5, MAX_TAPS], side // 3
+    while 2 * sizes[-1] <= largest:
+        sizes.append(2 * sizes[-1])
+    return sorted({min(size, max(shape[:2])) for size in sizes})
+
+
+def usual_windows(shape: Shape) -> list[int]:
+    """The numbers of windows along an axis that are worth trying."""
+    return [n for n in ([1, 4, 16] if shape.is_series else [1, 2, 4]) if n <= max(shape[:2])]
+
+
+def plan_scales(shape: Shape, sizes: Sequence[int], n_samples: int) -> list[Scale]:
+    """A scale for each size, which is rounded to whole taps."""
+    area, scales = shape.height * shape.width, []
+    thinned = math.ceil((area / _ENOUGH_PATCHES) ** (1 if shape.is_series else 0.5))
+    for size in sizes:
+        spacing = math.ceil(size / MAX_TAPS)
+        stride = max(spacing // 2, min(thinned, size // 2), 1)
+        staggered = n_samples * area > _MANY_PATCHES * stride ** (1 if shape.is_series else 2)
+        scales.append(Scale(shape, round(size / spacing), spacing, stride, staggered))
+    return list(dict.fromkeys(scales))
