@@ -23,7 +23,7 @@ def _from_version_2(header: Header, arrays: Arrays) -> None:
         if own["estimator"] == "ShiftInvariantClassifier":
             added = _as_general_model(arrays[f"{prefix}input_shape_"], arrays[f"{prefix}scales"])
             arrays.update({prefix + name: np.array(value) for name, value in added.items()})
-            if find_layout(arrays[f"{prefix}input_shape_"]).kind != added["kind_"]:
+            if find_layout(arrays[f"{prefix}input_shape_"].tolist()).kind != added["kind_"]:
                 own["parameters"]["kind"] = added["kind_"]
 
 

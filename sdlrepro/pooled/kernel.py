@@ -268,7 +268,7 @@ def trace_back(job: Job, sums: Sums, slopes: Sums, by_atom: bool) -> tuple[np.nd
 def _run(job: Job, sums: Sums, peaks: np.ndarray, shares: np.ndarray) -> _Trace:
     real, (n_atoms, n_features) = job.samples.dtype, job.atoms.shape
     # Any other layout, or an array that is read-only, would be compiled anew.
-    atoms, windows = (np.require(part, real, "CW") for part in (job.atoms, job.windows))
+    atoms, windows = (np.require(part, real, ["C", "W"]) for part in (job.atoms, job.windows))
     known, kappa, floor = np.ascontiguousarray(job.known), float(job.kappa), float(job.floor)
     by_patches = np.zeros((n_atoms, -(-n_features // LANES) * LANES), real)
     trace = _Trace(peaks.copy(), shares, by_patches, np.zeros((n_atoms, n_atoms), real))

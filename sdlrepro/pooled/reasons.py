@@ -41,9 +41,10 @@ def best_matches(
         first = counted.get(size, 0)
         counted[size] = first + n_atoms
         channels = np.sum(dictionary.patterns() ** 2, axis=(1, 2)).argmax(axis=1)
-        spans = np.clip(grid.spans(), 0, series.shape[2]).T.tolist()
+        spans = np.clip(grid.spans(), 0, series.shape[2])
         for atom, place, total in _runs(shares[0, :, :n_atoms].T, n_matches):
-            matches.append(Match(first + atom, size, int(channels[atom]), *spans[place], total))
+            start, stop = spans[:, place].tolist()
+            matches.append(Match(first + atom, size, int(channels[atom]), start, stop, total))
     return sorted(matches, key=lambda match: -match.contribution)[:n_matches]
 
 

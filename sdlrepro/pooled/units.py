@@ -13,7 +13,7 @@ _FEWEST_FOR_RANGE = 16  # inputs
 _MAX_FILL_VALUES = 8
 _HUGE = 1e15
 _NINES = [999, 999.25, 999.9, 999.99, 9999, 9999.9, 9999.99, 99999, 999999, 9999999, 99999999]
-_FILL_SIZES = np.float32([*_NINES, 2**15, 2**31, 2**32])
+_FILL_SIZES = np.array([*_NINES, 2**15, 2**31, 2**32], np.float32)
 
 
 class Units(NamedTuple):
