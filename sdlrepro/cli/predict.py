@@ -124,6 +124,8 @@ def _with_reading(model: Any, path: Path) -> WorkflowModel:
         raise ValueError(f"{path} holds a {type(model).__name__}, which is not a classifier.")
     shape = getattr(model, "input_shape_", (model.n_features_in_,))
     names = vars(model).pop("feature_names_in_", getattr(model, "input_columns_", ()))
+    if list(names) == [str(n) for n in range(len(names))]:  # pandas' stand-ins for names
+        names = ()
     scale = Scale(*model.input_scale_.tolist()) if hasattr(model, "input_scale_") else None
     white = scale.white if scale else None
     if getattr(model, "preprocess", None):  # normalising makes the scale immaterial

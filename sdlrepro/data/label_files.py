@@ -17,7 +17,8 @@ log = logging.getLogger(__name__)
 
 
 def labels_in(sheet: Sheet, place: int, what: str = "label") -> np.ndarray:
-    labels = [unicodedata.normalize("NFC", label) for label in sheet.cells[:, place].tolist()]
+    cells = sheet.cells[:, place].tolist()
+    labels = [unicodedata.normalize("NFC", cell).replace("\u00a0", " ") for cell in cells]
     for row, label in enumerate(labels):
         if label in ("", "#N/A", "NaN", "nan"):
             raise ValueError(f"{sheet.where(row, place)}: the {what} is missing.")

@@ -57,7 +57,7 @@ def held_out(
     """A mask of `test_fraction` of each class, or less if too few would be left to train on."""
     if not 0 < test_fraction < 1:
         raise ValueError(f"{source}: test_fraction must lie between 0 and 1, not {test_fraction}")
-    _trainable_classes(source, y)
+    _trainable_classes(source, y, MIN_TRAIN_PER_CLASS)
 
     def count(n: int) -> int:
         return min(round(test_fraction * n), n - MIN_TRAIN_PER_CLASS)
@@ -76,7 +76,8 @@ def assembled(source: str | Path, train: Labelled, test: Labelled, reading: Read
     check_size(source, train.X.size + test.X.size, train.X.dtype)
     if (train.y.dtype.kind == "U") != (test.y.dtype.kind == "U"):
         raise ValueError(f"{source}: y_train and y_test must both be numbers or both be strings")
-    classes = _trainable_classes(source, train.y)
+    # Some sets of the UCR archive have one training sample of a class.
+    classes = _trainable_classes(source, train.y, 1)
     if len(unseen := np.setdiff1d(test.y, classes)):
         raise ValueError(f"{source}: test class '{class_name(unseen[0])}' has no training samples")
     return Dataset(
@@ -200,15 +201,15 @@ def _checked_labels(source: str | Path, y: np.ndarray, key: str) -> np.ndarray:
     return np.strings.decode(y, "utf-8", "backslashreplace") if y.dtype.kind == "S" else y
 
 
-def _trainable_classes(source: str | Path, y: np.ndarray) -> np.ndarray:
+def _trainable_classes(source: str | Path, y: np.ndarray, least: int) -> np.ndarray:
     classes, counts = np.unique(y, return_counts=True)
     rarest = class_name(classes[counts.argmin()])
     if len(classes) < 2:
         raise ValueError(f"{source}: only one class, '{rarest}'; at least two are needed")
-    if counts.min() < MIN_TRAIN_PER_CLASS:
+    if counts.min() < least:
         raise ValueError(
             f"{source}: class '{rarest}' has only {counts.min()} sample to train on; "
-            f"each class needs at least {MIN_TRAIN_PER_CLASS}"
+            f"each class needs at least {least}"
         )
     return classes
 

@@ -25,8 +25,7 @@ def with_groups(path: Path, data: Dataset, named: np.ndarray | None) -> Dataset:
 
     `named` covers X_train and then X_test. Raises ValueError if one of its groups lies in both.
     """
-    n_train, X = len(data.y_train), np.r_[data.X_train, data.X_test]
-    copies = group_copies(X)
+    n_train, copies = len(data.y_train), group_copies([*data.X_train, *data.X_test])
     new = n_train + np.flatnonzero(~np.isin(copies[n_train:], copies[:n_train]))
     if not len(new):
         raise ValueError(f"{path}: every test sample is a copy of a training sample.")
@@ -39,7 +38,7 @@ def with_groups(path: Path, data: Dataset, named: np.ndarray | None) -> Dataset:
             f"{path}: the group '{class_name(named[row])}' has training samples, and test samples "
             f"such as {data.inputs[row]}. Move it to one side, or give the data without a split."
         )
-    kept, n_copies = np.r_[:n_train, new], len(X) - n_train - len(new)
+    kept, n_copies = np.r_[:n_train, new], len(copies) - n_train - len(new)
     groups = joined(copies[kept, None], None if named is None else named[kept])
     data = data.resplit(kept[:n_train], new) if n_copies else data
     return replace(data, groups=groups, n_copies=n_copies)

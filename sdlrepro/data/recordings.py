@@ -110,7 +110,8 @@ def _positions(sheet: Sheet, place: int) -> np.ndarray | None:
 
 def _on_grid(sheet: Sheet, axis: int, values: np.ndarray) -> tuple[np.ndarray, float | None]:
     """The values along a rising axis, with NaN where it jumps, and their rate."""
-    positions = _positions(sheet, axis)
+    is_numeric = is_number(sheet.cells[0, axis])  # and then a bad cell is named
+    positions = sheet.numbers([axis])[:, 0] if is_numeric else _positions(sheet, axis)
     if positions is None or positions[0] == positions[-1]:
         return values, None
     direction = 1 if positions[-1] > positions[0] else -1

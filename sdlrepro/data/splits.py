@@ -8,7 +8,7 @@ sample. Otherwise the classes' shares are met as nearly as whole groups allow.
 
 import hashlib
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -40,7 +40,7 @@ class Folds:
     min_validation: int | None = None  # or only as many as validate on this many samples
 
 
-def group_copies(samples: np.ndarray) -> np.ndarray:
+def group_copies(samples: Iterable[np.ndarray]) -> np.ndarray:
     """Groups (n_samples,) of equal samples, numbered in the order in which they first appear."""
     numbers: dict[bytes, int] = {}
     # Adding zero turns −0 into 0.

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -73,34 +72,44 @@ def read_new(path: Path, reading: Reading) -> Part:
     """Samples to classify, or the one recording that the file holds."""
     whole = read_sheet(path)
     if reading.columns:
-        with suppress(ValueError):
-            other = whole if reading.by_column else whole.transposed()
-            # Only names can show that a table lies the other way from training's.
-            if meaning(reading.columns[-1]) in map(meaning, other.untitled().cells[0].tolist()):
-                return _by_names(headed(other, reading.columns).filled(), reading)
-    elif (reading.is_series or len(reading.shape) == 1) and _is_recording(whole, reading):
+        return _by_names(whole, reading)
+    if not reading.is_image and _is_recording(whole, reading):
         return gathered([path], [recording_in(whole, channels=reading.channels)])
     # Where the shape leaves no doubt, it counts for more than how the training file lay.
     n_rows, width = whole.cells.shape
-    is_by_row = (
-        not reading.columns and width == reading.n_features and n_rows not in (width, width + 1)
-    )
-    sheet = (
-        whole.transposed() if reading.by_column and (reading.is_series or not is_by_row) else whole
-    )
-    sheet = headed(sheet, reading.columns).filled()
-    if reading.columns and not sheet.header:
-        raise ValueError(
-            f"{path} has no header, and the model finds its columns by name: "
-            f"{', '.join(reading.columns)[:200]}"
-        )
-    if reading.columns:
-        return _by_names(sheet, reading)
+    is_by_row = width == reading.n_features and n_rows not in (width, width + 1)
+    is_by_column = reading.by_column and (reading.is_series or not is_by_row)
+    sheet = headed(whole.transposed() if is_by_column else whole).filled()
     return _part(sheet, _in_order(sheet, reading), reading)
 
 
-def _by_names(sheet: Sheet, reading: Reading) -> Part:
-    return _part(sheet, sheet.places(reading.columns), reading)
+def _by_names(whole: Sheet, reading: Reading) -> Part:
+    """The names may also show that the table lies the other way from training's."""
+    names, faults = reading.columns, []
+    for is_transposed in (reading.by_column, not reading.by_column):
+        try:
+            sheet = headed(whole.transposed() if is_transposed else whole, names).filled()
+            if sheet.header:
+                places = sheet.places(names)
+            elif not faults and _are_in_order(sheet, names):
+                places = sheet.used
+            else:
+                raise ValueError(
+                    f"{whole.path} has no header with the names {', '.join(names):.200}"
+                )
+        except ValueError as fault:
+            faults.append(fault)
+            continue
+        # Names that count up may be found among the numbers of the rows.
+        if not (faults and names[:2] in [("0", "1"), ("1", "2")]):
+            return _part(sheet, places, reading)
+    raise faults[0]
+
+
+def _are_in_order(sheet: Sheet, names: Sequence[str]) -> bool:
+    """Whether bare numbers fit a model of wavelengths, and lack those as their first column."""
+    has_axis = set(map(meaning, names)) <= set(map(meaning, sheet.cells[:, 0].tolist()))
+    return all(map(is_number, names)) and len(sheet.used) == len(names) and not has_axis
 
 
 def _part(sheet: Sheet, places: list[int], reading: Reading) -> Part:
@@ -115,7 +124,8 @@ def _is_recording(sheet: Sheet, reading: Reading) -> bool:
         return reading.one_per_file and n_rows >= n_values > width - 2
     if reading.one_per_file or reading.n_channels > 1:
         return n_rows > width or width <= reading.n_channels + FEW_CHANNELS
-    return width < min(n_values, FEW_CHANNELS) and (reading.is_series or n_rows >= n_values)
+    is_long_enough = reading.is_series or n_values <= n_rows < 2 * n_values
+    return width < min(n_values, FEW_CHANNELS) and is_long_enough
 
 
 def _in_order(sheet: Sheet, reading: Reading) -> list[int]:

@@ -272,3 +272,7 @@ def test_notes_beside_images_do_not_make_them_recordings(tmp_path):
     for n in range(20):
         (tmp_path / f"{n % 2}/{n}.csv").write_text("1\n2\n")
     assert "read as images of 2×3 pixels" in labelled.census(load_path(tmp_path, 0.25, 0))
+
+
+def test_a_users_split_may_have_one_training_sample_of_a_class(load):
+    assert np.bincount(load(**SPLIT | {"X_train": X[:21], "y_train": Y[:21]}).y_train)[0] == 1

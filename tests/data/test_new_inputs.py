@@ -1,6 +1,7 @@
 """New files, read as a model's training data was."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from PIL import Image
 
@@ -91,6 +92,7 @@ def test_a_first_row_that_cannot_be_placed_is_refused(tmp_path, header, cause):
         "400.0,402.00,4.04e2\n1,5,3\n",
         "id;404,0;400,0;402,0\nx;3;1;5\n",
         "nm,intensity\n404,3\n402,5\n400,1\n",
+        "1,5,3\n",
         "400\t1\n402\t5\n404\t3\n",
     ],
 )
@@ -104,3 +106,14 @@ def test_letter_case_counts_only_where_it_tells_columns_apart(tmp_path):
     (tmp_path / "t.csv").write_text("ASH,t,T\n1,2,3\n")
     reading = Reading((3,), [0, 1], columns=("T", "t", "ash"))
     assert read(tmp_path / "t.csv", reading).tolist() == [[3, 2, 1]]
+
+
+def test_row_numbers_are_not_taken_for_the_names_of_columns(tmp_path):
+    X, path = np.random.default_rng(0).normal(size=(6, 4)), tmp_path / "t.csv"
+    reading = Reading((4,), [0, 1], columns=tuple("0123"))
+    for bare in (False, True):
+        pd.DataFrame(X).to_csv(path, header=not bare, index=not bare)
+        np.testing.assert_allclose(read(path, reading), X, rtol=1e-6)
+    pd.DataFrame(X[:, :3]).to_csv(path)
+    with pytest.raises(ValueError, match="no column is named '3'"):
+        read(path, reading)

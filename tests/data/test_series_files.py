@@ -122,6 +122,7 @@ def test_channels_are_found_by_name_and_missing_steps_are_gaps(tmp_path):
         ("16.WAV", lambda p: p.write_bytes(p.read_bytes()[:104]), "cannot be read"),
         ("16.WAV", lambda p: p.write_bytes(p.read_bytes()[:30]), "cannot be read"),
         ("indexed.csv", lambda p: table(X[0], time=X[0, :, 0]).to_csv(p), "out of order"),
+        ("indexed.csv", lambda p: p.write_text(p.read_text() + "9,end,1,2,3"), "'end' is not a"),
     ],
 )
 def test_a_recording_that_differs_is_refused_by_name(tmp_path, form, write, cause):
