@@ -10,8 +10,6 @@ from pathlib import Path
 from tempfile import SpooledTemporaryFile
 from typing import IO, Any
 
-from sklearn.utils import get_tags
-
 from sdlrepro._base.files import describe
 from sdlrepro._base.spreadsheet import csv_text
 from sdlrepro.data.dataset import class_name
@@ -131,10 +129,8 @@ def _with_reading(model: Any, path: Path) -> WorkflowModel:
     if getattr(model, "preprocess", None):  # normalising makes the scale immaterial
         scale, white = None, 1
     form: dict[str, Any] = {}
-    if (
-        get_tags(model).input_tags.allow_nan
-        and (layout := find_layout(shape, model.kind)).kind == "series"
-    ):
+    if getattr(model, "kind_", None) == "series":
+        layout = find_layout(shape, "series")
         shape = layout.shape if layout.shape[2] > 1 else layout.shape[1:2]
         form = {"kind": "series", "channels_first": layout.channels_first}
     reading = Reading(

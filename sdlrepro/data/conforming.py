@@ -27,7 +27,6 @@ def conformed(part: Part, reading: Reading) -> np.ndarray:
             raise ValueError(f"{source}: {error}") from None
     else:
         X = X[..., 0] if X.shape[3:] == (1,) else X
-        X = X[:, 0] if part.kind == "series" and len(shape) == 2 and X.ndim == 4 else X
         if X.ndim > 2 and reading.is_image:
             X = adjusted(source, X, shape[:2] if reading.resizes else None, colour=len(shape) == 3)
             X = np.array(list(map(as_colour, X))) if shape[2:] == (3,) else X

@@ -47,9 +47,9 @@ def read_inputs(paths: list[Path], reading: Reading) -> Iterator[Batch]:
 def read_recordings(paths: list[Path], reading: Reading) -> Iterator[tuple[str, np.ndarray]]:
     """Each file's name, and its one long recording (length, channels), in the model's unit."""
     reading = reading.for_recordings()
-    parts = (_single(file, reading) for file in _files(paths, reading))
-    for [name], [row] in _checked(parts, reading):
-        yield name, row.reshape(-1, reading.n_channels)
+    for file in _files(paths, reading):
+        part = _single(file, reading)
+        yield part.names[0], conformed(part, reading).reshape(-1, reading.n_channels)
 
 
 def _files(paths: list[Path], reading: Reading) -> Iterator[Path]:

@@ -138,12 +138,15 @@ def _in_order(sheet: Sheet, reading: Reading) -> list[int]:
     elif len(sheet.used) == reading.n_features + len(reading.skipped):
         skipped = list(reading.skipped)
     places = _features(sheet, skipped, reading.is_series)
-    if len(places) != reading.n_features and not reading.is_series:
+    # Series may have any length, but a column or two more are likely to be something else.
+    n_more = len(places) - reading.n_features
+    is_padded = bool(set(sheet.cells[:, places[-1]].tolist()) & set(MISSING))
+    if n_more and (not reading.is_series or (0 < n_more <= 2 and not is_padded)):
         raise ValueError(
             f"{sheet.path} has {len(places)} columns, but the model takes {reading.n_features}, "
             f"beside any that is unnamed or named {', '.join(sorted(LABEL_NAMES))}."
         )
-    if reading.is_series and not skipped and len(places) != reading.n_features:
+    if reading.is_series and not skipped and n_more:
         classes = set(map(meaning, reading.classes))
         for place in (places[0], places[-1]):
             if set(map(meaning, sheet.cells[:, place].tolist())) <= classes:

@@ -4,14 +4,14 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
-from sklearn.utils import check_array, gen_batches, get_tags
+from sklearn.utils import check_array, get_tags
 
 from sdlrepro._base.masks import refuse_masked
 from sdlrepro._base.values import Preprocess
 from sdlrepro.data.dataset import class_name
+from sdlrepro.data.layout import Layout
 from sdlrepro.data.names import places_of
 from sdlrepro.data.preprocessing import preprocess
 from sdlrepro.data.reading import Reading
@@ -20,12 +20,11 @@ from sdlrepro.data.series import as_series, equalised
 from sdlrepro.estimators.fitted import Classifier
 from sdlrepro.estimators.labels import encode_known_labels
 from sdlrepro.estimators.rows import check_sides, flattened
+from sdlrepro.estimators.scanning import scan
 from sdlrepro.learning.voting import Ballot, elect, in_order_of
 
 if TYPE_CHECKING:
     import pandas as pd
-
-_BATCH_VALUES = 2**20
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,15 +72,11 @@ class WorkflowModel(Classifier, BaseEstimator):
         [sample] = self._given(self._rows(self._as_batch(x)))
         return self._explainer.explain(sample, self._number(label))
 
-    def scan(self, recording: ArrayLike, step: int) -> "pd.DataFrame":
-        """Classify a window of the training length at every `step` of a long recording.
-
-        It is (length,), or has its channels on either axis. The columns are `start`, `stop`,
-        `label`, and `p_<class>` for each class.
-        """
+    def scan(self, recording: ArrayLike, step: int, window: int | None = None) -> "pd.DataFrame":
+        """`ShiftInvariantClassifier.scan`, for any model of series."""
         reading = self.reading.for_recordings()
-        batch = self._as_batch(recording)
-        return self._scan(self._on_scale(reading.in_unit(as_series(batch, reading)))[0], step)
+        [series] = reading.in_unit(as_series(self._as_batch(recording), reading))
+        return self._scan(series, step, window)
 
     def __sklearn_is_fitted__(self) -> bool:
         return True
@@ -126,45 +121,37 @@ class WorkflowModel(Classifier, BaseEstimator):
             rows = check_array(rows)
             found = sides if sides and self.reading.is_image else rows.shape[1:]
             check_sides(found, self.input_shape_, "the model was trained on")
-        return self._on_scale(self.reading.in_unit(rows))
-
-    def _on_scale(self, X: np.ndarray) -> np.ndarray:
-        ends, names = extremes(X), [f"X[{row}]" for row in range(len(X))]
+        rows = self.reading.in_unit(rows)
+        ends, names = extremes(rows), [f"X[{row}]" for row in range(len(rows))]
         if (is_empty := np.isnan(ends[:, 0])).any():
             raise ValueError(f"{names[is_empty.argmax()]} has no values.")
         if self.reading.scale:
-            self.reading.scale.check("X", ends, names, X.size)
-        return X
+            self.reading.scale.check("X", ends, names, rows.size)
+        return rows
 
     def _decide(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The vote on rows in the unit of the source."""
         return vote(self._voices(self.reading.standardised(rows)))
 
-    def _scan(self, series: np.ndarray, step: int) -> "pd.DataFrame":
+    def _scan(self, series: np.ndarray, step: int, window: int | None = None) -> "pd.DataFrame":
         """`series` is (length, channels), in the unit of the source."""
-        import pandas as pd  # slow to import
-
-        reading = self.reading
+        reading, voter = self.reading, self.estimators_[0]
         length = reading.n_features // reading.n_channels
-        if not isinstance(step, int | np.integer) or step < 1:
-            raise ValueError(f"step must be a whole number of at least 1, not {step!r}.")
-        if len(series) < length:
-            raise ValueError(f"the recording has {len(series):,} steps, and a window {length:,}.")
-        windows = sliding_window_view(series, length, axis=0)[::step].swapaxes(1, 2)
-        winners = np.full(len(windows), -1)
-        probabilities = np.full((len(windows), len(self.classes_)), np.nan)
-        for batch in gen_batches(len(windows), max(_BATCH_VALUES // self.n_features_in_, 1)):
-            rows = windows[batch].reshape(-1, self.n_features_in_)
-            if (known := ~np.isnan(rows).all(axis=1)).any():
-                rows = rows[known] if reading.is_series else equalised(rows[known], reading.shape)
-                winners[batch][known], probabilities[batch][known] = self._decide(rows)
-        starts = step * np.arange(len(windows))
-        labels = pd.Series(self.classes_[winners])
-        labels = labels.astype(object).mask(winners < 0) if winners.min() < 0 else labels
-        table = {"start": starts, "stop": starts + length, "label": labels}
-        return pd.DataFrame(
-            table | dict(zip(self._probability_names, probabilities.T, strict=True))
-        )
+        if window is None:
+            window = voter._model.extractor.shape.width if hasattr(voter, "scan") else length
+        if reading.scale and len(series):  # by stretches, so that one spike does not condemn all
+            starts = np.arange(0, len(series), length)
+            ends = extremes(np.hstack([end.reduceat(series, starts) for end in (np.fmin, np.fmax)]))
+            names = [f"the steps from {start}" for start in starts.tolist()]
+            reading.scale.check("the recording", ends, names, series.size)
+
+        def probabilities_of(windows: np.ndarray) -> np.ndarray:
+            rows = windows.reshape(len(windows), -1)
+            return self._decide(rows if reading.is_series else equalised(rows, reading.shape))[1]
+
+        layout = Layout("series", (1, length, reading.n_channels))
+        table = scan(series, step, window, layout, probabilities_of, self.classes_)
+        return table.set_axis([*table.columns[:3], *self._probability_names], axis=1)
 
     def _voices(self, rows: np.ndarray) -> list[tuple[Ballot, np.ndarray]]:
         """Each voter's ballot and probabilities, for the rows of a prepared data set."""
@@ -181,7 +168,7 @@ class WorkflowModel(Classifier, BaseEstimator):
             rows = equalised(rows, reading.shape)
         if self.preprocess:
             rows = preprocess(rows, self.preprocess, np.float64)
-        if reading.is_series and takes_gaps and reading.n_channels > 1:
+        if reading.is_series and takes_gaps:
             return rows.reshape(len(rows), 1, -1, reading.n_channels)
         return rows
 

@@ -14,7 +14,7 @@ from sklearn.inspection import permutation_importance
 from sklearn.metrics import ConfusionMatrixDisplay, get_scorer, log_loss, roc_auc_score
 from sklearn.model_selection import cross_val_score
 
-from sdlrepro import SDLClassifier, load, save
+from sdlrepro import SDLClassifier, ShiftInvariantClassifier, load, save
 from sdlrepro.cli.predict import predict
 from sdlrepro.data.own import load_path
 from sdlrepro.estimators.workflow_model import WorkflowModel
@@ -117,7 +117,7 @@ def test_a_long_recording_is_classified_in_windows(path, tmp_path, classify, wri
     )
     np.testing.assert_allclose(load(path).scan(recording, 16)["p_up"], found["p_up"], atol=1e-4)
     write(tmp_path / "long", X[0, :9])
-    with pytest.raises(SystemExit, match=r"long.*has 9 steps, and a window 32"):
+    with pytest.raises(SystemExit, match=r"long.*has 9 steps, but a window has 32"):
         classify(path, "--step", 16, tmp_path)
 
 
@@ -165,3 +165,53 @@ def test_a_saved_model_knows_its_wavelengths_and_its_scale(tmp_path, classify):
     np.save(tmp_path / "new.npy", X / 255)
     with pytest.raises(SystemExit, match="but the training samples from"):
         classify(tmp_path / "m.npz", tmp_path / "new.npy")
+
+
+def test_one_spike_does_not_condemn_a_recording(path, caplog):
+    recording = X.ravel().copy()
+    recording[70] = 9.97e36
+    assert np.sum(load(path).scan(recording, 32)["label"] == Y) >= 39
+    assert "such as the steps from 64" in caplog.text
+    with pytest.raises(ValueError, match="but the training samples from"):
+        load(path).scan(X.ravel() * 255, 32)
+
+
+@pytest.mark.slow
+def test_from_a_folder_of_recordings_to_an_explained_prediction(tmp_path, classify):
+    series = [np.c_[x, 1e5 + 1e3 * x[::-1]][: 32 - n % 5] for n, x in enumerate(X)]
+    series[0][4] = np.nan
+    frames = [pd.DataFrame(x, columns=["tilt", "pressure"]) for x in series]
+    for n, frame in enumerate(frames):
+        (tmp_path / f"own/{Y[n]}").mkdir(parents=True, exist_ok=True)
+        frame.to_csv(tmp_path / f"own/{Y[n]}/{n:02}.csv", index=False)
+    data = load_path(tmp_path / "own", 0.25, 0, standardize=True)
+    voter = ShiftInvariantClassifier(8, kind="series", random_state=0)
+    voter.fit(data.X_train.reshape(-1, *data.sample_shape), data.y_train)
+    save(model := WorkflowModel([voter], data.reading), tmp_path / "m.npz")
+
+    found = classify(tmp_path / "m.npz", tmp_path / "own", "--probabilities")
+    assert found["label"].tolist() == sorted(Y)
+    alone = [model.predict_proba([frame.iloc[:, ::-1]])[0, 1] for frame in frames[:6:2]]
+    np.testing.assert_allclose(found["p_up"][:3], alone, atol=1e-4)
+    [row] = data.reading.standardised(series[1].reshape(1, -1))
+    expected = voter.explain(row.reshape(-1, 2), 0)
+    pd.testing.assert_frame_equal(model.explain(frames[1], "down"), expected)
+    assert model.evidence([series[1]]).shape == (1, 31)
+    windows = model.scan(np.vstack(series[::5]).T, 32, window=32)
+    assert windows["label"].tolist() == Y[::5].tolist()
+
+
+@pytest.mark.slow
+def test_a_saved_model_of_series_reads_files(tmp_path, classify):
+    both = np.stack([X, X[:, ::-1]], axis=1)
+    for given in (both, X):
+        model = ShiftInvariantClassifier(8, random_state=0).fit(given, Y)
+        save(model, tmp_path / "m.npz")
+        np.savez(tmp_path / "all.npz", given)
+        np.savetxt(tmp_path / "short.csv", given[0].T[:25], delimiter=",")
+        found = classify(*(tmp_path / name for name in ("m.npz", "all.npz", "short.csv")))
+        expected = model.predict_proba([*given, given[0][..., :25]]).max(axis=1)
+        np.testing.assert_allclose(found["probability"], expected, atol=1e-4)
+    pd.DataFrame(X).add_prefix("t").to_csv(tmp_path / "ids.csv", index_label="id")
+    with pytest.raises(SystemExit, match="has 33 columns, but the model takes 32"):
+        classify(tmp_path / "m.npz", tmp_path / "ids.csv")
