@@ -36,6 +36,7 @@ include: "workflow/rules/benchmark/dictionaries.smk"
 include: "workflow/rules/benchmark/baselines.smk"
 include: "workflow/rules/benchmark/models.smk"
 include: "workflow/rules/benchmark/tables.smk"
+include: "workflow/rules/benchmark/comparison.smk"
 # The replication, which uses it.
 include: "workflow/rules/replication/textures.smk"
 include: "workflow/rules/replication/probe.smk"
@@ -52,7 +53,7 @@ rule all:
     default_target: True
     input:
         DEFAULT_ARTIFACTS,
-        TAKEAWAYS * CONFIG.parts.table1,
+        TAKEAWAYS * (CONFIG.parts.table1 and not CONFIG.evaluation),
         TEXTURE_MODELS * CONFIG.parts.table2,
         rules.record_provenance.output,
     localrule: True

@@ -29,7 +29,13 @@ groups:
   cross_validate: search
   probe: probe
   extract_patches: patches
+  evaluate_dictionaries: comparison
+  evaluate_classifier: comparison
 group-components:
   search: 5
   probe: 3
   patches: 3
+  comparison: 40
+# Of a comparison's 40 jobs in one submission, this many run at a time.
+resources: {evaluations: 4}
+set-resource-scopes: {evaluations: local}

@@ -24,3 +24,11 @@ retries: 2  # each retry doubles a job's memory and time
 # All but source-cache, which would need a writable XDG_CACHE_HOME on the compute nodes.
 shared-fs-usage:
   [persistence, input-output, software-deployment, software-deployment-cache, sources, storage-local-copies]
+
+# A comparison's jobs share a submission, and run one after the other in it.
+groups:
+  evaluate_dictionaries: comparison
+  evaluate_classifier: comparison
+group-components: {comparison: 20}
+resources: {evaluations: 1}
+set-resource-scopes: {evaluations: local}

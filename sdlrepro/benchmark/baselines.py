@@ -1,5 +1,6 @@
 """Fitting and tuning any scikit-learn classifier: k-NN, the SVM, or a user's own."""
 
+import inspect
 import logging
 from collections.abc import Callable
 from dataclasses import replace
@@ -10,7 +11,7 @@ import numpy as np
 from sdlrepro._base.values import Grid, every_choice
 from sdlrepro.benchmark.classifier import Classifier
 from sdlrepro.benchmark.records import Label, Score, Trial
-from sdlrepro.benchmark.scoring import score
+from sdlrepro.benchmark.scoring import certainty, score
 from sdlrepro.benchmark.ties import central_best
 from sdlrepro.data.dataset import Dataset
 from sdlrepro.data.preprocessing import preprocess
@@ -26,6 +27,7 @@ class Fitted(NamedTuple):
     model: Any
     prepare: Callable[[np.ndarray], np.ndarray]  # from rows of a data set to the model's input
     n_classes: int
+    n_train: int
 
     def predict(self, X: np.ndarray) -> np.ndarray:
         predicted = np.ravel(self.model.predict(self.prepare(X)))
@@ -36,19 +38,25 @@ class Fitted(NamedTuple):
             )
         return predicted
 
-    def certainty(self, X: np.ndarray) -> list[float]:
-        """The best class's probability, or else its lead in score. Empty if there is neither."""
-        if len(X) and hasattr(self.model, "predict_proba"):
-            return np.max(self.model.predict_proba(self.prepare(X)), axis=1).tolist()
-        if len(X) and hasattr(self.model, "decision_function"):
-            scores = np.reshape(self.model.decision_function(self.prepare(X)), (len(X), -1))
-            is_binary = scores.shape[1] == 1
-            return np.ravel(abs(scores) if is_binary else np.diff(np.sort(scores)[:, -2:])).tolist()
-        return []
+    def scores(self, X: np.ndarray) -> tuple[np.ndarray, bool] | None:
+        """Probabilities (n_samples, n_classes), or else decision values, and whether the former."""
+        for method in ("predict_proba", "decision_function"):
+            try:
+                scores = np.array(getattr(self.model, method)(self.prepare(X)), float)
+                scores = np.c_[-scores, scores] if scores.size == len(X) else scores
+                return scores.reshape(len(X), self.n_classes), method == "predict_proba"
+            except Exception as error:  # a column need only have a `predict` that works
+                log.info("no scores from %s: %r", method, error)
+        return None
 
 
-def fit(classifier: Classifier, X: np.ndarray, y: np.ndarray, data: Dataset, seed: int) -> Fitted:
-    """Fit on samples X and classes y of `data`. Every random_state that is unset gets the seed."""
+def fit(
+    classifier: Classifier, X: np.ndarray, y: np.ndarray, data: Dataset, seed: int, rows: np.ndarray
+) -> Fitted:
+    """Fit on samples X and classes y, which begin with these training rows of `data`.
+
+    Every random_state that is unset gets the seed. A classifier that takes groups gets them.
+    """
 
     model, reading = classifier.build(), data.reading
     takes_nan = hasattr(model, "__sklearn_tags__") and model.__sklearn_tags__().input_tags.allow_nan
@@ -73,23 +81,30 @@ def fit(classifier: Classifier, X: np.ndarray, y: np.ndarray, data: Dataset, see
             model.set_params(**{name: seed})
     np.random.seed(seed)  # noqa: NPY002 (for classifiers that draw from the global generator)
     log.info("fitting %s %s on %d samples", classifier.estimator, classifier.options, len(X))
-    model.fit(prepare(X), y)
-    return Fitted(model, prepare, len(data.class_names))
+    if data.groups_train is not None and "groups" in inspect.signature(model.fit).parameters:
+        # Shifted copies repeat the rows in turn, and an unlabelled sample's group is never used.
+        model.fit(prepare(X), y, groups=np.resize(data.groups_train[rows], len(X)))
+    else:
+        model.fit(prepare(X), y)
+    return Fitted(model, prepare, len(data.class_names), len(X))
+
+
+def fit_all(classifier: Classifier, data: Dataset, max_train: int | None, seed: int) -> Fitted:
+    """Fit on the training set, or on `max_train` samples of it."""
+    rows = np.sort(subsample(data.y_train, max_train, seed))
+    return fit(classifier, data.X_train[rows], data.y_train[rows], data, seed, rows)
 
 
 def fit_and_score(
     label: Label, classifier: Classifier, data: Dataset, max_train: int | None, seed: int
 ) -> tuple[Any, Score]:
     """A cell of Table 1: the fitted estimator, and its score on the test set."""
-    rows = np.sort(subsample(data.y_train, max_train, seed))
-    fitted = fit(classifier, data.X_train[rows], data.y_train[rows], data, seed)
-    record = score(label, len(rows), fitted.predict(data.X_test), data.y_test, classifier.options)
-    record = replace(record, n_copies=data.n_copies)
-    try:
-        return fitted.model, replace(record, certainty=fitted.certainty(data.X_test[record.wrong]))
-    except Exception as error:  # a column need only have a `predict` that works
-        log.info("its mistakes are not ranked: %r", error)
-        return fitted.model, record
+    fitted = fit_all(classifier, data, max_train, seed)
+    predicted = fitted.predict(data.X_test)
+    record = score(label, fitted.n_train, predicted, data.y_test, classifier.options)
+    scores = fitted.scores(data.X_test[record.wrong]) if record.wrong else None
+    ranking = certainty(*scores) if scores else []
+    return fitted.model, replace(record, certainty=ranking, n_copies=data.n_copies)
 
 
 def search(
@@ -115,7 +130,7 @@ def search(
         wrong = []
         for train, held in splits:
             signals, labels = gather(train) if gather else (X[train], y[train])
-            fitted = fit(candidate, signals, labels, data, folds.seed)
+            fitted = fit(candidate, signals, labels, data, folds.seed, train)
             wrong.append(fitted.predict(X[held]) != y[held])
         return 100 * float(np.concatenate(wrong).mean())
 

@@ -4,11 +4,12 @@ Nothing here looks at the test set.
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from sdlrepro._base.values import Grid, Options, Preprocess
-from sdlrepro.benchmark.records import Label, Trial, Tuning
+from sdlrepro.benchmark.records import GridPoint, Label, Trial, Tuning
 from sdlrepro.benchmark.selection import best_of, spelled_out, validate
 from sdlrepro.data.dataset import Dataset
 from sdlrepro.data.preprocessing import preprocess
@@ -45,6 +46,21 @@ def cross_validate(
     """The error on each fold, at the end of the path. Each fold trains with its own seed."""
     splits = zip(_split(data, folds, settings.preprocess), seeds, strict=False)
     return [validate(*split, settings, [{}], seed)[-1].error for split, seed in splits]
+
+
+def score_point(
+    label: Label,
+    data: Dataset,
+    settings: Settings,
+    skips_path: bool,
+    folds: Folds,
+    seeds: list[int],
+) -> GridPoint:
+    """The same for one (k, κ) of the grid. `skips_path` trains at the last μ alone."""
+    errors = cross_validate(
+        data, replace(settings, mu=settings.mu[-1:]) if skips_path else settings, folds, seeds
+    )
+    return GridPoint(label, settings.n_components, settings.kappa, errors)
 
 
 def _split(data: Dataset, folds: Folds, how: Preprocess) -> Iterator[tuple[Samples, Samples]]:

@@ -9,12 +9,14 @@ For a dictionary method, each of these overrides those before it:
 """
 
 from dataclasses import asdict, dataclass, replace
+from itertools import product
 
 from sdlrepro._base.values import Options, Preprocess
 from sdlrepro.benchmark.classifier import Classifier
 from sdlrepro.benchmark.columns import Column, all_columns
 from sdlrepro.benchmark.config.schema import Config, Training
 from sdlrepro.benchmark.records import Label
+from sdlrepro.benchmark.stages import PenaltySearch, Stages
 from sdlrepro.data.splits import Folds
 from sdlrepro.learning.settings import METHODS, Family, Method, Settings
 from sdlrepro.pipeline.identity import folder_name, slug
@@ -40,6 +42,7 @@ class Cell:
     config: Config
     dataset: str
     column: Column
+    split: int = 0  # of a comparison. Each has its own seeds, and the first has Table 1's.
 
     @property
     def label(self) -> Label:
@@ -127,6 +130,45 @@ class Cell:
         return self.config.grid.repeats.get(self.column.name, 1)
 
     @property
+    def fold_seeds(self) -> list[int]:
+        """The same at each point of the grid, so that the points differ by little luck."""
+        folds = range(self.config.cross_validation.folds)
+        return [self._seed("cross-validation", fold) for fold in folds]
+
+    def set_seeds(self, again: str = "") -> list[int]:
+        """By rank. `again` tells one of the `n_repeats` from the first."""
+        ranks = range(1, self.config.grid.n_best + 1)
+        return [self._seed("final set", self.column.slug + again, rank) for rank in ranks]
+
+    @property
+    def fit_seed(self) -> int:
+        """For a column that is no dictionary method."""
+        return self._seed("baselines")
+
+    @property
+    def stages(self) -> Stages:
+        columns, grid = all_columns(self.config), self.config.grid
+        cells = [
+            replace(self, column=columns[name])
+            for name in dict.fromkeys([self._method.rec.name, self.column.name])
+        ]
+        points = product(grid.n_components, grid.kappa) if grid.has_choice else ()
+        return Stages(
+            [
+                PenaltySearch(one.tuning_settings, one.column.search, one.tuning_folds)
+                for one in cells
+            ],
+            [self.grid_settings(*point) for point in points],
+            self.grid_skips_path,
+            self.grid_folds,
+            self.fold_seeds,
+            self.n_finalists,
+            self.finalist_folds,
+            self.set_settings,
+            self.set_seeds(),
+        )
+
+    @property
     def classifier(self) -> Classifier:
         """The column as a plain classifier. A dictionary method is one set of `tuning`'s size."""
         entry, tuning = self.column.entry, self.config.tuning
@@ -154,8 +196,9 @@ class Cell:
             *baselines.search,
         }
 
-    def _seed(self, purpose: str) -> int:
-        return self.config.seed_for(purpose, slug(self.dataset))
+    def _seed(self, purpose: str, *labels: object) -> int:
+        split = [f"split {self.split}"] * bool(self.split)
+        return self.config.seed_for(purpose, slug(self.dataset), *labels, *split)
 
 
 def solver_names(config: Config, datasets: list[str], *further: Training) -> str:

@@ -32,3 +32,9 @@ def calibration(probabilities: np.ndarray, y: np.ndarray) -> tuple[float, float]
     own = np.maximum(probabilities[np.arange(len(y)), y], np.finfo(float).tiny)
     gaps = np.bincount(bins, weights=confidence - correct)
     return float(-np.log(own).mean()), float(100 * np.abs(gaps).sum() / len(y))
+
+
+def certainty(scores: np.ndarray, are_probabilities: bool) -> list[float]:
+    """The best class's probability, or else its lead in score."""
+    second, best = np.sort(scores)[:, -2:].T
+    return (best if are_probabilities else best - second).tolist()

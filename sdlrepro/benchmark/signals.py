@@ -7,6 +7,9 @@ from sdlrepro.data.series import equalised
 
 
 def load_signals(path: str) -> Dataset:
-    data = Dataset.load(path)
+    return as_signals(Dataset.load(path))
+
+
+def as_signals(data: Dataset) -> Dataset:
     X_train, X_test = (equalised(X, data.sample_shape) for X in (data.X_train, data.X_test))
     return replace(data, X_train=X_train, X_test=X_test)

@@ -1,6 +1,7 @@
 """The frame around each job: its log, its error message, and the record of its origin.
 
-A rule's script defines `run(job)`.
+A rule's script defines `run(job)`. If it defines `give_up(job, reason)` too, then that writes the
+outputs when `run` fails, so that later jobs can go on. The run as a whole still fails.
 """
 
 import gc
@@ -10,7 +11,6 @@ import sys
 import time
 import traceback
 import warnings
-from collections.abc import Callable
 from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import dataclass, replace
 from functools import cache
@@ -45,6 +45,7 @@ class Job:
     wildcards: Any
     threads: int
     config: dict[str, Any]
+    failure: str | None = None  # why `run` failed, if it has
 
     @property
     def title(self) -> str:
@@ -64,7 +65,7 @@ def prepare(job: Job) -> None:
     """Do what every job of this script would otherwise do for itself."""
     named = tuple(job.params.get(CODE_PARAMETER, ()))
     fingerprint(job.script, named)
-    _entry_point(job.script)
+    _defined_by(job.script)
     for name in named:
         if name.startswith(_SAFE_TO_FORK):
             import_named(name)
@@ -83,7 +84,9 @@ def run_job(job: Job) -> str | None:
     console.setFormatter(logging.Formatter(f"{prefix}: %(message)s"))
     try:
         with (
-            Path(job.log[0]).open("w", buffering=1, encoding="utf-8") as stream,
+            Path(job.log[0]).open(
+                "a" if job.failure else "w", buffering=1, encoding="utf-8"
+            ) as stream,
             redirect_stdout(stream),
             redirect_stderr(stream),
         ):
@@ -95,11 +98,15 @@ def run_job(job: Job) -> str | None:
             except Exception:
                 traceback.print_exc()
                 raise
-    except (ValueError, OSError) as error:  # bad input and failed writes need no traceback
+    except (ValueError, OSError) as error:  # bad input and failed writes speak for themselves
         return str(error) or repr(error)
-    except BaseException:
-        return traceback.format_exc()
+    except BaseException as error:
+        return f"{type(error).__name__}: {error} ({job.log[0]} has the traceback)"
     return None
+
+
+def can_give_up(script: Path) -> bool:
+    return "\ndef give_up(" in script.read_text(encoding="utf-8")
 
 
 def _run_as_planned(job: Job) -> None:
@@ -121,14 +128,19 @@ def _run_as_planned(job: Job) -> None:
 
     warnings.showwarning = show_warning  # type: ignore[assignment]
     with parallel_config("threading", n_jobs=job.threads):  # for estimators whose n_jobs is None
-        _entry_point(job.script)(job)
+        script = _defined_by(job.script)
+        script["give_up"](job, job.failure) if job.failure else script["run"](job)
     usage = usage_since(began)
-    origins.write(replace(record, usage=usage, convergence_warnings=sorted(limits)))
+    origins.write(
+        replace(
+            record, usage=usage, convergence_warnings=sorted(limits), has_failed=bool(job.failure)
+        )
+    )
     log.info("finished in %.1f s", usage.wall_seconds)
 
 
 @cache
-def _entry_point(script: Path) -> Callable[[Job], None]:
+def _defined_by(script: Path) -> dict[str, Any]:
     names: dict[str, Any] = {"__name__": script.stem}
     exec(compile(script.read_bytes(), script, "exec"), names)
-    return names["run"]
+    return names

@@ -14,10 +14,11 @@ import subprocess
 import sys
 import threading
 from contextlib import suppress
+from dataclasses import replace
 from multiprocessing import Pipe, get_context
 from multiprocessing.connection import Connection
 
-from sdlrepro.pipeline.jobs import Job, prepare, run_job
+from sdlrepro.pipeline.jobs import Job, can_give_up, prepare, run_job
 
 # A library's threads would not survive a fork.
 _ONE_THREAD = {f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "MKL")}
@@ -32,7 +33,16 @@ class Launcher:
         atexit.register(self._stop)
 
     def run(self, job: Job) -> bool:
-        """Wait for the job, and say whether it succeeded. If not, the console has the cause."""
+        """Wait for the job, and say whether it wrote its outputs. The console has any failure."""
+        if not (failure := self._forked(job)):
+            return True
+        print(f"\n{job.title}: {failure}\n", file=sys.stderr)
+        is_interrupted = failure.startswith("KeyboardInterrupt")
+        return can_give_up(job.script) and not (
+            is_interrupted or self._forked(replace(job, failure=failure))
+        )
+
+    def _forked(self, job: Job) -> str | None:
         ours, theirs = Pipe()
         with self._lock, theirs:
             if not self._server or self._server.poll() is not None:
@@ -41,12 +51,9 @@ class Launcher:
         with ours:
             try:
                 ours.send(job)
-                failure = ours.recv()
+                return ours.recv()
             except (EOFError, OSError):
-                failure = "its process died. Was it killed, or out of memory?"
-        if failure:
-            print(f"\n{job.title}: {failure}\n", file=sys.stderr)
-        return not failure
+                return "its process died. Was it killed, or out of memory?"
 
     def _start(self) -> None:
         self._channel, theirs = socket.socketpair()

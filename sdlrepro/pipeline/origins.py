@@ -56,6 +56,7 @@ class JobRecord:
     origin: Origin
     usage: Usage | None = None  # None until the job has finished
     convergence_warnings: list[str] = field(default_factory=list)
+    has_failed: bool = False  # its outputs then only say so, and every run tries it again
     changes: list[str] = field(default_factory=list)  # since the job last finished
 
 
@@ -98,8 +99,9 @@ class Origins:
         return JobRecord(rule, within, list(map(self.name, outputs)), origin)
 
     def is_fresh(self, current: JobRecord) -> bool:
-        recorded = self.read(current.outputs[0])
-        return recorded is not None and recorded.origin.digest == current.origin.digest
+        if not (recorded := self.read(current.outputs[0])) or recorded.has_failed:
+            return False
+        return recorded.origin.digest == current.origin.digest
 
     def plan(self, record: JobRecord) -> None:
         """Remove a job's earlier results, and note what it must now be made from.

@@ -14,6 +14,9 @@ TEXT_KEYS = frozenset(
     | {"ignore", "datasets", "dataset", "methods", "method", "pair", "texture_pairs", "experiment"}
     | {
         "variant",
+        "compare_with",
+        "groups",
+        "sha256",
         "dictionary_dataset",
         "dictionary_class",
         "probe_dataset",

@@ -32,7 +32,8 @@ def read_config(folder: Path, files: Sequence[Path], given: Tree) -> Replication
     # A source that is in no list of `datasets` may be meant for one of these.
     is_for_the_paper = "datasets" not in stated and stated.keys() & {"figure3", "extensions"}
     own_data = {} if is_for_the_paper else own_data_layer(folder, shipped, stated)
-    config = checks.validated(ReplicationConfig, merge_layers([shipped, own_data, *layers], _KINDS))
+    merged = merge_layers([shipped, own_data, *layers], _KINDS)
+    config = checks.validated(ReplicationConfig, with_archives_opened(merged))
     config._parts = _parts(config, stated, bool(own_data))
     checks.refuse(checks.conflicts(config, shipped))
     checks.refuse(_conflicts(config))
@@ -42,8 +43,9 @@ def read_config(folder: Path, files: Sequence[Path], given: Tree) -> Replication
 
 
 def _parts(config: ReplicationConfig, stated: Tree, has_own_datasets: bool) -> Parts:
-    """The whole paper; or, if the data are the user's own, only the parts that they mention."""
+    """The whole paper; or, for the user's own data or splits, only the parts that they mention."""
     pair = config.sources.get(config.textures.pair)
+    has_own_datasets |= config.evaluation is not None
     if not (has_own_datasets or (pair and pair.images and "datasets" not in stated)):
         return Parts()
     return Parts(

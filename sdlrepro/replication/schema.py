@@ -63,8 +63,8 @@ class SourceOrTextures(benchmark.Source):
     images: Annotated[list[FilePath], _SEVERAL] | None = None
 
     @property
-    def base_urls(self) -> tuple[str, ...]:
-        return brodatz.BASE_URLS if self.brodatz else super().base_urls
+    def urls(self) -> tuple[str, ...]:
+        return brodatz.BASE_URLS if self.brodatz else super().urls
 
     @property
     def checksums(self) -> dict[str, str]:

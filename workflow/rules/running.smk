@@ -127,3 +127,12 @@ onstart:
             for path in job.output:
                 ORIGINS.set_aside(path)
         workflow.scheduler.run = with_plans(workflow.scheduler.run)
+
+
+onsuccess:
+    finished = [
+        job for job in workflow.dag.finished_jobs if job.output and workflow.is_main_process
+    ]
+    records = [ORIGINS.read(ORIGINS.name(job.output[0])) for job in finished]
+    if n_failed := sum(bool(record and record.has_failed) for record in records):
+        sys.exit(f"{n_failed} of the jobs failed. The table marks their gaps, and says why.")

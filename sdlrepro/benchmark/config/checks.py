@@ -49,6 +49,10 @@ def conflicts(config: Config, shipped: Tree) -> Iterator[str]:
     for name, source in config.sources.items():
         if sum(bool(getattr(source, kind)) for kind in source.KINDS) != 1:
             yield f"sources.{name}: must have exactly one of {', '.join(source.KINDS)}."
+        if bool(source.url) != bool(source.sha256):
+            yield f"sources.{name}: url and sha256 go together."
+        if source.url and (Path(source.path or "").is_absolute() or ".." in Path(source.path or "").parts):
+            yield f"sources.{name}.path: beside a url, it must be a name within the download."
         for key in [] if source.path else source.reader_options:
             yield f"sources.{name}.{key}: applies only to a source with a path."
     named = {"datasets": config.datasets, "training.by_dataset": list(config.training.by_dataset)}
@@ -61,6 +65,12 @@ def conflicts(config: Config, shipped: Tree) -> Iterator[str]:
     for name, entry in config.classifiers.items():
         for key in sorted(entry.options.keys() & entry.search.keys()):
             yield f"classifiers.{name}.options.{key}: is searched too; give it in one place."
+
+    if (other := config.evaluation and config.evaluation.compare_with) not in (
+        None,
+        *config.columns,
+    ):
+        yield f"evaluation.compare_with: must be one of {', '.join(config.columns)}, not {other!r}."
 
     grid = config.grid
     for name in sorted(grid.repeats.keys() - METHODS.keys()):

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from sdlrepro.benchmark.sources.builtin import SOURCES
+from sdlrepro.data.folders import sets_in
 from sdlrepro.pipeline.yaml_files import Tree, read_layer
 
 
@@ -27,7 +28,7 @@ def default_layer(folder: Path) -> Tree:
 
 def own_data_layer(folder: Path, shipped: Tree, stated: Tree) -> Tree:
     """The small budget and the `datasets`, if all the data sets that the user states are theirs."""
-    own = [name for name in at(stated, "sources") if at(stated, "sources", name).get("path")]
+    own = [name for name in at(stated, "sources") if at(stated, "sources", name).keys() & {"path", "url"}]
     datasets = stated.get("datasets", [name for name in own if name not in shipped["sources"]])
     if not (isinstance(datasets, list) and datasets and {*map(str, datasets)} <= {*map(str, own)}):
         return {}
@@ -39,7 +40,24 @@ def own_data_layer(folder: Path, shipped: Tree, stated: Tree) -> Tree:
 
 def merge_layers(layers: Sequence[Tree], kinds: Sequence[str]) -> Tree:
     """`kinds` are the keys of which a source has one."""
-    return reduce(lambda earlier, later: _overridden(earlier, later, {*kinds}), layers, {})
+    return reduce(lambda earlier, later: _overridden(earlier, later, {*kinds, "url"}), layers, {})
+
+
+def with_archives_opened(tree: Tree) -> Tree:
+    """A source that is a folder of UCR sets stands for each of them, with the same keys."""
+    sources, members = dict(at(tree, "sources")), dict[Any, list[str]]()
+    for name in at(tree, "sources"):
+        source = at(tree, "sources", name)
+        is_local = isinstance(source.get("path"), str) and "url" not in source
+        for folder in sets_in(os.path.expanduser(source["path"])) if is_local else ():  # noqa: PTH111
+            is_taken = folder.name.lower() in {str(other).lower() for other in sources}
+            own = f"{name} {folder.name}" if is_taken else folder.name
+            sources[own] = source | {"path": str(folder), "title": own}
+            members.setdefault(name, []).append(own)
+    if not members or not isinstance(tree.get("datasets"), list):
+        return tree
+    datasets = [one for name in tree["datasets"] for one in members.get(name, [name])]
+    return tree | {"sources": sources, "datasets": datasets}
 
 
 def _overridden(earlier: Tree, later: Tree, kinds: set[str]) -> Tree:

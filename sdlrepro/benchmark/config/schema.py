@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, get_type_hints
+from urllib.parse import unquote, urlsplit
 
 from pydantic import (
     AfterValidator,
@@ -12,6 +13,7 @@ from pydantic import (
     Field,
     ValidationInfo,
     create_model,
+    model_validator,
 )
 
 from sdlrepro._base.values import (
@@ -28,6 +30,7 @@ from sdlrepro._base.values import (
     distinct,
     must_be,
     number,
+    one_or_more,
     text,
     whole,
 )
@@ -109,10 +112,18 @@ class Source(ReadingOptions):
     KINDS: ClassVar[tuple[str, ...]] = ("builtin", "path")  # a source has one of these keys
 
     builtin: BuiltinName | None = None
-    path: FilePath | None = None
+    path: FilePath | None = None  # with a `url`, within what is downloaded
+    url: Annotated[str, text("an http or https URL", r"https?://\S+")] | None = None
+    sha256: Annotated[str, text("64 hexadecimal digits", r"[0-9a-fA-F]{64}")] | None = None
     title: Name | None = None
     test_fraction: Fraction = 0.25
     preprocess: Preprocess = None  # unless it is given, the config's
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_path(cls, given: Any) -> Any:
+        """A download needs no `path`."""
+        return {"path": "."} | given if isinstance(given, dict) and given.get("url") else given
 
     @property
     def is_labelled(self) -> bool:
@@ -123,18 +134,22 @@ class Source(ReadingOptions):
         return SOURCES[self.builtin].reader if self.builtin else "sdlrepro.data.own.load_path"
 
     @property
-    def base_urls(self) -> tuple[str, ...]:
-        return SOURCES[self.builtin].base_urls if self.builtin else ()
+    def urls(self) -> tuple[str, ...]:
+        """In order of preference. One that ends in / is the folder of the files."""
+        return SOURCES[self.builtin].base_urls if self.builtin else tuple(filter(None, [self.url]))
 
     @property
     def checksums(self) -> dict[str, str]:
         """The SHA-256 of each <set>/<file> to download."""
+        if self.url and self.sha256:
+            name = Path(unquote(urlsplit(self.url).path)).name.strip(".") or "data"
+            return {f"{self.sha256[:16].lower()}/{name}": self.sha256}
         known = SOURCES[self.builtin].checksums if self.builtin else {}
         return {f"{self.builtin}/{file}": digest for file, digest in known.items()}
 
     @property
     def own_files(self) -> list[str]:
-        return [self.path, *self.further_files] if self.path else []
+        return ([self.path] if self.path and not self.url else []) + self.further_files
 
 
 class ClassifierEntry(Section):
@@ -233,6 +248,26 @@ class Baselines(Section):
     search: Annotated[dict[str, Grid], BeforeValidator(some_of(_BASELINE_SEARCH))]
 
 
+class Evaluation(Section):
+    repeats: Annotated[int, whole(1, 1000)] | None = None
+    folds: FoldCount | None = None
+    n_per_class: Annotated[list[Size], distinct(), AfterValidator(sorted), one_or_more] | None = (
+        None
+    )
+    metric: Literal["accuracy", "balanced_accuracy", "macro_f1", "auc"] = "accuracy"
+    compare_with: Name | None = None
+
+    @property
+    def n_splits(self) -> int:
+        return self.folds * (self.repeats or 1) if self.folds else self.repeats or 10
+
+    @property
+    def description(self) -> str:
+        if not self.folds:
+            return f"{self.n_splits} splits"
+        return f"{self.repeats} × " * ((self.repeats or 1) > 1) + f"{self.folds} folds"
+
+
 class Config(Section):
     PLACES: ClassVar[set[str]] = {"output", "downloads", "mirror"}  # they change no result
 
@@ -250,6 +285,7 @@ class Config(Section):
     tuning: TuningBudget
     cross_validation: CrossValidation
     baselines: Baselines
+    evaluation: Evaluation | None = None
 
     @property
     def stated(self) -> dict[str, Any]:

@@ -25,10 +25,12 @@ _STYLE: Any = {
 
 @contextmanager
 def styled_figure(stem: str | Path, height: float, width: float = PAGE_WIDTH) -> Iterator[Figure]:
-    """Yield an empty figure, and then save it."""
+    """Yield an empty figure, and then save it as PNG and PDF; or as PNG, if `stem` ends so."""
+    paths = [str(stem)] if str(stem).endswith(".png") else [f"{stem}.png", f"{stem}.pdf"]
     with mpl.rc_context(_STYLE):
         figure = Figure((width, height), layout="constrained")
         yield figure
-        for suffix, metadata in [("pdf", {"CreationDate": None}), ("png", None)]:
-            with atomic_path(f"{stem}.{suffix}") as temporary:
+        for path, metadata in zip(paths, [None, {"CreationDate": None}], strict=False):
+            with atomic_path(path) as temporary:
                 figure.savefig(temporary, metadata=metadata)
+            figure.set_layout_engine(None)  # laying out takes longer than drawing

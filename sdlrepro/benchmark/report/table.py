@@ -2,7 +2,7 @@
 
 import html
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -16,21 +16,27 @@ from sdlrepro._base.files import write_text
 _ENCODER = UnicodeToLatexEncoder(unknown_char_warning=False)
 
 
+class Bold(str):
+    """A cell to be stressed."""
+
+
 @dataclass(frozen=True)
 class Table:
     caption: str
     header: list[str]
     groups: list[list[list[str]]]  # runs of rows, with a rule between two runs
-    data: list[dict[str, Any]]  # the rows of the CSV
+    data: list[dict[str, Any]] | pd.DataFrame  # the rows of the CSV
     columns: str = ""  # LaTeX's column types; by default one of text, then numbers
     size: str = "small"
+    places: int | None = 4  # to which the CSV is rounded
 
     def write(self, stem: str | Path) -> None:
         rows = [row for group in self.groups for row in group]
-        marked = [[markdown_text(cell) for cell in row] for row in [self.header, *rows]]
+        marked = [_marked(row, markdown_text, "**{}**") for row in [self.header, *rows]]
         markdown = tabulate(marked[1:], marked[0], "pipe", disable_numparse=True)
-        page = tabulate(rows, self.header, "html", disable_numparse=True)
-        write_csv(f"{stem}.csv", self.data)
+        tagged = [_marked(row, html.escape, "<b>{}</b>") for row in [self.header, *rows]]
+        page = tabulate(tagged[1:], tagged[0], "unsafehtml", disable_numparse=True)
+        write_csv(f"{stem}.csv", self.data, places=self.places)
         write_text(f"{stem}.tex", self._latex(Path(stem).name))
         write_text(f"{stem}.md", f"{markdown_text(self.caption)}\n\n{markdown}\n")
         write_text(f"{stem}.html", f"{_HEAD}<p>{html.escape(self.caption)}</p>\n{page}\n")
@@ -38,7 +44,7 @@ class Table:
     def _latex(self, label: str) -> str:
         def line(row: list[str]) -> str:
             # The braces keep a leading [ or * from being read as an option of the line above.
-            return "{}" + " & ".join(map(latex_text, row)) + " \\\\\n"
+            return "{}" + " & ".join(_marked(row, latex_text, "\\textbf{{{}}}")) + " \\\\\n"
 
         columns = self.columns or "l" + "r" * (len(self.header) - 1)
         body = "\\midrule\n".join("".join(map(line, g)) for g in [[self.header], *self.groups])
@@ -57,6 +63,10 @@ _HEAD = (
 )
 
 
+def _marked(row: list[str], escape: Callable[[str], str], bold: str) -> list[str]:
+    return [(bold if isinstance(cell, Bold) else "{}").format(escape(cell)) for cell in row]
+
+
 def latex_text(text: str) -> str:
     # In LaTeX's default font encoding, a bare | prints as a dash and -- as one longer dash.
     encoded = _ENCODER.unicode_to_latex(text).replace("|", "\\textbar{}")
@@ -68,11 +78,14 @@ def markdown_text(text: str) -> str:
 
 
 def write_csv(
-    path: str | Path, rows: list[dict[str, Any]] | pd.DataFrame, exact: Collection[str] = ()
+    path: str | Path,
+    rows: list[dict[str, Any]] | pd.DataFrame,
+    exact: Collection[str] = (),
+    places: int | None = 4,
 ) -> None:
     """Columns that are not `exact` are rounded, which keeps the last bits of a sum out."""
     frame = pd.DataFrame(rows)
-    frame = frame.round({column: 4 for column in frame if column not in exact})
+    frame = frame.round({name: places for name in frame if places and name not in exact})
     write_text(path, frame.to_csv(index=False, lineterminator="\n"))
 
 

@@ -48,8 +48,8 @@ def fetch(
 ) -> Path:
     """Make `destination` hold the file `name` ("<set>/<file>") with this checksum; return it.
 
-    Nothing is contacted if it is there already. Otherwise each of `base_urls` is asked in turn
-    for "<file>", or else `mirror` alone, a folder or URL, for "<set>/<file>". A URL gets
+    Nothing is contacted if it is there already. Otherwise each of `base_urls` is asked in turn,
+    for "<file>" if it ends in /, or else `mirror` alone, a folder or URL, for "<set>/<file>". A URL gets
     `attempts` tries, at pauses that double from `wait` seconds, and a try ends after `timeout`
     seconds of silence: with the defaults, two dead URLs are reported within a minute. A pause
     lasts at least as long as the server's Retry-After, but a URL that asks for more than
@@ -104,7 +104,7 @@ def fetch(
 def _sources(name: str, base_urls: Sequence[str], mirror: str | Path | None) -> list[str | Path]:
     """The places to try, in order: URLs as strings, local files as paths."""
     if not mirror:
-        return [f"{url.rstrip('/')}/{Path(name).name}" for url in base_urls]
+        return [url + Path(name).name * url.endswith("/") for url in base_urls]
     mirror = str(mirror)
     if mirror.startswith("file://"):
         return [Path(url2pathname(urlsplit(mirror).path)) / name]

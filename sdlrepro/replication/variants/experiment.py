@@ -43,7 +43,7 @@ def run_variant(
     chosen = [classifier.updated(point | changes) for point in points]
     began = time.process_time()
     sets = [
-        fit(chosen[index % len(chosen)], *gather(labelled), data, seed + index)
+        fit(chosen[index % len(chosen)], *gather(labelled), data, seed + index, labelled)
         for index in range(variant.sets)
     ]
     seconds, X = time.process_time() - began, sets[0].prepare(data.X_test)

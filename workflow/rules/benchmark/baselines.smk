@@ -41,7 +41,7 @@ rule score_baseline:
         classifier=lambda w: cell(w).classifier,
         code=lambda w: [cell(w).classifier.estimator],
         max_train=lambda w: cell(w).max_train,
-        seed=seed_for("baselines", "source"),
+        seed=lambda w: cell(w).fit_seed,
     script:
         "../../scripts/benchmark/score_baseline.py"
 

@@ -40,7 +40,8 @@ rule download:
     localrule: True
     params:
         checksums=lambda w: source_of(w).checksums,
-        urls=lambda w: source_of(w).base_urls,
+        is_mirrored=lambda w: not source_of(w).url,
+        urls=lambda w: source_of(w).urls,
     script:
         "../../scripts/benchmark/download.py"
 
@@ -56,6 +57,7 @@ rule prepare_dataset:
         runtime=growing(5),
     params:
         code=lambda w: [source_of(w).reader],
+        within=lambda w: source_of(w).url and source_of(w).path,
         test_fraction=lambda w: source_of(w).test_fraction,
         options=lambda w: source_of(w).reader_options,
         centred_unasked=lambda w: is_centred_unasked(CONFIG, source_name(w)),

@@ -20,16 +20,6 @@ def rec_tuning(wildcards):
     return [] if method == method.rec else tuned(source_name(wildcards), method.rec.name)
 
 
-def fold_seeds(w):
-    """The same at each point of the grid, so that the points differ by as little luck as can be."""
-    folds = range(CONFIG.cross_validation.folds)
-    return [CONFIG.seed_for("cross-validation", w.source, fold) for fold in folds]
-
-
-def set_seed(w, rank):
-    return CONFIG.seed_for("final set", w.source, w.column + w.again, rank)
-
-
 def finalists(one):
     return paths(rules.retrain_finalist.output[0], [one], place=range(1, one.n_finalists + 1))
 
@@ -88,7 +78,7 @@ rule cross_validate:
         settings=lambda w: cell(w).grid_settings(int(w.k), float(w.kappa)),
         skips_path=lambda w: cell(w).grid_skips_path,
         folds=lambda w: cell(w).grid_folds,
-        seeds=fold_seeds,
+        seeds=lambda w: cell(w).fold_seeds,
     script:
         "../../scripts/benchmark/cross_validate.py"
 
@@ -118,7 +108,7 @@ rule retrain_finalist:
     params:
         settings=lambda w: cell(w).settings,
         folds=lambda w: cell(w).finalist_folds,
-        seeds=fold_seeds,
+        seeds=lambda w: cell(w).fold_seeds,
     script:
         "../../scripts/benchmark/retrain_finalist.py"
 
@@ -150,7 +140,7 @@ rule train_set:
         runtime=growing(15),
     params:
         settings=lambda w: cell(w).settings,
-        seed=lambda w: set_seed(w, w.rank),
+        seed=lambda w: cell(w).set_seeds(w.again)[int(w.rank) - 1],
     script:
         "../../scripts/benchmark/train_set.py"
 
@@ -195,6 +185,6 @@ rule train_and_vote:
     params:
         label=lambda w: cell(w).label,
         settings=lambda w: cell(w).set_settings,
-        seeds=lambda w: [set_seed(w, rank) for rank in RANKS],
+        seeds=lambda w: cell(w).set_seeds(w.again),
     script:
         "../../scripts/benchmark/train_and_vote.py"

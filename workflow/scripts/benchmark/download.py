@@ -13,6 +13,7 @@ from sdlrepro.pipeline.jobs import Job
 def run(job: Job) -> None:
     # Not parameters: where the files come from must not make anything rerun.
     mirror = os.environ.get("SDLREPRO_MIRROR") or job.config["mirror"]
+    mirror = mirror if job.params.is_mirrored else None
     cache = Path(job.config["downloads"])
     for name, sha256 in job.params.checksums.items():
         logging.getLogger("sdlrepro").info("fetching %s", name)

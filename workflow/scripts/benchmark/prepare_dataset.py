@@ -1,6 +1,7 @@
 """Read a labelled data set into one .npz."""
 
 import logging
+from tempfile import TemporaryDirectory
 
 from sdlrepro._base.importing import import_named
 from sdlrepro.data.labelled import census, check_centring
@@ -9,12 +10,15 @@ from sdlrepro.pipeline.jobs import Job
 
 def run(job: Job) -> None:
     params, [reader] = job.params, job.params.code
-    path = job.input.files[0] if job.input.files else job.input.raw
-    data = import_named(reader)(path, params.test_fraction, params.seed, **params.options)
+    with TemporaryDirectory(dir=Path(job.output[0]).parent) as folder:
+        path = job.input.raw or job.input.files[0]
+        if params.within:
+            path = unpacked(next(Path(path).glob("[!.]*")), params.within, Path(folder))
+        data = import_named(reader)(path, params.test_fraction, params.seed, **params.options)
     if params.centred_unasked:
         check_centring(path, data)
     # Users should see at once what their files gave.
-    level = logging.WARNING if job.input.files else logging.INFO
+    level = logging.WARNING if job.input.files or params.within else logging.INFO
     logging.getLogger("sdlrepro").log(level, census(data))
     params.checks.check(data)
     data.save(job.output[0])

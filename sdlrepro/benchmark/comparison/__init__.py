@@ -1,0 +1,1 @@
+"""Comparing the columns over repeated splits, with tests of significance."""

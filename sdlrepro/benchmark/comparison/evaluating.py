@@ -1,0 +1,33 @@
+"""Training one column on one split, with all its tuning, and trying it on the test samples."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from time import process_time
+from typing import Protocol
+
+import numpy as np
+
+from sdlrepro.benchmark.comparison.results import Result
+from sdlrepro.benchmark.comparison.resampling import Draw, draw_split
+from sdlrepro.data.dataset import Dataset
+
+
+class Trained(Protocol):
+    def predict(self, X: np.ndarray) -> np.ndarray: ...
+
+    def scores(self, X: np.ndarray) -> tuple[np.ndarray, bool] | None:
+        """(n_samples, n_classes), and whether they are probabilities."""
+
+
+def evaluate(data: Dataset, draw: Draw, train: Callable[[Dataset], Trained]) -> Result:
+    """`train` is given no test sample."""
+    split = draw_split(data, draw)
+    data = data.resplit(*split)
+    X, y = data.X_test, data.y_test
+    began = process_time()
+    model = train(replace(data, X_test=X[:0], y_test=y[:0]))
+    fitted = process_time()
+    predicted = model.predict(X).astype(np.int64)
+    seconds = fitted - began, process_time() - fitted
+    scores = model.scores(X) or (np.full((len(y), len(data.class_names)), np.nan), False)
+    return Result(split.held_out, y, predicted, *scores, len(split.train), *seconds)
