@@ -19,7 +19,7 @@ ROOT = Path(__file__).parents[1]
 REFERENCE = ROOT / "paper/reference"
 IMAGE_SETS = ["mnist", "usps", "fashion-mnist"]
 SUPERVISED_SHIFT_INVARIANT = "method == 'Shift-invariant' and variant != 'ours, reconstructive'"
-PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("[cp]*/**/README.md")]
+PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), *ROOT.glob("[cp]*/**/README.md")]
 
 
 def blocks(page, language):
@@ -29,7 +29,7 @@ def blocks(page, language):
 
 @pytest.mark.parametrize(
     "page",
-    ["README.md", "docs/api.md", "docs/method.md", "docs/own-data.md", "docs/shift-invariant.md"],
+    ["README.md", "docs/api.md", "docs/method.md", "docs/files.md", "docs/shift-invariant.md"],
 )
 def test_python_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
@@ -48,20 +48,28 @@ def test_every_public_docstring_has_an_example_that_runs(name, tmp_path, monkeyp
     assert attempted and not failed
 
 
-@pytest.mark.parametrize("page", ["docs/own-data.md", "docs/own-method.md"])
+@pytest.mark.parametrize(
+    "page",
+    ["benchmark/own-data", "benchmark/own-method", "benchmark/comparison", "replication/running"],
+)
 def test_config_examples_are_valid(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", [*sys.path])
-    if "method" in page:
-        Path("my_method.py").write_text(blocks(page, "python")[0], encoding="utf-8")
-    for example in blocks(page, "yaml"):
+    [method] = blocks("docs/benchmark/own-method.md", "python")
+    Path("my_method.py").write_text(method, encoding="utf-8")
+    for example in blocks(f"docs/{page}.md", "yaml"):
         assert read_config(ROOT / "config", [], yaml.safe_load(example)).output == "mine"
 
 
 def test_links_resolve():
     for page in PAGES:
-        for link in re.findall(r"\]\((?!http)([^)#]+)", page.read_text(encoding="utf-8")):
-            assert (page.parent / link).exists(), f"{page.name}: {link}"
+        for link in re.findall(r"\]\((?!http)([^)]+)\)", page.read_text(encoding="utf-8")):
+            file, _, anchor = link.partition("#")
+            assert (target := page.parent / file if file else page).exists(), f"{page.name}: {link}"
+            if anchor:
+                titles = re.findall(r"(?m)^#+ (.*)", target.read_text(encoding="utf-8").lower())
+                anchors = [re.sub(r"[^\w -]", "", title).replace(" ", "-") for title in titles]
+                assert anchor in anchors, f"{page.name}: {link}"
 
 
 def prose(page):

@@ -22,7 +22,9 @@ keep("digits", digits.images[rows] + rng.normal(0, 4, (90, 8, 8)), digits.target
 keep("faces", data.lfw_subset()[70:130, ::2, ::2], np.repeat(["face", "other"], 30))
 
 textures = [data.brick(), data.grass(), data.gravel()]
-patches = [extract_patches_2d(image, (10, 10), max_patches=20, random_state=0) for image in textures]
+patches = [
+    extract_patches_2d(image, (10, 10), max_patches=20, random_state=0) for image in textures
+]
 keep("textures", np.concatenate(patches), np.repeat(["brick", "grass", "gravel"], 20))
 
 tones = np.sin((0.4 + 0.05 * y[:, None]) * steps + rng.uniform(0, 7, (60, 1)))

@@ -85,16 +85,19 @@ def subsample(y: np.ndarray, size: int | None, seed: int) -> np.ndarray:
 
 
 def draw_folds(y: np.ndarray, folds: Folds, groups: np.ndarray | None = None) -> list[Split]:
-    """Stratified folds, each cut down to a stratified subsample. Classes may be of any size."""
+    """Stratified folds, each cut down to a stratified subsample. Classes may be of any size.
+
+    With fewer samples or groups than folds, there are fewer folds.
+    """
     rows = subsample(y, folds.max_samples, folds.seed) if folds.max_samples else np.arange(len(y))
     order = rows[stratified_order(y[rows], folds.seed)]
     dealt = assign_folds(y[order], folds.n_folds, None if groups is None else groups[order])
-    if len(np.unique(dealt[dealt >= 0])) < folds.n_folds:
+    if not (used := np.unique(dealt[dealt >= 0]).tolist()):
         n_distinct = len(rows if groups is None else np.unique(groups[rows]))
-        raise ValueError(f"{n_distinct} training samples are too few for {folds.n_folds} folds.")
+        raise ValueError(f"{n_distinct} training samples or groups are too few to validate on.")
     n_train = folds.max_train and max(folds.max_train, len(np.unique(y)))
     result = []
-    for fold in range(folds.n_folds):
+    for fold in used:
         rest = order[dealt != fold]
         # Each fold shuffles anew, or all would train on the same first samples.
         rest = rest[stratified_order(y[rest], folds.seed + 1 + fold)]

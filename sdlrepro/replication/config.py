@@ -12,6 +12,7 @@ from sdlrepro.benchmark.config.merging import (
     merge_layers,
     own_data_layer,
     users_layers,
+    with_archives_opened,
 )
 from sdlrepro.learning.settings import METHODS
 from sdlrepro.pipeline.yaml_files import Tree, read_layer

@@ -9,7 +9,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
-from sdlrepro.benchmark.baselines import fit_all, search
+from sdlrepro.benchmark.baselines import search
 from sdlrepro.benchmark.classifier import Classifier
 from sdlrepro.data.labelled import from_split
 from sdlrepro.data.splits import Folds, draw_folds
@@ -59,16 +59,16 @@ def test_a_choice_that_the_data_cannot_take_is_left_out_aloud(data, caplog):
 
 def test_a_pipeline_gets_its_arguments_and_the_seed(data):
     classifier = Classifier(f"{__name__}.scaled_tree", {"decisiontreeclassifier__max_depth": 2})
-    tree = fit(classifier, data.X_train, data.y_train, data, 7).model[-1]
+    tree = fit_all(classifier, data, None, 7).model[-1]
     assert (tree.get_depth(), tree.random_state) == (2, 7)
     own = classifier.updated({"decisiontreeclassifier__random_state": 3})
-    assert fit(own, data.X_train, data.y_train, data, 7).model[-1].random_state == 3
+    assert fit_all(own, data, None, 7).model[-1].random_state == 3
 
 
 def test_global_randomness_is_seeded_and_predictions_must_be_labels(data):
     def guesses(**options):
         classifier = Classifier(f"{__name__}.Guesser", options)
-        return fit(classifier, data.X_train, data.y_train, data, 0).predict(data.X_test).tolist()
+        return fit_all(classifier, data, None, 0).predict(data.X_test).tolist()
 
     assert guesses() == guesses()
     with pytest.raises(ValueError, match="must return one of the training labels"):

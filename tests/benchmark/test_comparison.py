@@ -57,7 +57,9 @@ def test_a_learning_curve_only_adds_samples_and_tests_on_the_rest(read):
         draw_split(data, Draw(1, 3, n_per_class=11))
 
 
-@pytest.mark.parametrize("design", [{}, {"folds": 3}, {"n_per_class": 3}, {"folds": 3, "n_per_class": 3}])
+@pytest.mark.parametrize(
+    "design", [{}, {"folds": 3}, {"n_per_class": 3}, {"folds": 3, "n_per_class": 3}]
+)
 @pytest.mark.parametrize("groups", [np.arange(60) // 2, np.arange(60) % 10])
 def test_no_group_crosses_a_split(read, design, groups):
     data, _ = read(X=X, y=Y, groups=groups)
@@ -79,11 +81,17 @@ def test_the_metrics_are_scikit_learns(n_classes):
             "accuracy": metrics.accuracy_score(y, predicted),
             "balanced_accuracy": metrics.balanced_accuracy_score(y, predicted),
             "macro_f1": metrics.f1_score(y, predicted, average="macro"),
-            "auc": metrics.roc_auc_score(y, scores[:, 1] if n_classes == 2 else scores, multi_class="ovr"),
+            "auc": metrics.roc_auc_score(
+                y, scores[:, 1] if n_classes == 2 else scores, multi_class="ovr"
+            ),
         }
     )
-    precision, recall, *_ = metrics.precision_recall_fscore_support(y, predicted, zero_division=np.nan)
-    np.testing.assert_allclose([result.by_class()[key] for key in ("precision", "recall")], [precision, recall])
+    precision, recall, *_ = metrics.precision_recall_fscore_support(
+        y, predicted, zero_division=np.nan
+    )
+    np.testing.assert_allclose(
+        [result.by_class()[key] for key in ("precision", "recall")], [precision, recall]
+    )
 
 
 def test_the_tests_on_known_cases():
@@ -92,7 +100,11 @@ def test_the_tests_on_known_cases():
     expected = 2 * stats.t.sf(plain / np.sqrt(1 + 5 * 25 / 75), 4)
     assert corrected_t_test(differences, 75, 25) == pytest.approx(expected)
     assert corrected_t_test(np.zeros(5), 75, 25) == 1
-    assert corrected_t_test(np.full(5, 0.5), 75, 25) < 0.001 < corrected_t_test(np.full(5, 0.04), 75, 25)
+    assert (
+        corrected_t_test(np.full(5, 0.5), 75, 25)
+        < 0.001
+        < corrected_t_test(np.full(5, 0.04), 75, 25)
+    )
     assert np.isnan([corrected_t_test(np.ones(1), 75, 25), wilcoxon_test(np.arange(1.0, 6))]).all()
     assert wilcoxon_test(np.arange(1.0, 7)) == pytest.approx(2 / 64)
     np.testing.assert_allclose(holm([0.04, np.nan, 0.01, 0.03]), [0.06, np.nan, 0.03, 0.06])
@@ -106,13 +118,17 @@ def test_equal_classifiers_are_rarely_called_different():
     accuracies = []
     for _ in range(10):
         is_test = rng.permutation(np.arange(50) < 13).repeat(2)
-        first, second = (signals[:, :, ~is_test & (y == c)].mean(axis=2, keepdims=True) for c in (0, 1))
+        first, second = (
+            signals[:, :, ~is_test & (y == c)].mean(axis=2, keepdims=True) for c in (0, 1)
+        )
         lead = np.vecdot(signals[:, :, is_test] - (first + second) / 2, second - first)
         accuracies.append(((lead > 0) == y[is_test]).mean(axis=2))
     differences = np.diff(accuracies)[..., 0].T
     corrected = np.mean([corrected_t_test(one, 74, 26) < 0.05 for one in differences])
     uncorrected = np.mean(stats.ttest_1samp(differences, 0, axis=1).pvalue < 0.05)
-    across = np.mean([wilcoxon_test(ten) < 0.05 for ten in differences.mean(axis=1).reshape(-1, 20)])
+    across = np.mean(
+        [wilcoxon_test(ten) < 0.05 for ten in differences.mean(axis=1).reshape(-1, 20)]
+    )
     print(f"{corrected=:.1%} {uncorrected=:.1%} {across=:.1%}")
     assert corrected < 0.06 and across < 0.08 and uncorrected > 0.2
 
@@ -124,9 +140,17 @@ def compared(accuracies, n_splits=4):
         for method, accuracy in zip(["A", "B & co", "C"], row, strict=True):
             for split in range(n_splits):
                 wrong = np.arange(100) >= (accuracy or 99) - split
-                result = Result(wrong, np.zeros(100, int), 1 * wrong, np.zeros((100, 2)), True, 300, 1, 1)
+                result = Result(
+                    wrong, np.zeros(100, int), 1 * wrong, np.zeros((100, 2)), True, 300, 1, 1
+                )
                 is_lost = accuracy is None and split == n_splits - 1
-                results.append((Label(f"d{dataset}", method), Draw(0, split), Failure("<oops>") if is_lost else result))
+                results.append(
+                    (
+                        Label(f"d{dataset}", method),
+                        Draw(0, split),
+                        Failure("<oops>") if is_lost else result,
+                    )
+                )
     comparison = Comparison(score_rows(results), "accuracy", "A")
     titles = {f"d{n}": f"D{n}" for n in range(len(accuracies))}
     return comparison, comparison_table(comparison, titles, "4 splits")

@@ -1,7 +1,6 @@
 """A comparison from one short config."""
 
 import hashlib
-import io
 import json
 import os
 import re
@@ -29,7 +28,12 @@ class Picky(KNeighborsClassifier):
 CONFIG = {
     "sources": {
         "tiny": {"path": "tiny.npz"},
-        "beats": {"path": "beats.csv", "label": "diagnosis", "groups": "patient", "standardize": True},
+        "beats": {
+            "path": "beats.csv",
+            "label": "diagnosis",
+            "groups": "patient",
+            "standardize": True,
+        },
     },
     "datasets": ["tiny", "beats"],
     "classifiers": {
@@ -79,7 +83,10 @@ def test_replicates_with_meaningless_labels_score_at_chance(compared):
 
 def test_the_scores_are_those_of_a_plain_loop_over_the_saved_splits(compared):
     data, scores = np.load(compared.folder / "tiny.npz"), csv(compared, "scores")
-    predictions, classes = csv(compared, "predictions/tiny/bayes-splits"), csv(compared, "classes/tiny")
+    predictions, classes = (
+        csv(compared, "predictions/tiny/bayes-splits"),
+        csv(compared, "classes/tiny"),
+    )
 
     def samples(rows):
         places = [re.fullmatch(r"X(\w+)\[(\d+)\]", name).groups() for name in rows["input"]]
@@ -107,10 +114,14 @@ def test_more_repeats_add_only_their_own_jobs_and_failures_are_tried_again(compa
 def test_split_0_of_a_dictionary_method_is_table_1s_cell(rerun):
     budget = {"max_iter": {"rec": 2, "sdl-d": 2}, "finalists": {"sdl-d": 2}}
     rerun.configure(seed=1, evaluation={"repeats": 2}, cross_validation=budget)
-    rerun("paper/scores.csv", "models/tiny/sdl-d-l.npz", "paper/predictions/tiny/sdl-d-l-splits.csv")
+    rerun(
+        "paper/scores.csv", "models/tiny/sdl-d-l.npz", "paper/predictions/tiny/sdl-d-l-splits.csv"
+    )
     first = csv(rerun, "predictions/tiny/sdl-d-l-splits").query("split == 0")
     model, data = load(rerun.folder / "models/tiny/sdl-d-l.npz"), np.load(rerun.folder / "tiny.npz")
-    np.testing.assert_allclose(first.filter(like="p_"), model.predict_proba(data["X_test"]), atol=1e-9)
+    np.testing.assert_allclose(
+        first.filter(like="p_"), model.predict_proba(data["X_test"]), atol=1e-9
+    )
 
 
 def test_learning_curves_of_a_download_and_an_archive_run_in_one_submission(fresh, tmp_path):
@@ -126,9 +137,14 @@ def test_learning_curves_of_a_download_and_an_archive_run_in_one_submission(fres
     for name, script in {"qsub": submit, "qstat": "echo Job has finished"}.items():
         (fresh.folder / "bin" / name).write_text(f"#!/bin/sh\n{script}\n")
         (fresh.folder / "bin" / name).chmod(0o755)
-    fresh.env |= {"PATH": f"{fresh.folder / 'bin'}{os.pathsep}{os.environ['PATH']}", "no_proxy": "*"}
+    fresh.env |= {
+        "PATH": f"{fresh.folder / 'bin'}{os.pathsep}{os.environ['PATH']}",
+        "no_proxy": "*",
+    }
 
-    with HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=served)) as server:
+    with HTTPServer(
+        ("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=served)
+    ) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         download = {
             "url": f"http://127.0.0.1:{server.server_port}/three.zip?version=1",
@@ -150,6 +166,8 @@ def test_learning_curves_of_a_download_and_an_archive_run_in_one_submission(fres
     assert (fresh.folder / "submitted").read_text() == "\n"
 
     fresh("--report", "report.html")
-    shown = json.loads(re.search("var results = (.*);", (fresh.folder / "report.html").read_text())[1])
+    shown = json.loads(
+        re.search("var results = (.*);", (fresh.folder / "report.html").read_text())[1]
+    )
     figures = ["critical_difference", "pairs", "time", "learning_curves"]
     assert {"paper/comparison.html", *(f"paper/{name}.png" for name in figures)} <= shown.keys()

@@ -7,8 +7,8 @@ from typing import Protocol
 
 import numpy as np
 
-from sdlrepro.benchmark.comparison.results import Result
 from sdlrepro.benchmark.comparison.resampling import Draw, draw_split
+from sdlrepro.benchmark.comparison.results import Result
 from sdlrepro.data.dataset import Dataset
 
 

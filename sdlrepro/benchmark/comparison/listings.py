@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from sdlrepro.benchmark.comparison.results import Result
 from sdlrepro.benchmark.comparison.resampling import Draw, draw_split
+from sdlrepro.benchmark.comparison.results import Result
 from sdlrepro.data.dataset import Dataset
 
 Rows = Iterator[list[object]]

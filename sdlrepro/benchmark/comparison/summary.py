@@ -9,9 +9,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sdlrepro.benchmark.comparison.results import Result
 from sdlrepro.benchmark.comparison.resampling import Draw
-from sdlrepro.benchmark.comparison.results import Failure
+from sdlrepro.benchmark.comparison.results import Failure, Result
 from sdlrepro.benchmark.comparison.significance import LEVEL, corrected_t_test, holm, wilcoxon_test
 from sdlrepro.benchmark.records import Label
 

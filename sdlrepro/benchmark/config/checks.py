@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
 from typing import Any, TypeVar
 
 from pydantic import ValidationError
@@ -51,7 +52,9 @@ def conflicts(config: Config, shipped: Tree) -> Iterator[str]:
             yield f"sources.{name}: must have exactly one of {', '.join(source.KINDS)}."
         if bool(source.url) != bool(source.sha256):
             yield f"sources.{name}: url and sha256 go together."
-        if source.url and (Path(source.path or "").is_absolute() or ".." in Path(source.path or "").parts):
+        if source.url and (
+            Path(source.path or "").is_absolute() or ".." in Path(source.path or "").parts
+        ):
             yield f"sources.{name}.path: beside a url, it must be a name within the download."
         for key in [] if source.path else source.reader_options:
             yield f"sources.{name}.{key}: applies only to a source with a path."

@@ -3,6 +3,7 @@
 Later layers win. Mappings merge key by key, and lists replace.
 """
 
+import os
 from collections.abc import Iterator, Sequence
 from copy import deepcopy
 from functools import reduce
@@ -28,7 +29,11 @@ def default_layer(folder: Path) -> Tree:
 
 def own_data_layer(folder: Path, shipped: Tree, stated: Tree) -> Tree:
     """The small budget and the `datasets`, if all the data sets that the user states are theirs."""
-    own = [name for name in at(stated, "sources") if at(stated, "sources", name).keys() & {"path", "url"}]
+    own = [
+        name
+        for name in at(stated, "sources")
+        if at(stated, "sources", name).keys() & {"path", "url"}
+    ]
     datasets = stated.get("datasets", [name for name in own if name not in shipped["sources"]])
     if not (isinstance(datasets, list) and datasets and {*map(str, datasets)} <= {*map(str, own)}):
         return {}

@@ -1,6 +1,8 @@
 """Finding a user's data in the one file that was downloaded for them."""
 
+import shutil
 import zipfile
+from pathlib import Path
 
 from sdlrepro._base.files import MAX_NPZ_BYTES
 
@@ -14,7 +16,9 @@ def unpacked(download: Path, path: str, folder: Path) -> Path:
     if zipfile.is_zipfile(download):
         try:
             with zipfile.ZipFile(download) as archive:
-                if not all(name.endswith(".npy") and "/" not in name for name in archive.namelist()):
+                if not all(
+                    name.endswith(".npy") and "/" not in name for name in archive.namelist()
+                ):
                     return _from_archive(archive, path, folder)
         except (zipfile.BadZipFile, RuntimeError) as error:  # the second if it is encrypted
             raise ValueError(f"{download.name} cannot be unpacked: {error}") from error
@@ -25,7 +29,9 @@ def _from_archive(archive: zipfile.ZipFile, path: str, folder: Path) -> Path:
     if (size := sum(member.file_size for member in archive.infolist())) > MAX_NPZ_BYTES:
         raise ValueError(f"the archive unpacks to {size:,} bytes; the limit is {MAX_NPZ_BYTES:,}.")
     archive.extractall(folder)
-    entries = [one for one in sorted(folder.iterdir()) if not one.name.startswith((".", "__MACOSX"))]
+    entries = [
+        one for one in sorted(folder.iterdir()) if not one.name.startswith((".", "__MACOSX"))
+    ]
     if not (folder / path).exists():
         names = ", ".join(entry.name for entry in entries[:10])
         raise ValueError(f"the archive has no {path!r}. It holds {names}.")

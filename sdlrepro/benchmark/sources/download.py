@@ -48,9 +48,9 @@ def fetch(
 ) -> Path:
     """Make `destination` hold the file `name` ("<set>/<file>") with this checksum; return it.
 
-    Nothing is contacted if it is there already. Otherwise each of `base_urls` is asked in turn,
-    for "<file>" if it ends in /, or else `mirror` alone, a folder or URL, for "<set>/<file>". A URL gets
-    `attempts` tries, at pauses that double from `wait` seconds, and a try ends after `timeout`
+    Nothing is contacted if it is there already. Otherwise each of `base_urls` is asked in turn, for
+    "<file>" if it ends in /; or else `mirror` alone, a folder or URL, for "<set>/<file>". A URL
+    gets `attempts` tries, at pauses that double from `wait` seconds, and a try ends after `timeout`
     seconds of silence: with the defaults, two dead URLs are reported within a minute. A pause
     lasts at least as long as the server's Retry-After, but a URL that asks for more than
     `MAX_PAUSE_SECONDS` is given up.

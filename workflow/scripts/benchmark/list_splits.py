@@ -1,10 +1,9 @@
 """List one data set's splits, and each column's predictions and scores by class."""
 
-from sdlrepro.benchmark.comparison.results import Result
 from sdlrepro._base.files import write_text
 from sdlrepro._base.spreadsheet import csv_text
 from sdlrepro.benchmark.comparison.listings import class_rows, prediction_rows, split_rows
-from sdlrepro.benchmark.comparison.results import load_result
+from sdlrepro.benchmark.comparison.results import Result, load_result
 from sdlrepro.data.dataset import Dataset
 from sdlrepro.pipeline.jobs import Job
 

@@ -1,9 +1,11 @@
 """Read a labelled data set into one .npz."""
 
 import logging
+from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from sdlrepro._base.importing import import_named
+from sdlrepro.benchmark.sources.archives import unpacked
 from sdlrepro.data.labelled import census, check_centring
 from sdlrepro.pipeline.jobs import Job
 
