@@ -65,7 +65,8 @@ def test_links_resolve():
     for page in PAGES:
         for link in re.findall(r"\]\((?!http)([^)]+)\)", page.read_text(encoding="utf-8")):
             file, _, anchor = link.partition("#")
-            assert (target := page.parent / file if file else page).exists(), f"{page.name}: {link}"
+            target = page.parent / file if file else page
+            assert target.exists(), f"{page.name}: {link}"
             if anchor:
                 titles = re.findall(r"(?m)^#+ (.*)", target.read_text(encoding="utf-8").lower())
                 anchors = [re.sub(r"[^\w -]", "", title).replace(" ", "-") for title in titles]

@@ -9,7 +9,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
-from sdlrepro.benchmark.baselines import search
+from sdlrepro.benchmark.baselines import fit_all, search
 from sdlrepro.benchmark.classifier import Classifier
 from sdlrepro.data.labelled import from_split
 from sdlrepro.data.splits import Folds, draw_folds
