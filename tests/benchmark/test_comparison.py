@@ -112,9 +112,9 @@ def test_the_tests_on_known_cases():
 
 @pytest.mark.slow
 def test_equal_classifiers_are_rarely_called_different():
-    """Two nearest-mean classifiers see equally telling features of 4,000 simulated data sets."""
+    """Two nearest-mean classifiers see equally telling features of 10,000 simulated data sets."""
     rng, y = np.random.default_rng(0), np.arange(100) % 2
-    signals = rng.normal(size=(4000, 2, 100, 5)) + 0.5 * y[:, None]
+    signals = rng.normal(size=(10_000, 2, 100, 5)) + 0.5 * y[:, None]
     accuracies = []
     for _ in range(10):
         is_test = rng.permutation(np.arange(50) < 13).repeat(2)
@@ -127,10 +127,10 @@ def test_equal_classifiers_are_rarely_called_different():
     corrected = np.mean([corrected_t_test(one, 74, 26) < 0.05 for one in differences])
     uncorrected = np.mean(stats.ttest_1samp(differences, 0, axis=1).pvalue < 0.05)
     across = np.mean(
-        [wilcoxon_test(ten) < 0.05 for ten in differences.mean(axis=1).reshape(-1, 20)]
+        [wilcoxon_test(ten) < 0.05 for ten in differences.mean(axis=1).reshape(-1, 10)]
     )
     print(f"{corrected=:.1%} {uncorrected=:.1%} {across=:.1%}")
-    assert corrected < 0.06 and across < 0.08 and uncorrected > 0.2
+    assert corrected < 0.06 and across < 0.065 and uncorrected > 0.2
 
 
 def compared(accuracies, n_splits=4):

@@ -7,6 +7,7 @@ from itertools import combinations
 from typing import Any
 
 from matplotlib.axes import Axes
+from matplotlib.ticker import LogLocator
 
 from sdlrepro.benchmark.comparison.significance import FEWEST_DATASETS, LEVEL
 from sdlrepro.benchmark.comparison.summary import METRICS, Comparison
@@ -24,7 +25,7 @@ def critical_difference(stem: str, comparison: Comparison) -> None:
     note = f"A bar joins methods that are not found to differ (Wilcoxon, Holm, p < {LEVEL})."
     if n_datasets < FEWEST_DATASETS:
         note = f"That is too few to test: it takes {FEWEST_DATASETS}."
-    with styled_figure(stem, 0.8 + 0.2 * (top + n_left)) as figure:
+    with styled_figure(stem, 0.9 + 0.2 * (top + n_left)) as figure:
         ax = figure.subplots()
         for place, (name, rank) in enumerate(ranks.items()):
             is_left = place < n_left
@@ -42,7 +43,7 @@ def critical_difference(stem: str, comparison: Comparison) -> None:
         ax.spines[["left", "bottom"]].set_visible(False)
         ax.spines["top"].set_visible(True)
         sets = f"{n_datasets} data set{'s' * (n_datasets != 1)}"
-        figure.suptitle(f"Mean rank in {METRICS[comparison.metric]} over {sets}. {note}", size=8)
+        figure.suptitle(f"Mean rank in {METRICS[comparison.metric]} over {sets}\n{note}", size=8)
 
 
 def pairs(stem: str, comparison: Comparison) -> None:
@@ -81,6 +82,10 @@ def against_time(stem: str, comparison: Comparison) -> None:
                     seconds[name], 100 * ranked[name].mean(), **_look(comparison, name), **label
                 )
             ax.set(xscale="log", xlabel=f"mean CPU seconds to {what}")
+            ax.xaxis.set_major_locator(LogLocator(subs=(1, 3)))
+            ax.xaxis.set_major_formatter("{x:g}")
+            ax.minorticks_off()
+            ax.margins(0.15)
             ax.grid(linewidth=0.3)
         axes[0].set_ylabel(f"mean {_metric(comparison)}")
         _legend(axes[0])

@@ -13,6 +13,7 @@ from sdlrepro.benchmark.records import Score
 from sdlrepro.benchmark.report.style import styled_figure
 
 _SHEET_COLUMNS, _SHEET_ROWS = 6, 4
+_LETTER = 0.085  # inches, for a wide one
 _MAX_COUNTED = 20  # classes whose cells have room for a number,
 _MAX_NAMED = 60  # and whose axes have room for a name
 
@@ -51,17 +52,20 @@ class Outcome:
     def draw_confusion(self, stem: str) -> None:
         counts, n_classes = self.confusion, len(self.class_names)
         shares = 100 * counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
-        side = min(2.6 + 0.16 * n_classes, 7.5)
-        with styled_figure(stem, side, side + 0.9) as figure:
-            ax = figure.subplots()
+        ticks = range(0, n_classes, math.ceil(n_classes / _MAX_NAMED))
+        names = [_shortened(self.class_names[tick], 20) for tick in ticks]
+        is_crowded = max(map(len, names)) > 2 or n_classes > _MAX_COUNTED
+        side, left = min(2 + 0.16 * n_classes, 7), 0.45 + _LETTER * max(map(len, names))
+        bottom = left if is_crowded else 0.5
+        width, height = left + side + 0.9, bottom + side + 0.45
+        with styled_figure(stem, height, width, lays_out=False) as figure:
+            ax = figure.add_axes((left / width, bottom / height, side / width, side / height))
             # A square root, or the few mistakes would not show beside the diagonal.
-            shown = ax.imshow(shares, cmap="Blues", norm=PowerNorm(0.5, 0, 100))
-            figure.colorbar(
-                shown, label="% of the true class", ticks=[0, 5, 25, 50, 100], shrink=0.8
+            shown = ax.imshow(
+                shares, cmap="Blues", norm=PowerNorm(0.5, 0, 100), interpolation="none"
             )
-            ticks = range(0, n_classes, math.ceil(n_classes / _MAX_NAMED))
-            names = [_shortened(self.class_names[tick], 20) for tick in ticks]
-            is_crowded = max(map(len, names)) > 2 or n_classes > _MAX_COUNTED
+            scale = ax.inset_axes((1 + 0.15 / side, 0.1, 0.12 / side, 0.8))
+            figure.colorbar(shown, scale, label="% of the true class", ticks=[0, 5, 25, 50, 100])
             ax.set_xticks(ticks, names, rotation=90 * is_crowded)
             ax.set_yticks(ticks, names)
             ax.set(xlabel="predicted", ylabel="true")
@@ -81,16 +85,21 @@ class Outcome:
             heading += (
                 " The most confident come first." if certainty else " It gives no confidence."
             )
-        with styled_figure(stem, 0.4 + 1.4 * n_rows) as figure:
-            figure.suptitle(heading, size=8, wrap=True)
+        height = 0.45 + 1.45 * n_rows
+        with styled_figure(stem, height, lays_out=False) as figure:
+            figure.suptitle(heading, y=1 - 0.1 / height, size=8, wrap=True)
+            if n_rows:
+                figure.subplots_adjust(0.015, 0.2 / height, 0.985, 1 - 0.7 / height, 0.1, 0.53)
             for place, index in enumerate(shown, start=1):
                 ax, row = figure.add_subplot(n_rows, _SHEET_COLUMNS, place), wrong[index]
                 _draw_sample(ax, self.samples[row], self.samples)
                 true, taken = (
                     self.class_names[c] for c in (self.y[row], self.score.mistaken_as[index])
                 )
-                ax.set_title(f"is {_shortened(true, 17)}\ncalled {_shortened(taken, 13)}", size=6.5)
-                ax.set_xlabel(_shortened(self.inputs[row], 22), size=5.5)
+                ax.set_title(
+                    f"is {_shortened(true, 17)}\ncalled {_shortened(taken, 13)}", size=6.5, y=1
+                )
+                ax.set_xlabel(_shortened(self.inputs[row], 22), size=5.5, labelpad=2)
 
 
 def _draw_sample(ax: Axes, sample: np.ndarray, every: np.ndarray) -> None:

@@ -24,11 +24,16 @@ _STYLE: Any = {
 
 
 @contextmanager
-def styled_figure(stem: str | Path, height: float, width: float = PAGE_WIDTH) -> Iterator[Figure]:
-    """Yield an empty figure, and then save it as PNG and PDF; or as PNG, if `stem` ends so."""
+def styled_figure(
+    stem: str | Path, height: float, width: float = PAGE_WIDTH, lays_out: bool = True
+) -> Iterator[Figure]:
+    """Yield an empty figure, and then save it as PNG and PDF; or as PNG, if `stem` ends so.
+
+    A figure that is drawn for every cell places its own axes, which halves its time.
+    """
     paths = [str(stem)] if str(stem).endswith(".png") else [f"{stem}.png", f"{stem}.pdf"]
     with mpl.rc_context(_STYLE):
-        figure = Figure((width, height), layout="constrained")
+        figure = Figure((width, height), layout="constrained" if lays_out else None)
         yield figure
         for path, metadata in zip(paths, [None, {"CreationDate": None}], strict=False):
             with atomic_path(path) as temporary:

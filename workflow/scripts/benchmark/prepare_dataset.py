@@ -12,7 +12,7 @@ from sdlrepro.pipeline.jobs import Job
 
 def run(job: Job) -> None:
     params, [reader] = job.params, job.params.code
-    with TemporaryDirectory(dir=Path(job.output[0]).parent) as folder:
+    with TemporaryDirectory() as folder:
         path = job.input.raw or job.input.files[0]
         if params.within:
             path = unpacked(next(Path(path).glob("[!.]*")), params.within, Path(folder))
