@@ -116,7 +116,8 @@ def sample_atoms(X: np.ndarray, n_atoms: int, rng: np.random.Generator) -> np.nd
 def batches(n_samples: int, size: int, rng: np.random.Generator) -> Iterator[np.ndarray]:
     """Endless batches of at most `size` indices, reshuffled after each pass."""
     while True:
-        yield from np.array_split(rng.permutation(n_samples), math.ceil(n_samples / size))
+        order, n_batches = rng.permutation(n_samples), math.ceil(n_samples / size)
+        yield from np.array_split(order, n_batches) if n_batches > 1 else [order]
 
 
 def improve_dictionary(

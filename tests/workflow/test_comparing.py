@@ -167,7 +167,7 @@ def test_learning_curves_of_a_download_and_an_archive_run_in_one_submission(fres
 
     fresh("--report", "report.html")
     shown = json.loads(
-        re.search("var results = (.*);", (fresh.folder / "report.html").read_text())[1]
+        re.search(r"var results = (\{.*);", (fresh.folder / "report.html").read_text())[1]
     )
     figures = ["critical_difference", "pairs", "time", "learning_curves"]
     assert {"paper/comparison.html", *(f"paper/{name}.png" for name in figures)} <= shown.keys()

@@ -197,7 +197,7 @@ def test_names_stay_text_in_the_report(fresh):
     page = (fresh.folder / "report.html").read_text(encoding="utf-8")
     assert not any(markup in page for markup in ("<b>x", "<!--<script>{", "out<i>"))
     results, categories = (
-        json.loads(re.search(rf"var {name} = (.*);", page)[1].replace(r"\u2060", ""))
+        json.loads(re.search(rf"var {name} = (\{{.*);", page)[1].replace(r"\u2060", ""))
         for name in ("results", "categories")
     )
     assert list(categories["Predictions"]) == [source]

@@ -58,7 +58,7 @@ class Outcome:
         side, left = min(2 + 0.16 * n_classes, 7), 0.45 + _LETTER * max(map(len, names))
         bottom = left if is_crowded else 0.5
         width, height = left + side + 0.9, bottom + side + 0.45
-        with styled_figure(stem, height, width, lays_out=False) as figure:
+        with styled_figure(stem, height, width, is_plain=True) as figure:
             ax = figure.add_axes((left / width, bottom / height, side / width, side / height))
             # A square root, or the few mistakes would not show beside the diagonal.
             shown = ax.imshow(
@@ -86,7 +86,7 @@ class Outcome:
                 " The most confident come first." if certainty else " It gives no confidence."
             )
         height = 0.45 + 1.45 * n_rows
-        with styled_figure(stem, height, lays_out=False) as figure:
+        with styled_figure(stem, height, is_plain=True) as figure:
             figure.suptitle(heading, y=1 - 0.1 / height, size=8, wrap=True)
             if n_rows:
                 figure.subplots_adjust(0.015, 0.2 / height, 0.985, 1 - 0.7 / height, 0.1, 0.53)

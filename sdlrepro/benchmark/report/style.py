@@ -17,7 +17,6 @@ _STYLE: Any = {
     "axes.titlesize": 8,
     "axes.spines.top": False,
     "axes.spines.right": False,
-    "pdf.fonttype": 42,
     "savefig.dpi": 250,
     "text.parse_math": False,  # users' names may hold $
 }
@@ -25,15 +24,16 @@ _STYLE: Any = {
 
 @contextmanager
 def styled_figure(
-    stem: str | Path, height: float, width: float = PAGE_WIDTH, lays_out: bool = True
+    stem: str | Path, height: float, width: float = PAGE_WIDTH, is_plain: bool = False
 ) -> Iterator[Figure]:
     """Yield an empty figure, and then save it as PNG and PDF; or as PNG, if `stem` ends so.
 
-    A figure that is drawn for every cell places its own axes, which halves its time.
+    A plain figure places its own axes, and lacks the TrueType fonts that journals ask for. It takes
+    a third of the time, which counts for those that are drawn for every cell.
     """
     paths = [str(stem)] if str(stem).endswith(".png") else [f"{stem}.png", f"{stem}.pdf"]
-    with mpl.rc_context(_STYLE):
-        figure = Figure((width, height), layout="constrained" if lays_out else None)
+    with mpl.rc_context(_STYLE | {"pdf.fonttype": 3 if is_plain else 42}):
+        figure = Figure((width, height), layout=None if is_plain else "constrained")
         yield figure
         for path, metadata in zip(paths, [None, {"CreationDate": None}], strict=False):
             with atomic_path(path) as temporary:

@@ -13,7 +13,7 @@ from sdlrepro.pipeline.jobs import Job, stem
 def run(job: Job) -> None:
     params, stems = job.params, {Path(path).stem: stem(path) for path in job.output}
     results = zip(params.cells, map(load_result, job.input.results), strict=True)
-    scores = score_rows((*cell, result) for cell, result in results)
+    scores = score_rows((label, draw, result) for (label, draw), result in results)
     counted = scores.astype({"n_train": "Int64", "n_test": "Int64"})
     write_csv(job.output.scores, without_unset_sizes(counted), places=None)
     comparison = Comparison(scores, params.metric, params.compare_with)
