@@ -114,7 +114,7 @@ def _labels(value: np.ndarray) -> np.ndarray:
         value = np.array([np.ravel(cell)[0] for cell in value.flat])
     if value.dtype.kind == "U":
         return np.strings.rstrip(value.ravel())
-    if value.ndim == 2 and 1 not in value.shape and np.isin(value, (0, 1)).all():
+    if value.ndim == 2 and min(value.shape) > 1 and np.isin(value, (0, 1)).all():
         for axis in (0, 1):
             if (value.sum(axis) == 1).all():
                 return value.argmax(axis) + 1

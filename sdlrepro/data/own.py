@@ -176,6 +176,8 @@ def _scale(train: Labelled, part: Part) -> Scale:
 def _in_order_of(train: Part, test: Part) -> Part:
     if not (train.columns and test.columns):
         return test
+    if len(test.columns) > len(train.columns):
+        raise ValueError(f"{test.source} has more columns than {train.source}.")
     try:
         return replace(test, samples=test.samples[:, places_of(train.columns, test.columns)])
     except ValueError as error:

@@ -90,7 +90,7 @@ def _by_names(whole: Sheet, reading: Reading) -> Part:
         try:
             sheet = headed(whole.transposed() if is_transposed else whole, names).filled()
             if sheet.header:
-                places = sheet.places(names)
+                places = sheet.places(_steps(names, sheet.header) if reading.is_series else names)
             elif not faults and _are_in_order(sheet, names):
                 places = sheet.used
             else:
@@ -104,6 +104,18 @@ def _by_names(whole: Sheet, reading: Reading) -> Part:
         if not (faults and names[:2] in [("0", "1"), ("1", "2")]):
             return _part(sheet, places, reading)
     raise faults[0]
+
+
+def _steps(names: Sequence[str], header: list[str]) -> Sequence[str]:
+    """Names that count steps, such as t0, t1 …, are continued or cut to a new table's length."""
+    if not (found := re.fullmatch(r"(\D*)([01])", names[0])):
+        return names
+
+    def counting(n: int) -> list[str]:
+        return [f"{found[1]}{step + int(found[2])}" for step in range(n)]
+
+    present = set(map(meaning, header)) & set(map(meaning, counting(len(header))))
+    return counting(len(present)) if present and counting(len(names)) == list(names) else names
 
 
 def _are_in_order(sheet: Sheet, names: Sequence[str]) -> bool:

@@ -117,3 +117,11 @@ def test_row_numbers_are_not_taken_for_the_names_of_columns(tmp_path):
     pd.DataFrame(X[:, :3]).to_csv(path)
     with pytest.raises(ValueError, match="no column is named '3'"):
         read(path, reading)
+
+
+@pytest.mark.parametrize("length", [2, 3, 5])
+def test_series_under_a_header_of_steps_may_have_any_length(tmp_path, length):
+    X = np.random.default_rng(0).integers(9, size=(4, length))
+    pd.DataFrame(X).add_prefix("t").iloc[:, ::-1].assign(id=7).to_csv(tmp_path / "t.csv")
+    reading = Reading((3,), [0, 1], columns=("t0", "t1", "t2"), kind="series")
+    assert read(tmp_path / "t.csv", reading).tolist() == X.tolist()

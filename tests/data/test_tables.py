@@ -112,6 +112,7 @@ def everything(data):
     return sorted(zip(names, np.r_[data.X_train, data.X_test].tolist(), strict=True))
 
 
+@pytest.mark.slow
 @given(
     st.integers(0, 2**32 - 1),
     st.integers(1, 12),
@@ -211,3 +212,13 @@ def test_labels_that_do_not_match_are_refused(read, tmp_path, labels, cause):
     (tmp_path / "y.csv").write_text(labels)
     with pytest.raises(ValueError, match=cause):
         read(SPECTRA.to_csv(), ignore=[""], labels=str(tmp_path / "y.csv"))
+
+
+def test_a_training_and_a_test_table_are_matched_by_their_names(tmp_path):
+    frame = SPECTRA.assign(kind=KINDS)
+    frame[:5].to_csv(tmp_path / "train.csv", index=False)
+    frame[5:].iloc[:, ::-1].to_csv(tmp_path / "test.csv", index=False)
+    assert load_path(tmp_path, 0.25, 0, label="kind").X_test.tolist() == X[5:].tolist()
+    frame[5:].assign(more=1).to_csv(tmp_path / "test.csv", index=False)
+    with pytest.raises(ValueError, match=r"test\.csv has more columns"):
+        load_path(tmp_path, 0.25, 0, label="kind")
