@@ -141,6 +141,23 @@ def multiply_add(_: Any, left: Any, right: Any, addend: Any) -> Any:
 
 
 @intrinsic
+def larger(_: Any, left: Any, right: Any) -> Any:
+    """Lane by lane, the larger of the two."""
+    return left(left, left), lambda _, builder, __, args: _larger(builder, *args)
+
+
+@intrinsic
+def exceeds(_: Any, left: Any, right: Any) -> Any:
+    """One in the lanes where left > right, and zero elsewhere."""
+
+    def emit(_: Any, builder: Any, __: Any, args: Any) -> Any:
+        vector = args[0].type
+        return builder.select(builder.fcmp_ordered(">", *args), vector([1.0] * LANES), vector(None))
+
+    return left(left, left), emit
+
+
+@intrinsic
 def total(_: Any, vector: Any) -> Any:
     """The sum of the lanes."""
 

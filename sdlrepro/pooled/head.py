@@ -1,13 +1,14 @@
 """The classifier on pooled features. `svm_head` fits it for images, and `ridge_head` for series."""
 
+from collections.abc import Iterator
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from sdlrepro.pooled.calibration import Calibration
 from sdlrepro.pooled.features import Features
-from sdlrepro.pooled.svm import Design, Weights
 
+_PIECE_VALUES = 2**16
 _LEAST_ENERGY = 0.1  # a vector much shorter than its root is not scaled up
 
 
@@ -29,16 +30,17 @@ class Head(NamedTuple):
         return not len(self.projection)
 
     def centred(self, features: np.ndarray) -> np.ndarray:
-        """g. What a gap has left unknown is taken to be as usual."""
-        centred = bend(features, self.knots) - self.centre
-        centred[np.isnan(centred)] = 0
-        return centred
+        """g, (n_samples, m)."""
+        return np.hstack([centred for _, centred in self._pieces(features)])
 
     def scores(self, features: np.ndarray) -> np.ndarray:
         """(n_samples, n_classes). A class aims at +1 on its own samples and at −1 on the others."""
-        centred = self.centred(features)
-        design = Design(centred, bounded(centred @ self.projection.T)[0])
-        return Weights(self.linear, self.squared).scores(design) + self.bias
+        linear = projected = np.zeros((), self.centre.dtype)
+        for columns, centred in self._pieces(features):
+            linear = linear + centred @ self.linear[:, columns].T
+            projected = projected + centred @ self.projection[:, columns].T
+        u = bounded(projected)[0]
+        return linear + np.einsum("cir,ir->ic", u @ self.squared, u) + self.bias
 
     def trace_back(self, features: np.ndarray, by_scores: np.ndarray) -> np.ndarray:
         """From ∂L/∂scores to ∂L/∂features. No atom acts on the bent ones, so they get zero."""
@@ -49,6 +51,18 @@ class Head(NamedTuple):
         by_features = by_centred[:, : features.shape[1]]
         by_features[:, features.shape[1] - self.knots.shape[1] :] = 0
         return np.where(np.isnan(features), 0, by_features)
+
+    def _pieces(self, features: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
+        """g, in columns few enough to stay in the cache. What a gap hides is taken to be usual."""
+        straight, bent = np.split(features, [features.shape[1] - self.knots.shape[1]], axis=1)
+        width, end = _PIECE_VALUES // len(features) + 1, 0
+        for part in (straight, bend(bent, self.knots)):
+            has_gaps = np.isnan(part.min(initial=0))
+            for first in range(0, part.shape[1], width):
+                centred = part[:, first : first + width].astype(self.centre.dtype)
+                centred -= self.centre[(columns := slice(end, end + centred.shape[1]))]
+                end = columns.stop
+                yield columns, np.nan_to_num(centred, copy=False) if has_gaps else centred
 
 
 class HeadFitter(Protocol):
@@ -74,8 +88,10 @@ def bend(features: np.ndarray, knots: np.ndarray) -> np.ndarray:
         return features
     straight, bent = np.split(features, [-knots.shape[1]], axis=1)
     knots = knots.astype(features.dtype)
-    ramps = (bent[:, None] - knots[:-1]) / np.diff(knots, axis=0)
-    return np.hstack([straight, ramps.clip(0, 1).reshape(len(features), -1)])
+    ramps = bent[:, None] - knots[:-1]
+    ramps /= np.diff(knots, axis=0)
+    ramps = ramps.clip(0, 1, out=ramps).reshape(len(features), -1)
+    return np.hstack([straight, ramps]) if straight.size else ramps
 
 
 def bounded(vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -9,7 +9,18 @@ from typing import NamedTuple
 import numpy as np
 
 from sdlrepro.coding.compiler import inlined, kernel
-from sdlrepro.coding.simd import LANES, load, multiply_add, splat, store, zero
+from sdlrepro.coding.simd import (
+    LANES,
+    add,
+    exceeds,
+    larger,
+    load,
+    multiply,
+    multiply_add,
+    splat,
+    store,
+    zero,
+)
 from sdlrepro.coding.support import add_scaled, dot
 from sdlrepro.coding.workspace import aligned_rows
 from sdlrepro.pooled.cutting import Cutter, Patching, cut, measure, new_cutter
@@ -36,6 +47,7 @@ class Job(NamedTuple):
     atoms: np.ndarray  # (k, n_channels·n_runs·run_length) of at most unit norm
     kappa: float
     floor: float
+    tolerance: float
 
 
 class Sums(NamedTuple):
@@ -103,19 +115,25 @@ def _add_code(work: _Work, signal: int, by_window: np.ndarray) -> None:
 
 
 @inlined
-def _add_details(work: _Work, signal: int, by_atom: np.ndarray) -> None:
-    group, norm, real = work.group, work.norms[signal], by_atom.dtype.type
-    for slot in range(group.depths[signal]):
-        atom, code = group.atoms[signal, slot], group.codes[signal, slot]
-        by_atom[LARGEST, atom] = max(by_atom[LARGEST, atom], code)
-        by_atom[LOUDNESS, atom] += code * norm
-    pushes, closest = group.pushes[signal], by_atom[CLOSEST]
-    loudest, frequency = by_atom[LOUDEST], by_atom[FREQUENCY]
-    for atom in range(len(closest)):
-        push = pushes[atom]
-        closest[atom] = push if push > closest[atom] else closest[atom]
-        loudest[atom] = push * norm if push * norm > loudest[atom] else loudest[atom]
-        frequency[atom] += real(1) if push > real(CLEAR_PUSH) else real(0)
+def _add_details(work: _Work, n_signals: int, by_atom: np.ndarray) -> None:
+    """The rows of `by_atom` fill whole vectors."""
+    group, clear = work.group, splat(by_atom.dtype.type(CLEAR_PUSH))
+    for signal in range(n_signals):
+        for slot in range(group.depths[signal]):
+            atom, code = group.atoms[signal, slot], group.codes[signal, slot]
+            by_atom[LARGEST, atom] = max(by_atom[LARGEST, atom], code)
+            by_atom[LOUDNESS, atom] += code * work.norms[signal]
+    for start in range(0, by_atom.shape[1], LANES):
+        closest, loudest = load(by_atom[CLOSEST], start), load(by_atom[LOUDEST], start)
+        frequency = load(by_atom[FREQUENCY], start)
+        for signal in range(n_signals):
+            pushes = load(group.pushes[signal], start)
+            closest = larger(pushes, closest)
+            loudest = larger(multiply(pushes, splat(work.norms[signal])), loudest)
+            frequency = add(frequency, exceeds(pushes, clear))
+        store(by_atom[CLOSEST], start, closest)
+        store(by_atom[LOUDEST], start, loudest)
+        store(by_atom[FREQUENCY], start, frequency)
 
 
 @inlined
@@ -179,8 +197,8 @@ def _visit_group(work: _Work, n_signals: int, sums: Sums, trace: _Trace, index: 
                 _trace_pushes(work, signal, by_atom, trace, index)
         else:
             _add_code(work, signal, by_window)
-            if len(by_atom):
-                _add_details(work, signal, by_atom)
+    if len(by_atom) and not trace.shares.shape[1]:
+        _add_details(work, n_signals, by_atom)
 
 
 @inlined
@@ -215,7 +233,7 @@ def _visit_sample(work: _Work, job: Job, sums: Sums, trace: _Trace, index: int) 
 def _visit(gram: np.ndarray, job: Job, sums: Sums, trace: _Trace) -> None:
     """Fill `sums`; or, if `trace` has shares, read them as slopes and fill `trace`."""
     (n_atoms, n_features), real = job.atoms.shape, gram.dtype
-    group = new_group(gram)
+    group = new_group(gram, job.tolerance)
     filters = aligned_rows(n_features, group.pushes.shape[1], real)
     patches = aligned_rows(GROUP, trace.by_patches.shape[1] + LANES, real)
     filters.fill(0)
@@ -245,11 +263,11 @@ def sum_codes(job: Job, detailed: bool) -> Sums:
     (n, n_patches), n_channels, real = job.known.shape, len(job.patching.runs), job.samples.dtype
     sums = Sums(
         np.zeros((n, len(job.atoms) + 2 * n_channels, job.windows.shape[1]), real),
-        np.zeros((n, N_STATISTICS * detailed, len(job.atoms)), real),
+        np.zeros((n, N_STATISTICS * detailed, whole_vectors(len(job.atoms))), real),
         np.zeros((n, (n_channels + 1) * detailed, n_patches), real),
     )
     _run(job, sums, sums.by_atom, np.zeros((n, 0, 0), real))
-    return sums
+    return sums._replace(by_atom=sums.by_atom[..., : len(job.atoms)].copy())
 
 
 def trace_back(job: Job, sums: Sums, slopes: Sums, by_atom: bool) -> tuple[np.ndarray, np.ndarray]:
@@ -265,13 +283,17 @@ def trace_back(job: Job, sums: Sums, slopes: Sums, by_atom: bool) -> tuple[np.nd
     return trace.by_patches[:, : job.atoms.shape[1]] - symmetric @ job.atoms, shares
 
 
+def whole_vectors(length: int) -> int:
+    return -(-length // LANES) * LANES
+
+
 def _run(job: Job, sums: Sums, peaks: np.ndarray, shares: np.ndarray) -> _Trace:
     real, (n_atoms, n_features) = job.samples.dtype, job.atoms.shape
     # Any other layout, or an array that is read-only, would be compiled anew.
     atoms, windows = (np.require(part, real, ["C", "W"]) for part in (job.atoms, job.windows))
-    known, kappa, floor = np.ascontiguousarray(job.known), float(job.kappa), float(job.floor)
-    by_patches = np.zeros((n_atoms, -(-n_features // LANES) * LANES), real)
+    known, numbers = np.ascontiguousarray(job.known), (job.kappa, job.floor, job.tolerance)
+    by_patches = np.zeros((n_atoms, whole_vectors(n_features)), real)
     trace = _Trace(peaks.copy(), shares, by_patches, np.zeros((n_atoms, n_atoms), real))
-    typed = Job(job.samples, job.patching, known, windows, atoms, kappa, floor)
+    typed = Job(job.samples, job.patching, known, windows, atoms, *map(float, numbers))
     _visit(atoms @ atoms.T, typed, sums, trace)
     return trace

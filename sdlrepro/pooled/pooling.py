@@ -57,13 +57,14 @@ class MeanCodes:
     def _roots(self, summed: Summed) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The weights that turn sums into means, the means' roots, and each sample's norm."""
         job, columns = summed.job, summed.columns[self.n_windows]
-        sums = summed.sums.by_window[..., columns]
+        sums = summed.sums.by_window[..., columns].copy()
         weights = np.ones(sums.shape[1:], sums.dtype)
         weights[len(job.atoms) :] = _LEVEL_WEIGHT
         if not job.known.all():
             shares = np.einsum("np,pw->nw", job.known, job.windows[:, columns])[:, None]
             weights = weights * (shares > _LEAST_KNOWN) / np.maximum(shares, _LEAST_KNOWN)
-        roots = _root(weights * sums)
+        sums *= weights
+        roots = _to_roots(sums)
         flat = roots.reshape(len(roots), -1)
         energies = np.vecdot(flat, flat) + _LEAST_ENERGY * sums.shape[2]
         return weights, roots, np.sqrt(energies)[:, None, None]
@@ -82,8 +83,8 @@ class AtomStatistic:
 
     def features(self, summed: Summed) -> np.ndarray:
         values = summed.sums.by_atom[:, self.row] * self._weights(summed)
-        is_known = summed.job.known.any(axis=1, keepdims=True)
-        return np.where(is_known, _root(values) if self.is_rooted else values, np.nan)
+        values[~summed.job.known.any(axis=1)] = np.nan
+        return _to_roots(values) if self.is_rooted else values
 
     def trace_back(self, summed: Summed, by_features: np.ndarray, slopes: Sums) -> None:
         weights = self._weights(summed)
@@ -154,5 +155,9 @@ def _for_each_unit(credits: np.ndarray, sums: np.ndarray) -> np.ndarray:
     return np.divide(credits, sums, out=np.zeros(sums.shape), where=sums > 0)
 
 
-def _root(values: np.ndarray) -> np.ndarray:
-    return np.sqrt(values + _ROOT_OFFSET) - math.sqrt(_ROOT_OFFSET)
+def _to_roots(values: np.ndarray) -> np.ndarray:
+    """In place."""
+    values += _ROOT_OFFSET
+    np.sqrt(values, out=values)
+    values -= math.sqrt(_ROOT_OFFSET)
+    return values
