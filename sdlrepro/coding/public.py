@@ -12,6 +12,7 @@ from sdlrepro._base.masks import refuse_masked
 from sdlrepro._base.threads import in_threads
 from sdlrepro._base.values import MAX_ATOMS, precision_name
 from sdlrepro.coding.fixed_point import solve_by_continuation
+from sdlrepro.coding.omp import Pursuit
 from sdlrepro.coding.signals import compress
 from sdlrepro.coding.solvers import solve_lasso, solve_supervised
 
@@ -29,10 +30,12 @@ class _Problem(NamedTuple):
 def sparse_code(
     X: ArrayLike,
     components: ArrayLike,
-    kappa: float,
+    kappa: float | None = None,
     *,
     init: ArrayLike | None = None,
     algorithm: str = "active-set",
+    n_nonzero_coefs: int | None = None,
+    max_error: float | None = None,
     positive: bool = False,
     dtype: DTypeLike = np.float64,
     sparse_output: bool = False,
@@ -75,6 +78,11 @@ def sparse_code(
     >>> sparse_code([[3, 0.2, -1]], [[1, 0, 0], [0, 1, 0], [0, 0, 1]], kappa=1)
     array([[ 2.5,  0. , -0.5]])
     """
+    if algorithm == "omp":
+        X, atoms, _, _ = _check_problem(X, components, 1, None, "fpc", dtype)
+        codes = Pursuit(atoms, n_nonzero_coefs).code(X, max_error)
+        return codes if sparse_output else codes.toarray()
+    assert kappa is not None
     problem = _check_problem(X, components, kappa, init, algorithm, dtype)
     gram = problem.gram
 

@@ -15,6 +15,7 @@ from numba.extending import models, register_model
 
 LANES = 16
 _MAX_TAG = 2**13 - 1  # the last index among values.MAX_ATOMS
+FIRST_TAG = _MAX_TAG
 BY_VALUE = ~_MAX_TAG
 BY_MAGNITUDE = BY_VALUE & (2**63 - 1)  # for float64
 
@@ -196,6 +197,20 @@ def peak(_: Any, peaks: Any) -> Any:
         return context.make_tuple(builder, signature.return_type, found)
 
     return types.Tuple([types.int64, peaks.dtype])(peaks), emit
+
+
+@intrinsic
+def track_first_peaks(_: Any, peaks: Any, vector: Any, start: Any) -> Any:
+    """`track_peaks` by magnitude, in float64. Tags count down from FIRST_TAG, so the first wins."""
+
+    def emit(_: Any, builder: Any, __: Any, args: Any) -> Any:
+        words = ir.VectorType(ir.IntType(64), LANES)
+        places = builder.or_(_broadcast(builder, args[2]), words(list(range(LANES))))
+        bits = builder.and_(builder.bitcast(args[1], words), words([BY_MAGNITUDE] * LANES))
+        tagged = builder.or_(bits, builder.xor(places, words([FIRST_TAG] * LANES)))
+        return _larger(builder, builder.bitcast(tagged, args[1].type), args[0])
+
+    return vector(vector, vector, types.int64), emit
 
 
 @intrinsic

@@ -1,6 +1,7 @@
 """Unchecked entry points to the exact coder, from the products G = DᵀD and q = Dᵀx."""
 
 import warnings
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -122,24 +123,29 @@ def _run(
     )
     unsolved = np.zeros(n_samples, dtype=bool)
     arguments = (
-        _doubles(gram),
-        _doubles(correlations),
+        doubles(gram),
+        doubles(correlations),
         float(kappa),
         float(lambda0),
-        _doubles(slopes),
-        _doubles(offsets),
+        doubles(slopes),
+        doubles(offsets),
         np.ascontiguousarray(labels, dtype=np.int64),
-        np.zeros((0, n_atoms)) if init is None else _doubles(init),
+        np.zeros((0, n_atoms)) if init is None else doubles(init),
         bool(positive),
         step_limit(n_atoms),
         (*results, unsolved),
     )
+    run_to_end(code_signals, arguments, n_samples, n_atoms)
+    return results, unsolved
+
+
+def run_to_end(coder: Callable[..., int], arguments: tuple, n_samples: int, n_atoms: int) -> None:
+    """Call a kernel whose last arguments are `first` and `work`, like `code_signals`."""
     # Compiled code is deaf to Ctrl-C. What it cannot finish briefly, it does in another thread.
     work = np.array([0, _BRIEF_WORK if n_atoms < _MANY_ATOMS else -1])
-    if (done := code_signals(*arguments, 0, work)) < n_samples:
+    if (done := coder(*arguments, 0, work)) < n_samples:
         work[1] = np.iinfo(work.dtype).max
-        interruptibly(lambda: code_signals(*arguments, done, work), stop=lambda: work.put(1, -1))
-    return results, unsolved
+        interruptibly(lambda: coder(*arguments, done, work), stop=lambda: work.put(1, -1))
 
 
 def step_limit(n_atoms: int) -> int:
@@ -184,7 +190,7 @@ def warn_unconverged(message: str) -> None:
     warnings.warn(message, ConvergenceWarning, stacklevel=3)
 
 
-def _doubles(array: np.ndarray) -> np.ndarray:
+def doubles(array: np.ndarray) -> np.ndarray:
     """The one array type that the kernel is compiled for."""
     array = np.ascontiguousarray(array, dtype=np.float64)
     return array if array.flags.writeable else array.copy()

@@ -1,0 +1,189 @@
+"""The kernel of orthogonal matching pursuit.
+
+The atoms that are taken are made orthonormal, one by one. Each such direction is kept only as its
+row of products with all atoms. The next atom's parts along the directions can be read off these
+rows, so a step takes one pass over them. The coefficients are solved for once, at the end.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from sdlrepro.coding.active_set import is_out_of_work
+from sdlrepro.coding.compiler import inlined, kernel
+from sdlrepro.coding.gaps import Gaps, allocate_gaps, fill_gram_row, turn_to
+from sdlrepro.coding.simd import (
+    FIRST_TAG,
+    LANES,
+    Vector,
+    load,
+    multiply,
+    multiply_add,
+    peak,
+    splat,
+    store,
+    track_first_peaks,
+    zero,
+)
+from sdlrepro.coding.workspace import aligned_rows
+
+_LEAST_PIVOT = 1e-14  # of an atom's squared norm; below it, the atom lies in the others' span
+
+
+class _Path(NamedTuple):
+    """Work space for one signal. Slot i holds the atom of step i."""
+
+    width: int  # k, rounded up to whole vectors
+    residual: np.ndarray  # (width,) the residual's product with each atom
+    scales: np.ndarray  # (width,) 1/‖dⱼ‖, or 0 for an atom that cannot be taken
+    basis: np.ndarray  # (slots, width) each direction's products with the atoms
+    atoms: np.ndarray  # (slots,)
+    parts: np.ndarray  # (slots,) the signal's part along each direction, and at last the code
+    shrinks: np.ndarray  # (slots,) 1 / the length of each atom's new part
+    weights: np.ndarray  # (slots,) of the basis rows in the next direction
+
+
+@inlined
+def _keep(path: _Path, slot: int, start: int, row: Vector, step: float, peaks: Vector) -> Vector:
+    """Store a part of the new direction, take it out of the residual, and look for the next."""
+    store(path.basis[slot], start, multiply(splat(path.shrinks[slot]), row))
+    residual = multiply_add(splat(step), row, load(path.residual, start))
+    store(path.residual, start, residual)
+    return track_first_peaks(peaks, multiply(residual, load(path.scales, start)), start)
+
+
+@inlined
+def _add_direction(path: _Path, slot: int, own: np.ndarray, step: float) -> Vector:
+    """Take the earlier directions out of an atom's row of G. Four sums keep the CPU busy."""
+    peaks, done = zero(own), 0
+    while done + 4 * LANES <= path.width:
+        a, b = load(own, done), load(own, done + LANES)
+        c, d = load(own, done + 2 * LANES), load(own, done + 3 * LANES)
+        for i in range(np.uintp(slot)):
+            weight, row = splat(path.weights[i]), path.basis[i]
+            a = multiply_add(weight, load(row, done), a)
+            b = multiply_add(weight, load(row, done + LANES), b)
+            c = multiply_add(weight, load(row, done + 2 * LANES), c)
+            d = multiply_add(weight, load(row, done + 3 * LANES), d)
+        peaks = _keep(path, slot, done, a, step, peaks)
+        peaks = _keep(path, slot, done + LANES, b, step, peaks)
+        peaks = _keep(path, slot, done + 2 * LANES, c, step, peaks)
+        peaks = _keep(path, slot, done + 3 * LANES, d, step, peaks)
+        done += 4 * LANES
+    for start in range(done, path.width, LANES):
+        a = load(own, start)
+        for i in range(np.uintp(slot)):
+            a = multiply_add(splat(path.weights[i]), load(path.basis[i], start), a)
+        peaks = _keep(path, slot, start, a, step, peaks)
+    return peaks
+
+
+@inlined
+def _follow(
+    path: _Path,
+    gram: np.ndarray,
+    gaps: Gaps,
+    error: float,
+    max_error: float,
+    kappa: float,
+    noise: float,
+    work: np.ndarray,
+) -> int:
+    """Take atoms until a limit is met; return how many of them to keep. `error` is ‖x‖²."""
+    peaks = zero(path.residual)
+    for start in range(0, path.width, LANES):
+        scaled = multiply(load(path.residual, start), load(path.scales, start))
+        peaks = track_first_peaks(peaks, scaled, start)
+    least, longest = noise * np.sqrt(error), len(path.atoms)
+    best_size, best_cost = 0, error
+    if error <= max_error or error <= kappa:
+        return 0
+    if len(gaps.mask):
+        longest = min(longest, gaps.size[0])
+    for slot in range(longest):
+        work[0] += (slot + gaps.size[0] + LANES) * path.width
+        atom = np.uintp(FIRST_TAG - peak(peaks)[0])
+        product, scale = path.residual[atom], path.scales[atom]
+        if not abs(product * scale) > least or is_out_of_work(work):
+            break
+        if len(gaps.mask):
+            own = path.basis[slot]
+            fill_gram_row(own, gaps, atom, path.width, 1.0)
+        else:
+            own = gram[atom]
+        pivot = own[atom]
+        for i in range(np.uintp(slot)):
+            path.weights[i] = -path.basis[i, atom]
+            pivot -= path.weights[i] ** 2
+        if not pivot > _LEAST_PIVOT * own[atom]:
+            break
+        step, shrink = product / pivot, 1.0 / np.sqrt(pivot)
+        path.atoms[slot], path.shrinks[slot], path.parts[slot] = atom, shrink, product * shrink
+        error -= product * step
+        cost = error + kappa * (slot + 1)
+        if kappa == 0 or cost < best_cost:
+            best_size, best_cost = slot + 1, cost
+        # With κ, one more atom must be able to pay for itself by leaving no error at all.
+        if slot + 1 == longest or error <= max_error or 0 < kappa * (slot + 2) >= best_cost:
+            break
+        peaks = _add_direction(path, slot, own, -step)
+    return best_size
+
+
+@inlined
+def _write_code(path: _Path, size: int, values: np.ndarray, atoms: np.ndarray, first: int) -> None:
+    """Solve the triangular system that the basis holds, and list the code in the atoms' order."""
+    for slot in range(size - 1, -1, -1):
+        atom, rank = path.atoms[np.uintp(slot)], 0
+        value = path.parts[np.uintp(slot)] * path.shrinks[np.uintp(slot)]
+        for i in range(np.uintp(slot)):
+            path.parts[i] -= value * path.basis[i, atom]
+        for i in range(np.uintp(size)):
+            rank += path.atoms[i] < atom
+        values[np.uintp(first + rank)], atoms[np.uintp(first + rank)] = value, atom
+
+
+@inlined
+def _copy(row: np.ndarray, source: np.ndarray) -> None:
+    for j in range(len(source)):
+        row[j] = source[j]
+
+
+@kernel
+def pursue_signals(
+    gram: np.ndarray,
+    correlations: np.ndarray,
+    energies: np.ndarray,
+    scales: np.ndarray,
+    mask: np.ndarray,
+    columns: np.ndarray,
+    longest: int,
+    max_errors: np.ndarray,
+    kappa: float,
+    noise: float,
+    results: tuple[np.ndarray, ...],
+    first: int,
+    work: np.ndarray,
+) -> int:
+    """Fill `results`, the values, columns and row starts of a CSR matrix. `omp.Pursuit` calls it.
+
+    Begin at signal `first`, and return the first that `work` did not suffice for.
+    """
+    values, atoms, starts = results
+    width = -(-correlations.shape[1] // LANES) * LANES
+    rows, slots = aligned_rows(longest + 2, width + 8, np.float64), np.empty((3, longest))
+    rows[:2] = 0.0
+    taken, gaps = np.empty(longest, np.uintp), allocate_gaps(mask, columns)
+    path = _Path(width, rows[0], rows[1], rows[2:], taken, slots[0], slots[1], slots[2])
+    for sample in range(first, len(correlations)):
+        _copy(path.residual, correlations[sample])
+        if sample == first or len(mask):
+            _copy(path.scales, scales[sample % len(scales)])
+        if len(mask):
+            turn_to(gaps, sample)
+        size = _follow(path, gram, gaps, energies[sample], max_errors[sample], kappa, noise, work)
+        if is_out_of_work(work):
+            return sample
+        _write_code(path, size, values, atoms, starts[sample])
+        starts[sample + 1] = starts[sample] + size
+    return len(correlations)
