@@ -10,7 +10,6 @@ import numpy as np
 from sdlrepro.coding.solvers import lasso_codes
 from sdlrepro.learning.dictionary import improve_dictionary, sample_atoms
 from sdlrepro.pooled.cutting import cut_patches
-from sdlrepro.pooled.encoder import EXACT
 from sdlrepro.pooled.geometry import Grid, Scale, Shape
 from sdlrepro.pooled.kernel import Job
 from sdlrepro.pooled.views import Bridged, View
@@ -24,7 +23,6 @@ class Learning(NamedTuple):
     kappa: float
     floor_share: float  # of the mean patch's energy; patches much fainter than this stay faint
     n_steps: int
-    tolerance: float = EXACT
 
 
 @dataclass(frozen=True)
@@ -34,7 +32,6 @@ class Dictionary:
     atoms: np.ndarray  # (k, channels·rows·columns)
     kappa: float
     floor: float  # patches are divided by √(‖x‖² + floor)
-    tolerance: float = EXACT  # an atom enters a code only if its residual correlation is larger
 
     @property
     def shape(self) -> Shape:
@@ -50,7 +47,6 @@ class Dictionary:
             atoms=self.atoms,
             kappa=self.kappa,
             floor=self.floor,
-            tolerance=self.tolerance,
         )
 
     def patterns(self) -> np.ndarray:
@@ -73,7 +69,7 @@ def learn_dictionary(
     rng: np.random.Generator,
 ) -> Dictionary:
     """Eq. (2) with α ≥ 0, on patches that are drawn evenly from all the inputs."""
-    kappa, share, n_steps, tolerance = learning
+    kappa, share, n_steps = learning
     n_features = view.n_channels * scale.taps[0] * scale.taps[1]
     n_patches = min(_PATCHES_FOR_A_STEP * n_steps, _N_VALUES // n_features)
     n_inputs, draws = sum(len(block.values) for block in blocks), []
@@ -101,4 +97,4 @@ def learn_dictionary(
         steps = improve_dictionary(atoms, patches, lambda X, D: lasso_codes(X, D, kappa, True), rng)
         for _ in range(min(n_steps, 10 + len(patches) // 50)):
             next(steps)
-    return Dictionary(scale, view, atoms, kappa, floor, tolerance)
+    return Dictionary(scale, view, atoms, kappa, floor)

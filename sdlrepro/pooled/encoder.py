@@ -35,14 +35,13 @@ from sdlrepro.coding.workspace import aligned_rows
 RIDGE = 0.01  # ρ, for atoms of unit norm
 GROUP = 48  # signals that take their steps together
 _CHUNK = 4 * LANES  # atoms whose residuals are summed at once
-EXACT = 1e-6  # the tolerance that float32 can still meet
+_TOLERANCE = 1e-6  # on the residual, for signals of at most unit norm
 _MAX_ROUNDS = 4 * LANES
 
 
 class Group(NamedTuple):
     """Work space. A slot that is free has coefficient zero, and is zero in the inverse."""
 
-    tolerance: float  # on the residual, for signals of at most unit norm
     effects: np.ndarray  # (k, width) −(G + ρI)
     pushes: np.ndarray  # (GROUP, width) q − κ/2: the caller's input, and zero past k
     codes: np.ndarray  # (GROUP, 16) by slot
@@ -58,7 +57,7 @@ class Group(NamedTuple):
 
 
 @allocating
-def new_group(gram: np.ndarray, tolerance: float) -> Group:
+def new_group(gram: np.ndarray) -> Group:
     n_atoms, real = len(gram), gram.dtype
     width = -(-n_atoms // _CHUNK) * _CHUNK + LANES  # one more keeps rows out of the same cache sets
     effects, pushes = aligned_rows(n_atoms, width, real), aligned_rows(GROUP, width, real)
@@ -68,7 +67,6 @@ def new_group(gram: np.ndarray, tolerance: float) -> Group:
             effects[atom, other] = -gram[atom, other] if other < n_atoms else 0
         effects[atom, atom] -= RIDGE
     return Group(
-        tolerance=tolerance,
         effects=effects,
         pushes=pushes,
         codes=aligned_rows(GROUP, LANES, real),
@@ -107,7 +105,7 @@ def _choose_atoms(group: Group, n_going: int, depth: int) -> int:
             peaks = track_peaks(peaks, d, start + 3 * LANES, BY_VALUE)
         group.entering[signal], violation = peak(peaks)
         group.depths[signal], group.going[np.uintp(n_kept)] = depth, signal
-        n_kept += (violation > group.tolerance) & (group.sizes[signal] < LANES)
+        n_kept += (violation > _TOLERANCE) & (group.sizes[signal] < LANES)
     return n_kept
 
 

@@ -47,7 +47,6 @@ class Job(NamedTuple):
     atoms: np.ndarray  # (k, n_channels·n_runs·run_length) of at most unit norm
     kappa: float
     floor: float
-    tolerance: float
 
 
 class Sums(NamedTuple):
@@ -233,7 +232,7 @@ def _visit_sample(work: _Work, job: Job, sums: Sums, trace: _Trace, index: int) 
 def _visit(gram: np.ndarray, job: Job, sums: Sums, trace: _Trace) -> None:
     """Fill `sums`; or, if `trace` has shares, read them as slopes and fill `trace`."""
     (n_atoms, n_features), real = job.atoms.shape, gram.dtype
-    group = new_group(gram, job.tolerance)
+    group = new_group(gram)
     filters = aligned_rows(n_features, group.pushes.shape[1], real)
     patches = aligned_rows(GROUP, trace.by_patches.shape[1] + LANES, real)
     filters.fill(0)
@@ -291,9 +290,9 @@ def _run(job: Job, sums: Sums, peaks: np.ndarray, shares: np.ndarray) -> _Trace:
     real, (n_atoms, n_features) = job.samples.dtype, job.atoms.shape
     # Any other layout, or an array that is read-only, would be compiled anew.
     atoms, windows = (np.require(part, real, ["C", "W"]) for part in (job.atoms, job.windows))
-    known, numbers = np.ascontiguousarray(job.known), (job.kappa, job.floor, job.tolerance)
+    known, kappa, floor = np.ascontiguousarray(job.known), float(job.kappa), float(job.floor)
     by_patches = np.zeros((n_atoms, whole_vectors(n_features)), real)
     trace = _Trace(peaks.copy(), shares, by_patches, np.zeros((n_atoms, n_atoms), real))
-    typed = Job(job.samples, job.patching, known, windows, atoms, *map(float, numbers))
+    typed = Job(job.samples, job.patching, known, windows, atoms, kappa, floor)
     _visit(atoms @ atoms.T, typed, sums, trace)
     return trace
