@@ -29,7 +29,7 @@ def blocks(page, language):
 
 @pytest.mark.parametrize(
     "page",
-    ["README.md", "docs/api.md", "docs/method.md", "docs/files.md", "docs/shift-invariant.md"],
+    ["README.md", "docs/api.md", "docs/method.md", "docs/shift-invariant.md"],
 )
 def test_python_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

@@ -9,6 +9,7 @@ from sdlrepro.benchmark.sources.download import fetch
 from sdlrepro.benchmark.sources.idx import load_mnist
 from sdlrepro.benchmark.sources.usps import load_usps
 from sdlrepro.data.images import read_grey
+from sdlrepro.replication.textures import brodatz
 from sdlrepro.replication.textures.patches import texture_patches
 
 MIRROR = os.environ.get("SDLREPRO_MIRROR")
@@ -53,7 +54,10 @@ def test_fashion_mnist_without_a_look_at_its_test_set(tmp_path):
 
 
 def test_brodatz_has_room_for_the_largest_training_set(tmp_path):
-    images = {path.stem: read_grey(path) for path in fetch_all("brodatz", tmp_path)}
+    images = {
+        name: read_grey(fetch(f"brodatz/{name}.gif", tmp_path / name, sha256, (), mirror=MIRROR))
+        for name, sha256 in brodatz.CHECKSUMS.items()
+    }
     assert len(images) == 110
     assert {image.shape for image in images.values()} == {(640, 640)}
     data = texture_patches(
