@@ -11,3 +11,6 @@ from .plotting.dictionaries import plot_dictionary as plot_dictionary
 from .plotting.dictionaries import plot_mu_path as plot_mu_path
 from .plotting.patches import plot_atoms as plot_atoms
 from .plotting.patches import plot_evidence as plot_evidence
+from .rivals.fddl import FDDLClassifier as FDDLClassifier
+from .rivals.lcksvd import LCKSVDClassifier as LCKSVDClassifier
+from .rivals.src import SRCClassifier as SRCClassifier

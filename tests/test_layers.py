@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[1]
-LIBRARY = {"_base", "data", "coding", "learning", "pooled", "estimators", "plotting"}
-BENCHMARK = LIBRARY - {"pooled"} | {"pipeline", "benchmark", "experiments"}
+LIBRARY = {"_base", "data", "coding", "learning", "pooled", "estimators", "rivals", "plotting"}
+BENCHMARK = LIBRARY - {"pooled", "rivals"} | {"pipeline", "benchmark", "experiments"}
 REPLICATION = BENCHMARK | {"replication"}
 ALLOWED = {
     "sdlrepro/_base": set(),
@@ -16,6 +16,7 @@ ALLOWED = {
     "sdlrepro/learning": {"_base", "data", "coding"},
     "sdlrepro/pooled": {"_base", "data", "coding", "learning"},
     "sdlrepro/estimators": {"_base", "data", "coding", "learning", "pooled"},
+    "sdlrepro/rivals": {"_base", "data", "coding", "learning", "estimators"},
     "sdlrepro/plotting": {"_base", "data"},
     "sdlrepro/pipeline": {"_base", "data"},
     "sdlrepro/cli": LIBRARY | {"pipeline"},

@@ -20,6 +20,7 @@ _FREE = frozenset({"n_jobs", "verbose", "sparse_output"})  # they cannot change 
 class Estimator(BaseEstimator):
     _fitted_with: dict[str, Any]
     _MAY_BE_NAN: ClassVar[tuple[str, ...]] = ()  # arrays in which NaN means "does not apply"
+    _ITERATES: ClassVar[bool] = True  # whether it has `n_iter_`
 
     @contextmanager
     def _fitting(self) -> Iterator[Self]:
@@ -58,7 +59,8 @@ class Estimator(BaseEstimator):
         """The way back from `_arrays`. Each estimator adds its own attributes."""
         checked(Running, self)
         self.n_features_in_ = stored.counts("n_features_in_").item()
-        self.n_iter_ = stored.counts("n_iter_").item()
+        if self._ITERATES:
+            self.n_iter_ = stored.counts("n_iter_").item()
         if "feature_names_in_" in stored.arrays:
             self.feature_names_in_ = stored.shaped("feature_names_in_", self.n_features_in_)
 

@@ -1,0 +1,1 @@
+"""The dictionary classifiers that papers compare with: SRC, LC-KSVD and FDDL."""

@@ -1,0 +1,155 @@
+"""What the three rivals share: unit signals, atoms that belong to classes, and class scores."""
+
+from collections.abc import Callable
+from typing import Any, ClassVar, Literal, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from pydantic.dataclasses import dataclass
+from scipy.special import softmax
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from sdlrepro._base.masks import refuse_masked
+from sdlrepro._base.threads import in_threads, one_blas_thread
+from sdlrepro._base.values import MAX_ATOMS
+from sdlrepro.data.extremes import refuse_fill_values
+from sdlrepro.data.preprocessing import preprocess
+from sdlrepro.estimators.arguments import Running, checked
+from sdlrepro.estimators.fitted import Classifier, Estimator
+from sdlrepro.estimators.labels import encode_labels
+from sdlrepro.estimators.stored import Stored
+from sdlrepro.learning.defaults import measure_spread
+from sdlrepro.learning.task import Samples
+from sdlrepro.learning.voting import Ballot, single_vote
+
+Scorer = Callable[[np.ndarray], np.ndarray]  # unit signals -> (n_samples, n_classes); largest wins
+
+_BLOCK_ROWS = 256
+_LEAST_COST = 1e-14  # of a unit signal; what is below it is rounding
+
+
+@dataclass(frozen=True)
+class Arguments(Running):
+    preprocess: Literal["normalize", "center-normalize"] = "normalize"
+
+
+class Rival(Classifier, Estimator):
+    """A subclass gives `_learn` and `_scorer`, and restores the attributes that it adds."""
+
+    _ARGUMENTS: ClassVar[type[Arguments]]
+    _SHARPNESS: ClassVar[float]  # from scores to the logarithms of probabilities
+
+    components_: np.ndarray  # (k, n_features)
+    atom_classes_: np.ndarray  # (k,) sorted indices into `classes_`
+    n_jobs: int | None
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Learn from X (n_samples, n_features) and labels y (n_samples,).
+
+        A fit that fails or is interrupted changes nothing.
+        """
+        arguments = checked(self._ARGUMENTS, self)
+        refuse_masked(X=X, y=y)
+        with self._fitting() as draft, one_blas_thread():
+            samples, labels = validate_data(draft, X, y)
+            refuse_fill_values(samples, "X")
+            draft.classes_, numbers = encode_labels(labels, semi_supervised=False)
+            draft._remember_input(X, samples, numbers)
+            order = np.argsort(numbers, kind="stable")
+            signals = preprocess(samples[order], arguments.preprocess, np.float64)
+            draft._learn(signals, numbers[order], arguments)
+        return self
+
+    def predict(self, X: ArrayLike) -> np.ndarray:
+        """The label of each sample, (n_samples,)."""
+        best = self._scores(X).argmax(axis=1)
+        return self.classes_[best]
+
+    def decision_function(self, X: ArrayLike) -> np.ndarray:
+        """Scores (n_samples, n_classes); for two classes, the second's lead (n_samples,)."""
+        scores = self._scores(X)
+        return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
+
+    def predict_proba(self, X: ArrayLike) -> np.ndarray:
+        """A softmax of the scores (n_samples, n_classes). It is not calibrated on your data."""
+        return self._voice(X)[1]
+
+    def _learn(self, X: np.ndarray, y: np.ndarray, arguments: Any) -> None:
+        """Set the fitted attributes, from unit signals that are sorted by their class numbers."""
+        raise NotImplementedError
+
+    def _scorer(self) -> Scorer:
+        raise NotImplementedError
+
+    def _scores(self, X: Any) -> np.ndarray:
+        check_is_fitted(self, "components_")
+        refuse_masked(X=X)
+        X, how = validate_data(self, X, reset=False), self._fitted_with["preprocess"]
+
+        def of_block(rows: slice) -> np.ndarray:
+            return scorer(preprocess(X[rows], how, np.float64))
+
+        with one_blas_thread():
+            scorer = self._scorer()
+            return np.concatenate(list(in_threads(of_block, blocks(len(X)), self.n_jobs)))
+
+    def _voice(self, X: ArrayLike) -> tuple[Ballot, np.ndarray]:
+        """This model's part in a vote, and its probabilities."""
+        scores = self._scores(X)
+        return single_vote(scores), softmax(self._SHARPNESS * scores, axis=1)
+
+    def _restore(self, stored: Stored) -> None:
+        checked(self._ARGUMENTS, self)
+        super()._restore(stored)
+        self._restore_input(stored, self.n_features_in_)
+        self.classes_ = stored.classes()
+        self.components_ = stored.atoms("components_", None, self.n_features_in_)
+        self.atom_classes_ = owners = stored.shaped("atom_classes_", len(self.components_))
+        if owners.dtype.kind != "i" or not np.array_equal(
+            owners[np.r_[True, np.diff(owners) != 0]], np.arange(len(self.classes_))
+        ):
+            raise ValueError("atom_classes_ must number every class, in order.")
+
+
+def blocks(n_samples: int) -> list[slice]:
+    return [slice(first, first + _BLOCK_ROWS) for first in range(0, n_samples, _BLOCK_ROWS)]
+
+
+def by_class(numbers: np.ndarray) -> list[slice]:
+    """Where each class lies among sorted class numbers."""
+    stops = np.cumsum(np.bincount(numbers)).tolist()
+    return list(map(slice, [0, *stops], stops))
+
+
+def share_out_atoms(y: np.ndarray, atoms_per_class: int) -> np.ndarray:
+    """The class (k,) of each atom. A class gets no more atoms than it has samples."""
+    counts = np.minimum(np.bincount(y), atoms_per_class)
+    if counts.sum() > MAX_ATOMS:
+        raise ValueError(
+            f"{len(counts)} classes would have {counts.sum()} atoms; the limit is {MAX_ATOMS}. "
+            "Lower atoms_per_class."
+        )
+    return np.repeat(np.arange(len(counts)), counts)
+
+
+def usual_weight(X: np.ndarray) -> float:
+    """What a default weight is multiplied by: 1 for signals as varied as digits, or less.
+
+    Signals that lie closer together have smaller squared errors, which the usual penalties drown.
+    """
+    return measure_spread(Samples(X, np.zeros(len(X), int), np.ones(len(X)))).closeness ** 2
+
+
+def given_or(value: float | None, default: float) -> float:
+    return default if value is None else value
+
+
+def class_residuals(X: np.ndarray, codes: Any, atoms: np.ndarray, owners: np.ndarray) -> np.ndarray:
+    """‖x − D_c α_c‖² (n_samples, n_classes): what each class's part of a code leaves over."""
+    left = (X - codes[:, own] @ atoms[own] for own in by_class(owners))
+    return np.stack([np.vecdot(residuals, residuals) for residuals in left], axis=1)
+
+
+def scores_of(costs: np.ndarray) -> np.ndarray:
+    """Minus their logarithms, so that a lead means the same for costs of any size."""
+    return -np.log(np.maximum(costs, _LEAST_COST))

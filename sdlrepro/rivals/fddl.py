@@ -1,0 +1,215 @@
+"""Fisher discrimination dictionary learning (Yang, Zhang, Feng and Zhang, 2011)."""
+
+from functools import partial
+from typing import Literal
+
+import numpy as np
+from pydantic.dataclasses import dataclass
+from sklearn.metrics import euclidean_distances
+
+from sdlrepro._base.threads import in_threads
+from sdlrepro._base.values import Count, NotNegative, Positive
+from sdlrepro.coding.solvers import lasso_codes, solve_lasso
+from sdlrepro.estimators.stored import Stored
+from sdlrepro.learning.dictionary import learn_dictionary, update_by_blocks
+from sdlrepro.rivals.base import (
+    Arguments,
+    Rival,
+    Scorer,
+    blocks,
+    by_class,
+    class_residuals,
+    given_or,
+    scores_of,
+    share_out_atoms,
+    usual_weight,
+)
+
+_START_STEPS = 5  # for each class's own dictionary
+_MEAN_WEIGHTS = {"global": 0.05, "local": 0.005}
+_FEW_SAMPLES = 8  # in a class; their atoms alone then rebuild a new one poorly
+
+
+@dataclass(frozen=True)
+class _Arguments(Arguments):
+    atoms_per_class: Count = 32
+    kappa: Positive | None = None
+    lambda2: NotNegative | None = None
+    rule: Literal["global", "local"] | None = None
+    mean_weight: NotNegative | None = None
+    max_iter: Count = 10
+
+
+class FDDLClassifier(Rival):
+    """Fisher discrimination dictionary learning (Yang et al., 2011).
+
+    Each class c has its own atoms D_c. For signals x of class y, with codes α, training lowers
+
+        J = Σ [‖x − Dα‖² + ‖x − D_y α_y‖² + Σ_{c≠y} ‖D_c α_c‖² + κ‖α‖₁]
+            + λ₂(tr S_W − tr S_B + Σ‖α‖²),
+
+    where S_W and S_B are the codes' scatter within and between the classes.
+
+    Parameters
+    ----------
+    atoms_per_class : int
+        A class with fewer samples gets as many atoms as it has samples.
+    kappa, lambda2 : float or None
+        The weights of sparsity (the paper's λ₁, and its γ in `predict`) and of the Fisher term.
+        None means 0.1 and 0.005 for signals as varied as digits, and less for closer ones.
+    rule : {"global", "local"} or None
+        A class's cost, of which the least wins. With m_c the class's mean code, "global" codes x
+        over all atoms and takes ‖x − D_c α_c‖² + w‖α − m_c‖². "local" takes the least
+        ‖x − D_c α‖² + κ‖α‖₁ + w‖α − m_c‖² over the class's own atoms. None means "global" if the
+        median class has under 8 samples.
+    mean_weight : float or None
+        w. None means 0.05 for "global" and 0.005 for "local", and adapts as `kappa` does.
+    max_iter : int
+        The number of rounds. Each improves all codes, and then all atoms.
+    preprocess : {"normalize", "center-normalize"}
+        Each signal gets unit norm, in `fit` and in `predict`; the second removes its mean first.
+    random_state : int, RandomState or None
+        The same seed gives the same model, whatever `n_jobs` is.
+    n_jobs : int or None
+        Threads, across samples; −1 means all cores.
+
+    Attributes
+    ----------
+    classes_ : (n_classes,)
+    components_, atom_classes_ : (k, n_features), (k,)
+        The atoms, and each one's class as an index into `classes_`.
+    mean_codes_ : (n_classes, k)
+    kappa_, lambda2_, rule_, mean_weight_
+        The values that were used.
+    objective_history_ : (n_iter_,)
+        J per sample after each round. It never rises.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_digits
+    >>> from sdlrepro import FDDLClassifier
+    >>> X, y = load_digits(n_class=3, return_X_y=True)
+    >>> FDDLClassifier(8, random_state=0).fit(X[::2], y[::2]).predict(X[[1, 3, 5]]).tolist()
+    [1, 0, 2]
+    """
+
+    _ARGUMENTS, _SHARPNESS = _Arguments, 8.0
+
+    def __init__(
+        self,
+        atoms_per_class: int = 32,
+        kappa: float | None = None,
+        *,
+        lambda2: float | None = None,
+        rule: str | None = None,
+        mean_weight: float | None = None,
+        max_iter: int = 10,
+        preprocess: str = "normalize",
+        random_state: int | np.random.RandomState | None = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.atoms_per_class = atoms_per_class
+        self.kappa = kappa
+        self.lambda2 = lambda2
+        self.rule = rule
+        self.mean_weight = mean_weight
+        self.max_iter = max_iter
+        self.preprocess = preprocess
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def _learn(self, X: np.ndarray, y: np.ndarray, arguments: _Arguments) -> None:
+        usual, rng = usual_weight(X), np.random.default_rng(arguments.draw_seed())
+        has_few = np.median(np.bincount(y)) < _FEW_SAMPLES
+        self.rule_ = arguments.rule or ("global" if has_few else "local")
+        self.kappa_ = given_or(arguments.kappa, 0.1 * usual)
+        self.lambda2_ = given_or(arguments.lambda2, 0.005 * usual)
+        self.mean_weight_ = given_or(arguments.mean_weight, _MEAN_WEIGHTS[self.rule_] * usual)
+        self.atom_classes_ = owners = share_out_atoms(y, arguments.atoms_per_class)
+        classes = zip(by_class(y), np.bincount(owners), strict=True)
+        self.components_ = np.vstack(
+            [learn_dictionary(X[rows], k, self.kappa_, _START_STEPS, rng) for rows, k in classes]
+        )
+        codes, history = np.zeros((len(X), len(owners))), []
+        for _ in range(arguments.max_iter):
+            self._improve_codes(X, y, codes)
+            history.append(self._improve_atoms(X, y, codes) + self._penalty(y, codes))
+        self.mean_codes_ = _class_means(codes, y)
+        self.objective_history_, self.n_iter_ = np.array(history) / len(X), len(history)
+
+    def _improve_codes(self, X: np.ndarray, y: np.ndarray, codes: np.ndarray) -> None:
+        """Minimise a bound on J that touches it at the present codes α′, in place.
+
+        With η = 1, the Fisher term is 2Σ‖α − m_c‖² + n‖m‖². To hold the class means m_c fixed can
+        only raise its first part, and to add Σ‖α − α′‖² − n‖m − m′‖² ≥ 0 uncouples the second. What
+        remains is a lasso for each signal, and all have the same Gram matrix.
+        """
+        atoms, owners, lambda2 = self.components_, self.atom_classes_, self.lambda2_
+        gram = _with_class_blocks_doubled(atoms @ atoms.T, owners)
+        gram[np.diag_indices_from(gram)] += 3 * lambda2
+        anchors = 2 * _class_means(codes, y) - codes.mean(axis=0)
+
+        def improve(rows: slice) -> None:
+            correlations = (X[rows] @ atoms.T) * (1 + (y[rows, None] == owners))
+            correlations += lambda2 * (anchors[y[rows]] + codes[rows])
+            codes[rows] = solve_lasso(gram, correlations, self.kappa_, codes[rows]).codes[:, 0]
+
+        list(in_threads(improve, blocks(len(X)), self.n_jobs))
+
+    def _improve_atoms(self, X: np.ndarray, y: np.ndarray, codes: np.ndarray) -> float:
+        """Update each atom in turn, and return the three squared errors of J."""
+        atoms, owners = self.components_, self.atom_classes_
+        code_products = _with_class_blocks_doubled(codes.T @ codes, owners)
+        signal_products = codes.T @ X
+        for rows, own in zip(by_class(y), by_class(owners), strict=True):
+            signal_products[own] += codes[rows, own].T @ X[rows]
+        update_by_blocks(atoms, code_products, signal_products, 1.0)
+        return 2 * np.vdot(X, X) + np.vdot(code_products @ atoms - 2 * signal_products, atoms)
+
+    def _penalty(self, y: np.ndarray, codes: np.ndarray) -> float:
+        means, mean = _class_means(codes, y), codes.mean(axis=0)
+        within = np.vdot(codes, codes) - np.bincount(y) @ np.vecdot(means, means)
+        fisher = 2 * within + len(y) * mean @ mean
+        return self.kappa_ * np.abs(codes).sum() + self.lambda2_ * fisher
+
+    def _scorer(self) -> Scorer:
+        if self.rule_ == "local":
+            return self._local_scores
+        return partial(self._global_scores, gram=self.components_ @ self.components_.T)
+
+    def _global_scores(self, X: np.ndarray, gram: np.ndarray) -> np.ndarray:
+        codes = lasso_codes(X, self.components_, self.kappa_, gram=gram)
+        residuals = class_residuals(X, codes, self.components_, self.atom_classes_)
+        distances = euclidean_distances(codes, self.mean_codes_, squared=True)
+        return scores_of(residuals + self.mean_weight_ * distances)
+
+    def _local_scores(self, X: np.ndarray) -> np.ndarray:
+        costs, w = [], self.mean_weight_
+        for label, own in enumerate(by_class(self.atom_classes_)):
+            atoms, mean = self.components_[own], self.mean_codes_[label, own]
+            gram = atoms @ atoms.T + w * np.eye(len(atoms))
+            least = solve_lasso(gram, X @ atoms.T + w * mean, self.kappa_).costs[:, 0]
+            costs.append(least + w * mean @ mean)
+        return scores_of(np.transpose(costs) + np.vecdot(X, X)[:, None])
+
+    def _restore(self, stored: Stored) -> None:
+        super()._restore(stored)
+        self.mean_codes_ = stored.numbers("mean_codes_", len(self.classes_), len(self.components_))
+        self.objective_history_ = stored.numbers("objective_history_", self.n_iter_)
+        self.kappa_ = stored.numbers("kappa_", positive=True).item()
+        self.lambda2_ = stored.numbers("lambda2_").item()
+        self.mean_weight_ = stored.numbers("mean_weight_").item()
+        self.rule_ = stored.shaped("rule_").item()
+        if self.rule_ not in _MEAN_WEIGHTS or self.mean_weight_ < 0:
+            raise ValueError("rule_ must be global or local, and mean_weight_ at least 0.")
+
+
+def _class_means(codes: np.ndarray, y: np.ndarray) -> np.ndarray:
+    return np.array([codes[rows].mean(axis=0) for rows in by_class(y)])
+
+
+def _with_class_blocks_doubled(products: np.ndarray, owners: np.ndarray) -> np.ndarray:
+    """Two atoms of one class meet twice in J: in the whole code's error, and in their class's."""
+    for own in by_class(owners):
+        products[own, own] *= 2
+    return products
