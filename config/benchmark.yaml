@@ -24,6 +24,26 @@ classifiers:
     estimator: sdlrepro.ShiftInvariantClassifier
     preprocess: null
     keep_shape: true
+  # The field's usual rivals, which you list under methods too. null is the value that suits the data.
+  SRC:
+    estimator: sdlrepro.SRCClassifier
+    search: {kappa: [null, 0.01, 0.03, 0.3]}
+    mem_mb: 4000
+    runtime: 120
+  LC-KSVD:
+    estimator: sdlrepro.LCKSVDClassifier
+    search: {atoms_per_class: [8, 32, 96], n_nonzero_coefs: [2, 5, 10, 30], alpha: [null, 0.04, 0.4]}
+    mem_mb: 4000
+    runtime: 120
+  FDDL:
+    estimator: sdlrepro.FDDLClassifier
+    search:
+      atoms_per_class: [8, 32, 96]
+      kappa: [null, 0.03, 0.3]
+      lambda2: [null, 0.05]
+      rule: [local, global]
+    mem_mb: 4000
+    runtime: 120
 
 grid:
   n_components: [24, 32, 48, 64, 96]

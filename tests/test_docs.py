@@ -29,7 +29,7 @@ def blocks(page, language):
 
 @pytest.mark.parametrize(
     "page",
-    ["README.md", "docs/api.md", "docs/method.md", "docs/shift-invariant.md"],
+    ["README.md", "docs/api.md", "docs/method.md", "docs/shift-invariant.md", "docs/rivals.md"],
 )
 def test_python_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
@@ -50,7 +50,13 @@ def test_every_public_docstring_has_an_example_that_runs(name, tmp_path, monkeyp
 
 @pytest.mark.parametrize(
     "page",
-    ["benchmark/own-data", "benchmark/own-method", "benchmark/comparison", "replication/running"],
+    [
+        "benchmark/own-data",
+        "benchmark/own-method",
+        "benchmark/comparison",
+        "replication/running",
+        "rivals",
+    ],
 )
 def test_config_examples_are_valid(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

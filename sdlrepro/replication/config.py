@@ -13,6 +13,7 @@ from sdlrepro.benchmark.config.merging import (
     own_data_layer,
     users_layers,
     with_archives_opened,
+    without_shadowed_columns,
 )
 from sdlrepro.learning.settings import METHODS
 from sdlrepro.pipeline.yaml_files import Tree, read_layer
@@ -33,7 +34,7 @@ def read_config(folder: Path, files: Sequence[Path], given: Tree) -> Replication
     # A source that is in no list of `datasets` may be meant for one of these.
     is_for_the_paper = "datasets" not in stated and stated.keys() & {"figure3", "extensions"}
     own_data = {} if is_for_the_paper else own_data_layer(folder, shipped, stated)
-    merged = merge_layers([shipped, own_data, *layers], _KINDS)
+    merged = without_shadowed_columns(merge_layers([shipped, own_data, *layers], _KINDS), shipped)
     config = checks.validated(ReplicationConfig, with_archives_opened(merged))
     config._parts = _parts(config, stated, bool(own_data))
     checks.refuse(checks.conflicts(config, shipped))

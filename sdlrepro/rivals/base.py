@@ -25,6 +25,8 @@ from sdlrepro.learning.voting import Ballot, single_vote
 Scorer = Callable[[np.ndarray], np.ndarray]  # unit signals -> (n_samples, n_classes); largest wins
 
 _BLOCK_ROWS = 256
+_LEAST_SPREAD = 1e-5  # the coders work with products, in which it is squared
+_NO_SPREAD = 1e-15  # the signals are equal but for rounding
 _LEAST_COST = 1e-14  # of a unit signal; what is below it is rounding
 
 
@@ -57,6 +59,7 @@ class Rival(Classifier, Estimator):
             draft._remember_input(X, samples, numbers)
             order = np.argsort(numbers, kind="stable")
             signals = preprocess(samples[order], arguments.preprocess, np.float64)
+            _refuse_lost_on_offset(signals)
             draft._learn(signals, numbers[order], arguments)
         return self
 
@@ -109,6 +112,14 @@ class Rival(Classifier, Estimator):
             owners[np.r_[True, np.diff(owners) != 0]], np.arange(len(self.classes_))
         ):
             raise ValueError("atom_classes_ must number every class, in order.")
+
+
+def _refuse_lost_on_offset(X: np.ndarray) -> None:
+    if _NO_SPREAD < (spread := np.sqrt((X - X[0]).var(axis=0).sum())) < _LEAST_SPREAD:
+        raise ValueError(
+            f"At unit norm, the samples differ by only {spread:.1g}, which the coder cannot "
+            "resolve. If they lie on a large offset, subtract it."
+        )
 
 
 def blocks(n_samples: int) -> list[slice]:

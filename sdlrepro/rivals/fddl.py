@@ -1,7 +1,7 @@
 """Fisher discrimination dictionary learning (Yang, Zhang, Feng and Zhang, 2011)."""
 
 from functools import partial
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from pydantic.dataclasses import dataclass
@@ -117,6 +117,12 @@ class FDDLClassifier(Rival):
         self.preprocess = preprocess
         self.random_state = random_state
         self.n_jobs = n_jobs
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        # scikit-learn's test has two features, and any class's atoms rebuild the whole plane.
+        tags.classifier_tags.poor_score = True
+        return tags
 
     def _learn(self, X: np.ndarray, y: np.ndarray, arguments: _Arguments) -> None:
         usual, rng = usual_weight(X), np.random.default_rng(arguments.draw_seed())

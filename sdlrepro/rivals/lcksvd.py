@@ -137,7 +137,8 @@ class LCKSVDClassifier(Rival):
 
     def _ksvd(self, atoms: np.ndarray, X: np.ndarray, n_rounds: int) -> list[float]:
         """Improve the atoms in place, and return the squared error after each round."""
-        codes, errors, history = sparse.csc_array((len(X), len(atoms))), np.inf, []
+        codes, errors = sparse.csc_array((len(X), len(atoms))), np.full(len(X), np.inf)
+        history = []
         for _ in range(n_rounds):
             # Pursuit is greedy, so a signal keeps its old code where that is better.
             fresh = self._code(atoms, X)

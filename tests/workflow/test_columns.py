@@ -1,5 +1,6 @@
 """Users' own classifiers as columns of Table 1."""
 
+import io
 import json
 import shutil
 
@@ -8,6 +9,7 @@ import pandas as pd
 import pytest
 from sklearn.ensemble import RandomForestClassifier
 
+from sdlrepro.cli.predict import predict
 from sdlrepro.data.preprocessing import preprocess
 from sdlrepro.pipeline.identity import derive_seed
 
@@ -113,14 +115,32 @@ def test_more_memory_or_a_comment_reruns_no_column(with_columns, tmp_path):
     assert run.planned("paper/table1.csv") == {}
 
 
-def test_the_src_example_runs(fresh):
-    for name in ("src_classifier.py", "src.yaml"):
+def test_the_example_of_an_own_method_runs(fresh):
+    for name in ("ridge_classifier.py", "ridge.yaml"):
         shutil.copy(fresh.root / "examples" / name, fresh.folder)
-    fresh.configs = ["src.yaml"]
-    fresh("src/paper/table1.md")
-    table = pd.read_csv(fresh.folder / "src/paper/table1.csv").set_index("method")
-    assert table.index.tolist() == ["SDL-D L", "SRC", "k-NN", "k-NN raw", "SVM-Gauss"]
-    assert (table["error"] < 4).all() and table["difference"].notna().sum() == 4
+    fresh.configs = ["ridge.yaml"]
+    fresh("table1")
+    table = pd.read_csv(fresh.folder / "ridge/paper/table1.csv").set_index("method")
+    assert table.index.tolist() == ["Ridge", "SRC", "k-NN", "k-NN raw", "SVM-Gauss"]
+    assert (table["error"] < 4).all()
+
+
+def test_the_rivals_are_columns_whose_models_label_new_files(fresh, capsys):
+    small = {"options": {"atoms_per_class": 8}}
+    rivals = ["SRC", "LC-KSVD", "FDDL"]
+    fresh.configure(
+        classifiers=dict.fromkeys(rivals[1:], small), methods=rivals, baselines={"methods": []}
+    )
+    models = [f"models/tiny/{name.lower()}.npz" for name in rivals]
+    fresh("paper/table1.csv", *models)
+    errors = pd.read_csv(fresh.folder / "paper/table1.csv").set_index("method")["error"]
+    data = np.load(fresh.folder / "tiny.npz")
+    np.save(fresh.folder / "new.npy", data["X_test"])
+    for name, model in zip(rivals, models, strict=True):
+        assert predict([str(fresh.folder / model), str(fresh.folder / "new.npy")]) == 0
+        labels = pd.read_csv(io.StringIO(capsys.readouterr().out))["label"]
+        assert 100 * (labels != data["y_test"]).mean() == pytest.approx(errors[name], abs=0.01)
+        assert errors[name] < 25
 
 
 def test_the_shift_invariant_column_takes_images_and_series(fresh):

@@ -156,6 +156,23 @@ def test_the_shipped_classifiers_take_their_arguments(read):
         assert first.items() <= one.classifier.updated(first).build().get_params().items()
 
 
+@pytest.mark.parametrize("name", ["SRC", "src", "LC KSVD", "Fddl"])
+def test_a_users_classifier_may_have_the_name_of_a_shipped_one(read, name):
+    config = read(column(FOREST + ", search: {max_depth: [2, 4]}").replace("Mine", name))
+    mine = cell(config, "usps", name).column
+    assert mine.entry == read(column(FOREST + ", search: {max_depth: [2, 4]}")).classifiers["Mine"]
+    assert [one for one in all_columns(config).values() if one.slug == mine.slug] == [mine]
+
+
+def test_a_later_option_ends_a_search_and_a_later_search_ends_an_option(read):
+    fixed = "classifiers: {FDDL: {options: {rule: local}}}"
+    entry, shipped = read(fixed).classifiers["FDDL"], read().classifiers["FDDL"]
+    assert entry.search.keys() == shipped.search.keys() - {"rule"} and entry.options
+    entry = read(fixed, "classifiers: {FDDL: {search: {rule: [global]}}}").classifiers["FDDL"]
+    assert entry.search["rule"] == ["global"] and not entry.options
+    assert not {"SRC", "LC-KSVD", "FDDL"} & {*read().columns}
+
+
 def test_a_later_general_setting_beats_an_earlier_one_for_a_data_set(read):
     def steps(config):
         return [cell(config, name, "SDL-D L").settings.max_iter for name in ("mnist", "usps")]

@@ -7,9 +7,11 @@ import os
 from collections.abc import Iterator, Sequence
 from copy import deepcopy
 from functools import reduce
+from itertools import permutations
 from pathlib import Path
 from typing import Any
 
+from sdlrepro.benchmark.columns import column_slug
 from sdlrepro.benchmark.sources.builtin import SOURCES
 from sdlrepro.data.folders import sets_in
 from sdlrepro.pipeline.yaml_files import Tree, read_layer
@@ -46,6 +48,17 @@ def own_data_layer(folder: Path, shipped: Tree, stated: Tree) -> Tree:
 def merge_layers(layers: Sequence[Tree], kinds: Sequence[str]) -> Tree:
     """`kinds` are the keys of which a source has one."""
     return reduce(lambda earlier, later: _overridden(earlier, later, {*kinds, "url"}), layers, {})
+
+
+def without_shadowed_columns(tree: Tree, shipped: Tree) -> Tree:
+    """A shipped classifier that is no column gives way to the user's of the same file name."""
+    classifiers, ours = at(tree, "classifiers"), at(shipped, "classifiers")
+    taken = {column_slug(str(name)) for name in classifiers if name not in ours}
+    lists = tree.get("methods"), at(tree, "baselines").get("methods")
+    listed = [name for names in lists if isinstance(names, list) for name in names]
+    if not (shadowed := [n for n in ours if column_slug(n) in taken and n not in listed]):
+        return tree
+    return tree | {"classifiers": {n: one for n, one in classifiers.items() if n not in shadowed}}
 
 
 def with_archives_opened(tree: Tree) -> Tree:
@@ -85,6 +98,10 @@ def _overridden(earlier: Tree, later: Tree, kinds: set[str]) -> Tree:
         old, new = (at(layer, "classifiers", name).get("estimator") for layer in (earlier, later))
         if old and new and old != new:
             del classifiers[name]
+        # To fix an argument ends its search, and the other way round.
+        for stated_in, dropped_from in permutations(["options", "search"]):
+            for key in at(later, "classifiers", name, stated_in):
+                at(classifiers, name, dropped_from).pop(key, None)
 
     return _merged(earlier, later)
 

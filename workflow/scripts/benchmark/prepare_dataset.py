@@ -13,7 +13,7 @@ from sdlrepro.pipeline.jobs import Job
 def run(job: Job) -> None:
     params, [reader] = job.params, job.params.code
     with TemporaryDirectory() as folder:
-        path = job.input.raw or job.input.files[0]
+        path = job.input.raw or next(iter(job.input.files), "")  # a bundled set has neither
         if params.within:
             path = unpacked(next(Path(path).glob("[!.]*")), params.within, Path(folder))
         data = import_named(reader)(path, params.test_fraction, params.seed, **params.options)
