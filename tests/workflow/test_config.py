@@ -170,7 +170,17 @@ def test_a_later_option_ends_a_search_and_a_later_search_ends_an_option(read):
     assert entry.search.keys() == shipped.search.keys() - {"rule"} and entry.options
     entry = read(fixed, "classifiers: {FDDL: {search: {rule: [global]}}}").classifiers["FDDL"]
     assert entry.search["rule"] == ["global"] and not entry.options
-    assert not {"SRC", "LC-KSVD", "FDDL"} & {*read().columns}
+
+
+def test_fixing_an_argument_leaves_the_columns_that_share_its_search(read):
+    columns = all_columns(read("classifiers: {k-NN raw: {options: {n_neighbors: 3}}}"))
+    assert columns["k-NN raw"].search.keys() == {"weights"}
+    assert columns["k-NN"].search == all_columns(read())["k-NN"].search
+
+
+def test_the_rivals_run_only_when_listed(read):
+    rivals = {"SRC", "LC-KSVD", "FDDL"}
+    assert rivals <= read().classifiers.keys() and not rivals & {*read().columns}
 
 
 def test_a_later_general_setting_beats_an_earlier_one_for_a_data_set(read):

@@ -5,7 +5,6 @@ Later layers win. Mappings merge key by key, and lists replace.
 
 import os
 from collections.abc import Iterator, Sequence
-from copy import deepcopy
 from functools import reduce
 from itertools import permutations
 from pathlib import Path
@@ -80,7 +79,7 @@ def with_archives_opened(tree: Tree) -> Tree:
 
 def _overridden(earlier: Tree, later: Tree, kinds: set[str]) -> Tree:
     """The merge, without the earlier settings that would defeat or contradict the later ones."""
-    earlier = deepcopy(earlier)
+    earlier = _unshared(earlier)
     by_dataset = at(earlier, "training", "by_dataset")
     for *parents, key in _leaves(at(later, "training")):
         for special in by_dataset.values():
@@ -104,6 +103,11 @@ def _overridden(earlier: Tree, later: Tree, kinds: set[str]) -> Tree:
                 at(classifiers, name, dropped_from).pop(key, None)
 
     return _merged(earlier, later)
+
+
+def _unshared(tree: Any) -> Any:
+    """A copy to edit. In a deepcopy, YAML's aliases of one mapping would still change together."""
+    return {key: _unshared(item) for key, item in tree.items()} if isinstance(tree, dict) else tree
 
 
 def _merged(earlier: Any, later: Any) -> Any:
