@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
 
@@ -15,17 +15,25 @@ from sdlrepro.benchmark.sources.usps import load_usps
 from sdlrepro.data.dataset import Dataset
 from sdlrepro.data.images import read_grey
 from sdlrepro.data.preprocessing import preprocess
+from sdlrepro.replication.bundled import bundled_image
+from sdlrepro.replication.textures import brodatz
 from sdlrepro.replication.textures.patches import random_patches
 
 KAPPA = 0.15
+TEXTURES = ("D5", "D92")
 
 
 def downloaded(name: str) -> Path:
     """The folder of a public data set, in the workflow's download cache."""
-    folder, source = Path("downloads", name), SOURCES[name]
-    for file, checksum in source.checksums.items():
-        mirror = os.environ.get("SDLREPRO_MIRROR")
-        fetch(f"{name}/{file}", folder / file, checksum, source.base_urls, mirror=mirror)
+    folder, mirror = Path("downloads", name), os.environ.get("SDLREPRO_MIRROR")
+    urls: Sequence[str]
+    if name == "brodatz":
+        checksums = {f"{texture}.gif": brodatz.CHECKSUMS[texture] for texture in TEXTURES}
+        urls = brodatz.BASE_URLS
+    else:
+        checksums, urls = SOURCES[name].checksums, SOURCES[name].base_urls
+    for file, checksum in checksums.items():
+        fetch(f"{name}/{file}", folder / file, checksum, urls, mirror=mirror)
     return folder
 
 
@@ -35,10 +43,12 @@ def dataset(name: str) -> Dataset:
 
 
 def signals(name: str, n_samples: int) -> np.ndarray:
-    """Centred unit-norm float64 signals: training digits, or 12×12 patches of two textures."""
+    """Centred unit-norm float64 signals: digits, or patches of two textures or of a photograph."""
     if name == "patches":
-        textures = [read_grey(downloaded("brodatz") / file) for file in ("D5.gif", "D92.gif")]
+        textures = [read_grey(downloaded("brodatz") / f"{texture}.gif") for texture in TEXTURES]
         raw = random_patches(textures, 12, n_samples, seed=0)
+    elif name == "photograph":
+        raw = random_patches([bundled_image("camera")], 8, n_samples, seed=0)
     else:
         raw = dataset(name).X_train[:n_samples]
     return preprocess(raw, "center-normalize", np.float64)

@@ -9,6 +9,7 @@ and drops an atom whose coefficient would change sign on the way.
 import numpy as np
 
 from sdlrepro.coding.compiler import inlined
+from sdlrepro.coding.gaps import fill_gram_row
 from sdlrepro.coding.pull import logistic_change, softmax_change
 from sdlrepro.coding.simd import (
     BY_MAGNITUDE,
@@ -120,6 +121,9 @@ def _is_violated(signal: Signal, support: Support, atom: int, limit: float) -> b
 def _activate(
     signal: Signal, support: Support, size: int, atom: int, sign: float, least_pivot: float
 ) -> bool:
+    if len(signal.gaps.mask):
+        fill_gram_row(signal.effects[np.uintp(atom)], signal.gaps, atom, support.width, -1.0)
+        signal.work[0] += signal.gaps.size[0] * support.width
     pressure = np.copysign(signal.threshold, sign)
     return add_atom(support, size, signal.effects, atom, pressure, signal.slopes, least_pivot)
 

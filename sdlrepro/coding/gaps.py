@@ -12,6 +12,7 @@ from sdlrepro.coding.compiler import allocating, inlined
 from sdlrepro.coding.simd import LANES, load, multiply_add, splat, store, zero
 
 _LINE = 8  # doubles in a cache line
+NO_GAPS = (np.zeros((0, 0), bool), np.zeros((0, 0)))  # for a kernel's `mask` and `columns`
 
 
 class Gaps(NamedTuple):

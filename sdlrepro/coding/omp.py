@@ -6,11 +6,12 @@ import numpy as np
 from scipy import sparse
 
 from sdlrepro._base.threads import stop_if_abandoned
-from sdlrepro.coding.gaps import padded
+from sdlrepro.coding.blocks import NOT_FINITE
+from sdlrepro.coding.gaps import NO_GAPS, padded
 from sdlrepro.coding.pursuit import pursue_signals
 from sdlrepro.coding.solvers import doubles, run_to_end
 
-_NOISE = {8: 1e-13, 4: 1e-6}  # of ‖x‖, in a product of so many bytes
+_NOISE = {8: 1e-13, 4: 1e-6}  # of a signal's largest product with an atom, by its bytes
 _LEAST_SEEN = 1e-12  # of an atom's squared norm; less of it on the observed features is rounding
 
 
@@ -29,6 +30,10 @@ class Pursuit:
         self._longest = int(min(n_nonzero_coefs or len(atoms), *atoms.shape))
         self._kappa = float(kappa)
         self._lengths = np.vecdot(self._exact, self._exact)
+        self._scales = self._inverse_norms(self._lengths[None])
+
+    def _inverse_norms(self, lengths: np.ndarray) -> np.ndarray:
+        return 1 / np.sqrt(np.where(lengths > _LEAST_SEEN * self._lengths, lengths, np.inf))
 
     @cached_property
     def _gram(self) -> np.ndarray:
@@ -46,24 +51,24 @@ class Pursuit:
     ) -> sparse.csr_array:
         """The codes (n_samples, k) of a block of signals, which are 0 where `mask` is false."""
         stop_if_abandoned()
-        X, unused = X.astype(self._atoms.dtype, copy=False), np.zeros((0, 0))
-        lengths = self._lengths[None] if mask is None else mask @ np.square(self._exact).T
-        scales = 1 / np.sqrt(np.where(lengths > _LEAST_SEEN * self._lengths, lengths, np.inf))
+        atoms, needs_error = self._atoms, max_error is not None or self._kappa > 0
+        with np.errstate(over="ignore", invalid="ignore"):
+            X = X.astype(atoms.dtype, copy=False)
+            # BLAS is quicker with the few long rows on the left, by more than the copy costs.
+            products = (atoms @ X.T).T if X.shape[1] > 4 * len(atoms) else X @ atoms.T
+            energies = np.vecdot(X, X, dtype=np.float64) if needs_error else np.zeros(len(X))
+        if mask is None:
+            gram, scales, gaps = self._gram, self._scales, NO_GAPS
+        else:
+            gram, gaps = np.zeros((0, 0)), (np.array(mask, order="C"), self._columns)
+            scales = self._inverse_norms(mask @ np.square(self._exact).T)
         values = np.empty(len(X) * self._longest)
-        atoms, starts = np.empty(len(values), np.int32), np.zeros(len(X) + 1, np.int32)
-        arguments = (
-            self._gram if mask is None else unused,
-            doubles(X @ self._atoms.T),
-            np.vecdot(X, X, dtype=np.float64),
-            scales,
-            unused.astype(bool) if mask is None else np.array(mask, order="C"),
-            unused if mask is None else self._columns,
-            self._longest,
-            np.full(len(X), -np.inf if max_error is None else max_error, np.float64),
-            self._kappa,
-            _NOISE[X.itemsize],
-            (values, atoms, starts),
-        )
-        run_to_end(pursue_signals, arguments, len(X), len(self._atoms))
-        found = (values[: starts[-1]].astype(X.dtype), atoms[: starts[-1]].copy(), starts)
-        return sparse.csr_array(found, (len(X), len(self._atoms)))
+        taken, starts = np.empty(len(values), np.int32), np.zeros(len(X) + 1, np.int32)
+        bounds = np.full(len(X), -np.inf if max_error is None else max_error, np.float64)
+        limits = (self._longest, bounds, self._kappa, _NOISE[X.itemsize])
+        arguments = (gram, doubles(products), energies, scales, *gaps, *limits)
+        run_to_end(pursue_signals, (*arguments, (values, taken, starts)), len(X), len(atoms))
+        if starts[-1] < 0 or not np.isfinite(energies).all():
+            raise ValueError(NOT_FINITE)
+        found = (values[: starts[-1]].astype(X.dtype), taken[: starts[-1]].copy(), starts)
+        return sparse.csr_array(found, (len(X), len(atoms)))

@@ -1,30 +1,23 @@
 """The two public coders: they check their input once, and work through it in blocks."""
 
 from collections.abc import Callable
-from numbers import Real
-from typing import Any, NamedTuple
+from functools import partial
+from numbers import Integral, Real
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
-from scipy import sparse
 
 from sdlrepro._base.masks import refuse_masked
-from sdlrepro._base.threads import in_threads
 from sdlrepro._base.values import MAX_ATOMS, precision_name
+from sdlrepro.coding.blocks import NOT_FINITE, Signals, gather
 from sdlrepro.coding.fixed_point import solve_by_continuation
 from sdlrepro.coding.omp import Pursuit
-from sdlrepro.coding.signals import compress
-from sdlrepro.coding.solvers import solve_lasso, solve_supervised
+from sdlrepro.coding.solvers import solve_lasso, solve_masked_lasso, solve_supervised
 
-_ALGORITHMS = ("active-set", "fpc")
+_FOR_THE_LASSO = ("active-set", "fpc")
 _BLOCK_ROWS = 512
-
-
-class _Problem(NamedTuple):
-    X: np.ndarray
-    atoms: np.ndarray  # in the precision of the products and of the result
-    gram: np.ndarray  # float64, since the solver would magnify its rounding
-    start: np.ndarray | None
+_PURSUED_VALUES = 2**18  # in a block; a pursuit is so quick that smaller ones wait on Python
 
 
 def sparse_code(
@@ -35,26 +28,35 @@ def sparse_code(
     init: ArrayLike | None = None,
     algorithm: str = "active-set",
     n_nonzero_coefs: int | None = None,
-    max_error: float | None = None,
+    max_error: ArrayLike | None = None,
+    mask: ArrayLike | None = None,
     positive: bool = False,
     dtype: DTypeLike = np.float64,
     sparse_output: bool = False,
     n_jobs: int | None = None,
 ) -> Any:
-    """Minimise ‖x − Dα‖² + κ‖α‖₁ for each signal, Eq. (1).
+    """Minimise ‖x − Dα‖² + κ‖α‖₁ for each signal, Eq. (1), or code it by matching pursuit.
 
     Parameters
     ----------
     X : array of shape (n_samples, n_features)
-        The signals, used as given.
+        The signals, used as given. In a masked array, the masked values are missing.
     components : array of shape (k, n_features)
         The atoms. They may be repeated, dependent, zero or of any norm.
     kappa : float > 0
-        Twice scikit-learn's `alpha` in `sparse_encode`, and twice SPAMS's `lambda1`.
+        Twice scikit-learn's `alpha` in `sparse_encode`, and twice SPAMS's `lambda1`. Not for "omp".
     init : array of shape (n_samples, k), optional
         Codes to start from.
-    algorithm : {"active-set", "fpc"}
-        The exact compiled coder, or the paper's fixed-point continuation (§4.1).
+    algorithm : {"active-set", "fpc", "omp"}
+        The lasso by the exact compiled coder, or by the paper's fixed-point continuation (§4.1).
+        Or orthogonal matching pursuit: take the atom that, at unit norm, has the largest product
+        with the residual, refit all coefficients, and repeat until one of the next two is met.
+    n_nonzero_coefs : int, optional
+        For "omp": the most atoms in a code.
+    max_error : float or array of shape (n_samples,), optional
+        For "omp": stop once ‖x − Dα‖² is at most this.
+    mask : bool array of shape (n_samples, n_features) or (n_features,), optional
+        True where X is observed. The error counts only those values; the others may be NaN.
     positive : bool
         Add the constraint α ≥ 0.
     dtype : {float64, float32}
@@ -77,22 +79,36 @@ def sparse_code(
     >>> from sdlrepro import sparse_code
     >>> sparse_code([[3, 0.2, -1]], [[1, 0, 0], [0, 1, 0], [0, 0, 1]], kappa=1)
     array([[ 2.5,  0. , -0.5]])
-    """
-    if algorithm == "omp":
-        X, atoms, _, _ = _check_problem(X, components, 1, None, "fpc", dtype)
-        codes = Pursuit(atoms, n_nonzero_coefs).code(X, max_error)
-        return codes if sparse_output else codes.toarray()
-    assert kappa is not None
-    problem = _check_problem(X, components, kappa, init, algorithm, dtype)
-    gram = problem.gram
 
-    def solve(rows: slice, correlations: np.ndarray, first: np.ndarray | None) -> np.ndarray:
+    A pursuit shrinks nothing. Here it finds the right atom from two values of three:
+
+    >>> atoms, x = [[1, 2, 3], [1, 0, 1]], [[2, 4, float("nan")]]
+    >>> sparse_code(x, atoms, algorithm="omp", n_nonzero_coefs=1, mask=[True, True, False])
+    array([[2., 0.]])
+    """
+    _check_algorithm(algorithm, (*_FOR_THE_LASSO, "omp"))
+    signals, atoms = _check_problem(X, components, mask, dtype)
+    if algorithm == "omp":
+        _refuse_unused(algorithm, kappa=kappa, init=init, positive=positive or None)
+        code = _pursuit(signals, atoms, n_nonzero_coefs, max_error)
+        rows = min(max(_PURSUED_VALUES // max(atoms.shape), 256), 2048)
+        return gather(code, signals, len(atoms), rows, sparse_output, n_jobs)
+    _refuse_unused(algorithm, n_nonzero_coefs=n_nonzero_coefs, max_error=max_error)
+    if algorithm == "fpc" and (mask is not None or np.any(signals.hidden)):
+        raise ValueError("algorithm='fpc' cannot code missing values. Use the default algorithm.")
+    weight, gram = _positive("kappa", kappa), _gram(atoms)
+
+    def solve(
+        rows: slice, correlations: np.ndarray, first: np.ndarray | None, mask: np.ndarray | None
+    ) -> np.ndarray:
+        if mask is not None:
+            return solve_masked_lasso(gram, atoms, correlations, mask, weight, first, positive)
         if algorithm == "fpc":
             flat = (np.zeros((1, len(gram))), np.zeros(1))
-            return solve_by_continuation(gram, correlations, kappa, 1.0, *flat, first, positive)
-        return solve_lasso(gram, correlations, kappa, first, positive).codes[:, 0]
+            return solve_by_continuation(gram, correlations, weight, 1.0, *flat, first, positive)
+        return solve_lasso(gram, correlations, weight, first, positive).codes[:, 0]
 
-    return _in_blocks(problem, solve, sparse_output, n_jobs)
+    return _in_blocks(signals, atoms, init, solve, sparse_output, n_jobs)
 
 
 def supervised_code(
@@ -119,7 +135,7 @@ def supervised_code(
     a : array of shape (k,) or (n_samples, k)
     c : float or array of shape (n_samples,)
     lambda0 : float > 0
-        The weight of reconstruction. The other parameters are those of `sparse_code`.
+        The weight of reconstruction. The other parameters are those of `sparse_code`'s lasso.
 
     Returns
     -------
@@ -133,89 +149,119 @@ def supervised_code(
     >>> supervised_code([[1, 1]], [[1, 0], [0, 1]], a=[1, -1], c=0, lambda0=1, kappa=1).round(2)
     array([[0.7, 0.3]])
     """
-    problem = _check_problem(X, components, kappa, init, algorithm, dtype)
-    _check_positive("lambda0", lambda0)
-    n_samples, k = len(problem.X), len(problem.atoms)
+    _check_algorithm(algorithm, _FOR_THE_LASSO)
+    refuse_masked(X=X)
+    signals, atoms = _check_problem(X, components, None, dtype)
+    weights, gram = (_positive("kappa", kappa), _positive("lambda0", lambda0)), _gram(atoms)
+    n_samples, k = len(signals), len(atoms)
     slopes = _finite("a", a, [(k,), (n_samples, k)]).reshape(-1, k)
     offsets = _finite("c", c, [(), (n_samples,)]).reshape(-1)
 
-    def solve(rows: slice, correlations: np.ndarray, first: np.ndarray | None) -> np.ndarray:
+    def solve(
+        rows: slice, correlations: np.ndarray, first: np.ndarray | None, _: None
+    ) -> np.ndarray:
         slope, offset = (array[rows] if len(array) > 1 else array for array in (slopes, offsets))
-        terms = (problem.gram, correlations, kappa, lambda0)
+        terms = (gram, correlations, *weights)
         if algorithm == "fpc":
             return solve_by_continuation(*terms, slope, offset, first, positive)
         head = (slope[:, None], offset[:, None], np.ones((1, 1), dtype=int))
         return solve_supervised(*terms, *head, first, positive).codes[:, 0]
 
-    return _in_blocks(problem, solve, sparse_output, n_jobs)
+    return _in_blocks(signals, atoms, init, solve, sparse_output, n_jobs)
 
 
-def as_sparse(codes: np.ndarray) -> sparse.csr_array:
-    """The same codes (n_samples, k), without their zeros."""
-    return sparse.csr_array(compress(np.asarray(codes, np.float64)), codes.shape, codes.dtype)
+def _pursuit(
+    signals: Signals, atoms: np.ndarray, n_nonzero_coefs: Any, max_error: ArrayLike | None
+) -> Callable[[slice], Any]:
+    if n_nonzero_coefs is None and max_error is None:
+        raise ValueError("algorithm='omp' needs n_nonzero_coefs, max_error or both.")
+    is_count = isinstance(n_nonzero_coefs, Integral) and not isinstance(n_nonzero_coefs, bool)
+    if n_nonzero_coefs is not None and not (is_count and n_nonzero_coefs >= 1):
+        raise ValueError(
+            f"n_nonzero_coefs must be a whole number of at least 1, not {n_nonzero_coefs!r}."
+        )
+    bounds = None
+    if max_error is not None:
+        bounds = _finite("max_error", max_error, [(), (len(signals),)])
+        if (bounds < 0).any():
+            raise ValueError(f"max_error must be at least 0, not {bounds.min():g}.")
+        bounds = np.broadcast_to(bounds, len(signals))
+    pursuit = Pursuit(atoms, n_nonzero_coefs)
+
+    def code(rows: slice) -> Any:
+        values, mask = signals.block(rows)
+        return pursuit.code(values, None if bounds is None else bounds[rows], mask)
+
+    return code
 
 
 def _in_blocks(
-    problem: _Problem, solve: Callable[..., np.ndarray], sparse_output: bool, n_jobs: int | None
+    signals: Signals,
+    atoms: np.ndarray,
+    init: ArrayLike | None,
+    solve: Callable[..., np.ndarray],
+    sparse_output: bool,
+    n_jobs: int | None,
 ) -> Any:
-    """Gather the codes that `solve` finds from each block's rows, correlations and start."""
-    X, atoms, _, start = problem
-    dense = np.empty((0 if sparse_output else len(X), len(atoms)), atoms.dtype)
+    """Gather the codes that `solve` finds from each block's rows, correlations, start and mask."""
+    start = None if init is None else _finite("init", init, [(len(signals), len(atoms))])
 
-    def code(first: int) -> sparse.csr_array | None:
-        rows = slice(first, first + _BLOCK_ROWS)
+    def code(rows: slice) -> np.ndarray:
+        values, mask = signals.block(rows)
         with np.errstate(invalid="ignore", over="ignore"):
-            correlations = X[rows].astype(atoms.dtype, copy=False) @ atoms.T
+            correlations = values @ atoms.T
         # NaN and infinity survive the product, which is much smaller than X.
         if not np.isfinite(correlations).all():
-            raise ValueError("X contains NaN, infinity, or values too large to multiply.")
-        codes = solve(rows, correlations, None if start is None else start[rows])
-        if sparse_output:
-            return as_sparse(codes)
-        dense[rows] = codes
-        return None
+            raise ValueError(NOT_FINITE)
+        return solve(rows, correlations, None if start is None else start[rows], mask)
 
-    firsts = range(0, len(X), _BLOCK_ROWS)
-    blocks = list(map(code, firsts) if n_jobs is None else in_threads(code, firsts, n_jobs))
-    if sparse_output:
-        return sparse.vstack(blocks or [as_sparse(dense)], "csr", atoms.dtype)
-    return dense
+    return gather(code, signals, len(atoms), _BLOCK_ROWS, sparse_output, n_jobs)
 
 
 def _check_problem(
-    X: ArrayLike,
-    components: ArrayLike,
-    kappa: float,
-    init: ArrayLike | None,
-    algorithm: str,
-    dtype: DTypeLike,
-) -> _Problem:
-    X, atoms = _real("X", X), _finite("components", components)
-    if X.ndim != 2 or atoms.ndim != 2 or atoms.size == 0 or X.shape[1] != atoms.shape[1]:
+    X: ArrayLike, components: ArrayLike, mask: ArrayLike | None, dtype: DTypeLike
+) -> tuple[Signals, np.ndarray]:
+    """The signals and the atoms, in the precision of their product and of the result."""
+    if (precision := precision_name(dtype)) is None:
+        raise ValueError(f"dtype must be float64 or float32, not {dtype!r}.")
+    signals = Signals.of(X, mask, precision, partial(_real, "X"))
+    shape, atoms = signals.shape, _finite("components", components)
+    if len(shape) != 2 or atoms.ndim != 2 or atoms.size == 0 or shape[1] != atoms.shape[1]:
         raise ValueError(
             "X must have shape (n_samples, n_features) and components (k, n_features), "
-            f"but their shapes are {X.shape} and {atoms.shape}."
+            f"but their shapes are {shape} and {atoms.shape}."
         )
     if len(atoms) > MAX_ATOMS:
         raise ValueError(f"components has {len(atoms)} atoms; the limit is {MAX_ATOMS}.")
-    _check_positive("kappa", kappa)
-    if algorithm not in _ALGORITHMS:
-        raise ValueError(f"algorithm must be one of {_ALGORITHMS}, not {algorithm!r}.")
-    if (precision := precision_name(dtype)) is None:
-        raise ValueError(f"dtype must be float64 or float32, not {dtype!r}.")
-    start = None if init is None else _finite("init", init, [(len(X), len(atoms))])
     with np.errstate(over="ignore", invalid="ignore"):
-        rounded = atoms.astype(precision, copy=False)
-        atoms = np.asarray(rounded, np.float64)
-        gram = atoms @ atoms.T
-    if not np.isfinite(gram.diagonal()).all():
-        raise ValueError("components contains values too large to multiply.")
-    return _Problem(X, rounded, gram, start)
+        atoms = atoms.astype(precision, copy=False)
+        if not np.isfinite(np.vecdot(atoms, atoms, dtype=np.float64)).all():
+            raise ValueError("components contains values too large to multiply.")
+    return signals, atoms
 
 
-def _check_positive(name: str, value: object) -> None:
+def _gram(atoms: np.ndarray) -> np.ndarray:
+    """In float64, since the solver would magnify its rounding."""
+    exact = np.asarray(atoms, np.float64)
+    return exact @ exact.T
+
+
+def _check_algorithm(algorithm: str, allowed: tuple[str, ...]) -> None:
+    if algorithm not in allowed:
+        raise ValueError(f"algorithm must be one of {allowed}, not {algorithm!r}.")
+
+
+def _refuse_unused(algorithm: str, **arguments: object) -> None:
+    for name, value in arguments.items():
+        if value is not None:
+            owner = "the lasso" if algorithm == "omp" else "algorithm='omp'"
+            raise ValueError(f"{name} is for {owner}, and not for algorithm={algorithm!r}.")
+
+
+def _positive(name: str, value: object) -> float:
     if not (isinstance(value, Real) and 0 < float(value) < np.inf):
         raise ValueError(f"{name} must be a positive, finite number, not {value!r}.")
+    return float(value)
 
 
 def _real(name: str, values: ArrayLike) -> np.ndarray:

@@ -1,6 +1,6 @@
 """The kernel of orthogonal matching pursuit.
 
-The atoms that are taken are made orthonormal, one by one. Each such direction is kept only as its
+The atoms that are taken are made orthogonal, one by one. Each such direction is kept only as its
 row of products with all atoms. The next atom's parts along the directions can be read off these
 rows, so a step takes one pass over them. The coefficients are solved for once, at the end.
 """
@@ -38,15 +38,15 @@ class _Path(NamedTuple):
     scales: np.ndarray  # (width,) 1/‖dⱼ‖, or 0 for an atom that cannot be taken
     basis: np.ndarray  # (slots, width) each direction's products with the atoms
     atoms: np.ndarray  # (slots,)
-    parts: np.ndarray  # (slots,) the signal's part along each direction, and at last the code
-    shrinks: np.ndarray  # (slots,) 1 / the length of each atom's new part
+    parts: np.ndarray  # (slots,) the signal's product with each direction
+    shrinks: np.ndarray  # (slots,) 1 / each direction's squared norm
     weights: np.ndarray  # (slots,) of the basis rows in the next direction
 
 
 @inlined
 def _keep(path: _Path, slot: int, start: int, row: Vector, step: float, peaks: Vector) -> Vector:
     """Store a part of the new direction, take it out of the residual, and look for the next."""
-    store(path.basis[slot], start, multiply(splat(path.shrinks[slot]), row))
+    store(path.basis[slot], start, row)
     residual = multiply_add(splat(step), row, load(path.residual, start))
     store(path.residual, start, residual)
     return track_first_peaks(peaks, multiply(residual, load(path.scales, start)), start)
@@ -94,9 +94,9 @@ def _follow(
     for start in range(0, path.width, LANES):
         scaled = multiply(load(path.residual, start), load(path.scales, start))
         peaks = track_first_peaks(peaks, scaled, start)
-    least, longest = noise * np.sqrt(error), len(path.atoms)
+    least, longest = noise * peak(peaks)[1], len(path.atoms)
     best_size, best_cost = 0, error
-    if error <= max_error or error <= kappa:
+    if error <= max_error or 0 < kappa >= error:
         return 0
     if len(gaps.mask):
         longest = min(longest, gaps.size[0])
@@ -113,12 +113,13 @@ def _follow(
             own = gram[atom]
         pivot = own[atom]
         for i in range(np.uintp(slot)):
-            path.weights[i] = -path.basis[i, atom]
-            pivot -= path.weights[i] ** 2
+            path.weights[i] = -path.basis[i, atom] * path.shrinks[i]
+            pivot += path.weights[i] * path.basis[i, atom]
         if not pivot > _LEAST_PIVOT * own[atom]:
             break
-        step, shrink = product / pivot, 1.0 / np.sqrt(pivot)
-        path.atoms[slot], path.shrinks[slot], path.parts[slot] = atom, shrink, product * shrink
+        shrink = 1.0 / pivot
+        path.atoms[slot], path.shrinks[slot], path.parts[slot] = atom, shrink, product
+        step = product * shrink
         error -= product * step
         cost = error + kappa * (slot + 1)
         if kappa == 0 or cost < best_cost:
@@ -144,9 +145,13 @@ def _write_code(path: _Path, size: int, values: np.ndarray, atoms: np.ndarray, f
 
 
 @inlined
-def _copy(row: np.ndarray, source: np.ndarray) -> None:
+def _copy(row: np.ndarray, source: np.ndarray) -> bool:
+    """Say whether the values are finite."""
+    total = 0.0
     for j in range(len(source)):
         row[j] = source[j]
+        total += source[j]
+    return abs(total) < np.inf
 
 
 @kernel
@@ -167,7 +172,8 @@ def pursue_signals(
 ) -> int:
     """Fill `results`, the values, columns and row starts of a CSR matrix. `omp.Pursuit` calls it.
 
-    Begin at signal `first`, and return the first that `work` did not suffice for.
+    Begin at signal `first`, and return the first that `work` did not suffice for. If a correlation
+    is not finite, the last start is −1.
     """
     values, atoms, starts = results
     width = -(-correlations.shape[1] // LANES) * LANES
@@ -176,11 +182,12 @@ def pursue_signals(
     taken, gaps = np.empty(longest, np.uintp), allocate_gaps(mask, columns)
     path = _Path(width, rows[0], rows[1], rows[2:], taken, slots[0], slots[1], slots[2])
     for sample in range(first, len(correlations)):
-        _copy(path.residual, correlations[sample])
+        if not _copy(path.residual, correlations[sample]):
+            starts[-1] = -1
+            break
         if sample == first or len(mask):
             _copy(path.scales, scales[sample % len(scales)])
-        if len(mask):
-            turn_to(gaps, sample)
+        turn_to(gaps, sample)
         size = _follow(path, gram, gaps, energies[sample], max_errors[sample], kappa, noise, work)
         if is_out_of_work(work):
             return sample

@@ -8,6 +8,7 @@ import numpy as np
 
 from sdlrepro.coding.active_set import begin, finish, is_out_of_work, largest, minimise, start_from
 from sdlrepro.coding.compiler import inlined, kernel
+from sdlrepro.coding.gaps import allocate_gaps, turn_to
 from sdlrepro.coding.support import Support, dot
 from sdlrepro.coding.workspace import Signal, allocate
 
@@ -76,6 +77,7 @@ def _code_each(
             signal.offsets[head] = offsets[sample % len(offsets), head]
         scale = _copy_in(signal.correlation, correlations[sample]) + signal.leverage * steepest
 
+        turn_to(signal.gaps, sample)
         begin(signal, support)
         size = start_from(signal, support, init[sample]) if len(init) else 0
         backwards, n_labels = False, labels.shape[1]
@@ -113,6 +115,8 @@ def code_signals(
     labels: np.ndarray,
     init: np.ndarray,
     positive: bool,
+    mask: np.ndarray,
+    columns: np.ndarray,
     max_steps: int,
     results: tuple[np.ndarray, ...],
     first: int,
@@ -124,7 +128,8 @@ def code_signals(
     """
     if is_out_of_work(work):
         return first
-    signal, support = allocate(gram, kappa, lambda0, slopes.shape[1], positive, work)
+    gaps = allocate_gaps(mask, columns)
+    signal, support = allocate(gram, kappa, lambda0, slopes.shape[1], positive, gaps, work)
     return _code_each(
         signal, support, correlations, slopes, offsets, labels, init, max_steps, first, results
     )

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sdlrepro._base.threads import in_threads, interruptibly, stop_if_abandoned
+from sdlrepro.coding.gaps import NO_GAPS, padded
 from sdlrepro.coding.optimality import Problem, Verdict, judge
 from sdlrepro.coding.signals import code_signals
 
@@ -112,6 +113,7 @@ def _run(
     offsets: np.ndarray,
     labels: np.ndarray,
     init: np.ndarray | None = None,
+    gaps: tuple[np.ndarray, np.ndarray] = NO_GAPS,
 ) -> tuple[Codes, np.ndarray]:
     stop_if_abandoned()
     n_samples, n_atoms = correlations.shape
@@ -132,6 +134,7 @@ def _run(
         np.ascontiguousarray(labels, dtype=np.int64),
         np.zeros((0, n_atoms)) if init is None else doubles(init),
         bool(positive),
+        *gaps,
         step_limit(n_atoms),
         (*results, unsolved),
     )
@@ -163,6 +166,28 @@ def solve_lasso(
     return solve_supervised(gram, correlations, kappa, 1.0, *_NO_HEADS, init, positive)
 
 
+def solve_masked_lasso(
+    gram: np.ndarray,
+    atoms: np.ndarray,
+    correlations: np.ndarray,
+    mask: np.ndarray,
+    kappa: float,
+    init: np.ndarray | None = None,
+    positive: bool = False,
+) -> np.ndarray:
+    """The codes (n_samples, k) of Eq. (1) over the features where `mask` is true.
+
+    The correlations are those of signals that are 0 elsewhere.
+    """
+    gaps = (np.array(mask, order="C"), padded(atoms.T))
+    found, unsolved = _run(kappa, 1.0, positive, gram, correlations, *_NO_HEADS, init, gaps)
+    for row in np.flatnonzero(unsolved):  # their rescue needs the whole of their own G
+        seen = doubles(atoms[:, mask[row]])
+        alone = solve_lasso(seen @ seen.T, correlations[[row]], kappa, None, positive)
+        found.codes[row] = alone.codes[0]
+    return found.codes[:, 0]
+
+
 def lasso_codes(
     X: np.ndarray,
     atoms: np.ndarray,
@@ -170,17 +195,23 @@ def lasso_codes(
     positive: bool = False,
     n_threads: int = 1,
     gram: np.ndarray | None = None,
+    mask: np.ndarray | None = None,
 ) -> np.ndarray:
     """The codes (n_samples, k) of Eq. (1), for signals X and atoms (k, n_features)."""
     gram, correlations = atoms @ atoms.T if gram is None else gram, X @ atoms.T
 
-    def code(part: np.ndarray) -> np.ndarray:
-        return solve_lasso(gram, part, kappa, None, positive).codes[:, 0]
+    def code(rows: slice) -> np.ndarray:
+        if mask is None:
+            return solve_lasso(gram, correlations[rows], kappa, None, positive).codes[:, 0]
+        return solve_masked_lasso(
+            gram, atoms, correlations[rows], mask[rows], kappa, None, positive
+        )
 
     n_parts = min(n_threads, correlations.size // _LEAST_FOR_A_THREAD)
     if n_parts < 2:
-        return code(correlations)
-    return np.concatenate(list(in_threads(code, np.array_split(correlations, n_parts), n_parts)))
+        return code(slice(None))
+    parts = [slice(len(X) * i // n_parts, len(X) * (i + 1) // n_parts) for i in range(n_parts)]
+    return np.concatenate(list(in_threads(code, parts, n_parts)))
 
 
 def warn_unconverged(message: str) -> None:

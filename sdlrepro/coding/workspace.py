@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sdlrepro.coding.compiler import allocating
+from sdlrepro.coding.gaps import Gaps
 from sdlrepro.coding.simd import LANES
 from sdlrepro.coding.support import Support
 
@@ -26,6 +27,7 @@ class Signal(NamedTuple):
     scores: np.ndarray  # (n_heads,) f
     gains: np.ndarray  # (n_heads, n_heads) ∂f/∂s
     newton: np.ndarray  # work space of `softmax_change`
+    gaps: Gaps  # with a mask, a row of `effects` is computed anew when its atom enters
     work: np.ndarray  # (2,) multiplications so far, and the limit, which another thread may lower
 
 
@@ -39,7 +41,13 @@ def aligned_rows(n_rows: int, length: int, dtype: Any) -> np.ndarray:
 
 @allocating
 def allocate(
-    gram: np.ndarray, kappa: float, lambda0: float, n_heads: int, positive: bool, work: np.ndarray
+    gram: np.ndarray,
+    kappa: float,
+    lambda0: float,
+    n_heads: int,
+    positive: bool,
+    gaps: Gaps,
+    work: np.ndarray,
 ) -> tuple[Signal, Support]:
     n_atoms = len(gram)
     width = -(-n_atoms // LANES) * LANES
@@ -64,6 +72,7 @@ def allocate(
         scores=heads[2],
         gains=np.zeros((n_heads, n_heads)),
         newton=np.zeros((n_heads + 4, n_heads)),
+        gaps=gaps,
         work=work,
     )
     support = Support(

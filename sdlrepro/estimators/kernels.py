@@ -47,7 +47,7 @@ def _kernel(
         values = np.asarray(signals, dtype=np.float64)
         return codes, values - codes @ np.asarray(components) if on_residuals else values
 
-    refuse_masked(Y=Y)  # the coder would call it X
+    refuse_masked(X=X, Y=Y)  # the coder takes gaps, but the second factor cannot
     left = factors(X)
     right = left if Y is None or Y is X else factors(Y)
     kernel = left[0] @ right[0].T

@@ -1,17 +1,17 @@
 """`SparseCoding`: unsupervised dictionary learning as a scikit-learn transformer."""
 
 import math
-from collections.abc import Callable, Iterator
+import warnings
+from copy import copy
+from dataclasses import fields, replace
 from functools import partial
-from itertools import islice
 from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 from pydantic.dataclasses import dataclass
-from scipy import sparse
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
-from sklearn.utils import check_array, gen_batches
+from sklearn.utils import check_array
 from sklearn.utils.validation import check_is_fitted, validate_data
 from tqdm import trange
 
@@ -27,25 +27,21 @@ from sdlrepro._base.values import (
     Precision,
     precision_name,
 )
-from sdlrepro.coding.priors import PRIORS
-from sdlrepro.coding.public import as_sparse
-from sdlrepro.coding.solvers import lasso_codes, warn_unconverged
+from sdlrepro.coding.blocks import Block, Signals, gather
+from sdlrepro.coding.priors import Energy
+from sdlrepro.coding.solvers import warn_unconverged
 from sdlrepro.data.extremes import refuse_fill_values, refuse_lost_in_float32, refuse_loud_samples
 from sdlrepro.estimators.arguments import Running, checked
 from sdlrepro.estimators.blank_codes import warn_if_uncoded
 from sdlrepro.estimators.fitted import Estimator
 from sdlrepro.estimators.stored import Stored
 from sdlrepro.learning.committee import BLOCK_ROWS
-from sdlrepro.learning.dictionary import (
-    BATCH_SIZE,
-    improve_dictionary,
-    sample_atoms,
-    update_by_blocks,
-    update_by_dual,
-)
+from sdlrepro.learning.dictionary import BATCH_SIZE, batches, project, sample_atoms
+from sdlrepro.learning.memory import Memory
+from sdlrepro.learning.online import Learner
 from sdlrepro.learning.renewal import renew_atoms
 
-_UPDATES = {"bcd": update_by_blocks, "dual": update_by_dual}
+_MUCH_LOUDER = 100  # than all of a stream so far
 
 
 @dataclass(frozen=True)
@@ -55,8 +51,11 @@ class CodingSettings:
     n_components: Atoms | None
     kappa: Positive
     penalty: Literal["l1", "log", "l0"]
+    algorithm: Literal["omp"] | None
+    n_nonzero_coefs: Count | None
+    max_error: NotNegative | None
     norm_bound: Positive
-    dictionary_update: Literal["bcd", "dual"]
+    dictionary_update: Literal["bcd", "dual", "ksvd"]
     batch_size: Count
     max_iter: Count
     tol: NotNegative
@@ -68,21 +67,34 @@ class CodingSettings:
 class SparseCoding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
     """Learn a dictionary that lowers the energy ‖x − Dα‖² + κ·Σ S(αⱼ), under ‖dⱼ‖² ≤ C.
 
-    `fit` and `transform` find α with the same coder. Signals are used as given.
+    `fit` and `transform` find α with the same coder. Signals are used as given. They may have
+    missing values, lie in a memory map, or come piece by piece to `partial_fit`.
 
     Parameters
     ----------
     n_components : int or None
-        k, which may exceed the number of features or of samples. None means n_features.
+        k, which may exceed the number of features or of samples. None means as many as `dict_init`
+        has, or else n_features.
     kappa : float
         κ, the weight of sparsity.
     penalty : {"l1", "log", "l0"}
         S(α) = |α| (Laplace prior), log(1 + α²) (Cauchy prior), or [α ≠ 0] by matching pursuit.
     random_state : int, RandomState or None
+    algorithm : {None, "omp"}
+        None is the penalty's own coder. "omp" is orthogonal matching pursuit, which ignores `kappa`
+        and `penalty`. The energy is then ‖x − Dα‖², plus `max_error` for each atom in the code.
+    n_nonzero_coefs : int or None
+        For "omp": the most atoms in a code.
+    max_error : float or None
+        For "omp": stop once ‖x − Dα‖² is at most this.
+    dict_init : array of shape (k, n_features) or None
+        The atoms to start from, shrunk to the bound if need be. None draws them from the signals.
     norm_bound : float
         C, the bound on each atom's squared norm.
-    dictionary_update : {"bcd", "dual"}
-        One sweep of block coordinate descent, or the exact update through the Lagrange dual.
+    dictionary_update : {"bcd", "dual", "ksvd"}
+        One sweep of block coordinate descent, the exact update through the Lagrange dual, or a
+        sweep of K-SVD, which needs "omp" or "l0". With all samples in one batch, that is the K-SVD
+        of Aharon et al. Otherwise each atom also remembers how much earlier batches used it.
     batch_size : int
         Samples coded between two updates of the dictionary.
     max_iter : int
@@ -106,8 +118,11 @@ class SparseCoding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator)
     ----------
     components_ : (k, n_features)
     objective_history_ : (n_iter_,)
-        The mean energy in each pass.
+        The mean energy in each pass of the last `fit` or `partial_fit`.
     n_iter_ : int
+        The number of those passes.
+    n_steps_ : int
+        The updates of the dictionary since it was started.
 
     Examples
     --------
@@ -120,6 +135,13 @@ class SparseCoding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator)
     ((1797, 32), True)
     """
 
+    # The fields of `Memory`, which a file holds so that its model can go on learning.
+    _code_products_: np.ndarray
+    _signal_products_: np.ndarray
+    _idle_: np.ndarray
+    _n_seen_: int
+    _peak_: float
+
     def __init__(
         self,
         n_components: int | None = None,
@@ -127,6 +149,10 @@ class SparseCoding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator)
         penalty: str = "l1",
         random_state: int | np.random.RandomState | None = None,
         *,
+        algorithm: str | None = None,
+        n_nonzero_coefs: int | None = None,
+        max_error: float | None = None,
+        dict_init: ArrayLike | None = None,
         norm_bound: float = 1.0,
         dictionary_update: str = "bcd",
         batch_size: int = BATCH_SIZE,
@@ -142,6 +168,10 @@ class SparseCoding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator)
         self.kappa = kappa
         self.penalty = penalty
         self.random_state = random_state
+        self.algorithm = algorithm
+        self.n_nonzero_coefs = n_nonzero_coefs
+        self.max_error = max_error
+        self.dict_init = dict_init
         self.norm_bound = norm_bound
         self.dictionary_update = dictionary_update
         self.batch_size = batch_size
@@ -153,31 +183,58 @@ class SparseCoding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator)
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    def fit(self, X: ArrayLike, y: object = None) -> Self:
-        """Learn the dictionary from X (n_samples, n_features). A failed fit changes nothing."""
-        settings, running = checked(CodingSettings, self), checked(Running, self)
-        if settings.positive and settings.penalty != "l1":
-            raise ValueError(f"positive=True needs penalty='l1', not {settings.penalty!r}.")
-        refuse_masked(X=X)
-        with self._fitting() as draft:
-            signals = validate_data(draft, X)
-            refuse_fill_values(signals, "X")
-            refuse_loud_samples(signals, "X")
-            if settings.dtype == "float32":
-                refuse_lost_in_float32(signals, None, "use dtype='float64'")
-            signals = check_array(signals, dtype=np.dtype(settings.dtype), input_name="X")
-            with one_blas_thread():
-                draft._learn(signals, running)
-            encode = partial(draft._encoder(), atoms=draft.components_.astype(np.float64))
-            warn_if_uncoded(signals, encode, settings.kappa, settings.penalty)
+    def fit(self, X: ArrayLike, y: object = None, mask: ArrayLike | None = None) -> Self:
+        """Learn the dictionary from X (n_samples, n_features). A failed fit changes nothing.
+
+        Here and in the other methods, `mask` is true where X is observed. A masked array does too.
+        """
+        settings, running = self._checked_arguments()
+        with self._fitting() as draft, one_blas_thread():
+            signals = draft._signals(X, mask, settings.dtype, reset=True)
+            peak = signals.peak()
+            _refuse_extremes(signals)
+            draft._converge(draft._start(signals, peak, running), signals)
+            draft._warn_if_uncoded(signals)
         return self
 
-    def transform(self, X: ArrayLike) -> Any:
+    def partial_fit(self, X: ArrayLike, y: object = None, mask: ArrayLike | None = None) -> Self:
+        """Go on learning, with one pass over X (n_samples, n_features), which is then not needed.
+
+        It follows `fit`, `partial_fit` or `load`, or else starts. A failed call changes nothing.
+        """
+        settings, running = self._checked_arguments()
+        is_first = not hasattr(self, "components_")
+        with self._fitting() as draft, one_blas_thread():
+            draft.__dict__.update({k: v for k, v in vars(self).items() if k.endswith("_")})
+            signals = draft._signals(X, mask, settings.dtype, reset=is_first)
+            peak = signals.peak()
+            if is_first:
+                _refuse_extremes(signals)
+                learner = draft._start(signals, peak, running)
+            else:
+                learner = draft._resume(signals, peak, running)
+            order = batches(len(signals), settings.batch_size, learner.rng)
+            draft._keep(learner, [learner.make_pass(signals, order, is_stream=True)])
+            if is_first:
+                draft._warn_if_uncoded(signals)
+        return self
+
+    def transform(self, X: ArrayLike, mask: ArrayLike | None = None) -> Any:
         """The codes (n_samples, k) of least energy."""
-        blocks = (codes for _, codes in self._coded_blocks(X))
-        if self.sparse_output:
-            return sparse.vstack(list(map(as_sparse, blocks)), "csr")
-        return np.concatenate(list(blocks))
+        check_is_fitted(self, "components_")
+        atoms, n_threads = self.components_, count_threads(self.n_jobs)
+        signals = self._signals(X, mask, atoms.dtype)
+        with one_blas_thread():
+            encode = self._energy().coder(atoms)
+
+            def code(rows: slice) -> Any:
+                return encode(signals.finite_block(rows))
+
+            return gather(code, signals, len(atoms), BLOCK_ROWS, self.sparse_output, n_threads)
+
+    def fit_transform(self, X: ArrayLike, y: object = None, mask: ArrayLike | None = None) -> Any:
+        """`fit`, and then `transform`, with the same mask."""
+        return self.fit(X, y, mask).transform(X, mask)
 
     def inverse_transform(self, X: ArrayLike) -> np.ndarray:
         """The signals (n_samples, n_features) that codes X (n_samples, k) describe."""
@@ -190,14 +247,19 @@ class SparseCoding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator)
             )
         return codes @ self.components_
 
-    def score(self, X: ArrayLike, y: object = None) -> float:
+    def score(self, X: ArrayLike, y: object = None, mask: ArrayLike | None = None) -> float:
         """The negative energy of X at its codes, as a mean over the samples."""
-        blocks = [
-            (self._energy(block, codes, self.components_), len(block))
-            for block, codes in self._coded_blocks(X)
-        ]
-        energy, n_samples = np.sum(blocks, axis=0)
-        return float(-energy / n_samples)
+        check_is_fitted(self, "components_")
+        atoms, energy = self.components_, self._energy()
+        signals = self._signals(X, mask, atoms.dtype)
+        with one_blas_thread():
+            encode = energy.dense_coder(atoms)
+
+            def total(rows: slice) -> float:
+                block = signals.finite_block(rows)
+                return energy.total(block, encode(block), atoms)
+
+            return -sum(in_threads(total, signals.slices(BLOCK_ROWS), self.n_jobs)) / len(signals)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -208,68 +270,159 @@ class SparseCoding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator)
     def _n_features_out(self) -> int:
         return len(self.components_)
 
+    def _plain_arguments(self) -> dict[str, Any]:
+        """`dict_init` is too large for a header, so it is kept with the arrays."""
+        twin = copy(self)
+        twin.dict_init = None
+        return Estimator._plain_arguments(twin)
+
     def _restore(self, stored: Stored) -> None:
-        checked(CodingSettings, self)
+        self._checked_arguments()
         super()._restore(stored)
         self.components_ = stored.atoms("components_", None, self.n_features_in_)
         self.objective_history_ = stored.numbers("objective_history_", None, may_be_nan=True)
+        k, n = self.components_.shape
+        if "_dict_init_" in stored.arrays:
+            self.dict_init = self._dict_init_ = stored.atoms("_dict_init_", k, n)
+        if "n_steps_" in stored.arrays:
+            self.n_steps_ = stored.counts("n_steps_").item()
+            shapes = {"code_products": (k, k), "signal_products": (k, n), "idle": (k,)}
+            for name in ("seed", *(field.name for field in fields(Memory))):
+                array = stored.numbers(f"_{name}_", *shapes.get(name, ()))
+                if name in ("seed", "n_seen", "peak") and array < 0:
+                    raise ValueError(f"_{name}_ must not be negative.")
+                setattr(self, f"_{name}_", array if array.ndim else array.item())
 
-    def _learn(self, signals: np.ndarray, running: Running) -> None:
+    def _checked_arguments(self) -> tuple[CodingSettings, Running]:
+        settings = checked(CodingSettings, self)
+        is_omp = settings.algorithm == "omp"
+        coder = "algorithm='omp'" if is_omp else repr(settings.penalty)
+        if is_omp == (settings.n_nonzero_coefs is None and settings.max_error is None):
+            raise ValueError(
+                "algorithm='omp' needs n_nonzero_coefs, max_error or both."
+                if is_omp
+                else "n_nonzero_coefs and max_error need algorithm='omp'."
+            )
+        if settings.positive and (is_omp or settings.penalty != "l1"):
+            raise ValueError(f"positive=True needs penalty='l1', not {coder}.")
+        if settings.dictionary_update == "ksvd" and not (is_omp or settings.penalty == "l0"):
+            raise ValueError(
+                f"dictionary_update='ksvd' needs algorithm='omp' or penalty='l0', not {coder}."
+            )
+        return settings, checked(Running, self)
+
+    def _signals(self, X: Any, mask: Any, dtype: DTypeLike, reset: bool = False) -> Signals:
+        check = partial(validate_data, self, reset=reset, ensure_all_finite=False)
+        return Signals.of(X, mask, dtype, check)
+
+    def _energy(self) -> Energy:
+        """That of the last fit."""
+        fitted = self._fitted_with
+        if fitted["algorithm"] == "omp":
+            limits = (fitted["n_nonzero_coefs"], fitted["max_error"])
+            return Energy("omp", fitted["max_error"] or 0.0, False, *limits)
+        return Energy(fitted["penalty"], fitted["kappa"], fitted["positive"])
+
+    def _start(self, signals: Signals, peak: float, running: Running) -> Learner:
+        self._seed_, radius = running.draw_seed(), math.sqrt(self.norm_bound)
+        rng = np.random.default_rng(self._seed_)
+        if self.dict_init is not None:
+            self._dict_init_ = _checked_start(self.dict_init, self.n_components, signals.shape[1])
         n_atoms = self.n_components or signals.shape[1]
+        n_atoms = n_atoms if self.dict_init is None else len(self._dict_init_)
         if n_atoms > MAX_ATOMS:
             raise ValueError(
                 f"n_components=None asks for {n_atoms} atoms; the limit is {MAX_ATOMS}."
             )
-        rng = np.random.default_rng(running.draw_seed())
-        radius = math.sqrt(self.norm_bound)
-        atoms = radius * sample_atoms(signals, n_atoms, rng)
-        encode, history = self._encoder(count_threads(running.n_jobs)), list[float]()
-        options: Any = {"update": _UPDATES[self.dictionary_update], "batch_size": self.batch_size}
-        descend = partial(improve_dictionary, atoms, signals, encode, rng, radius=radius, **options)
-        steps = descend()
+        if self.dict_init is None:
+            atoms = radius * sample_atoms(signals, n_atoms, rng)
+        else:
+            project(atoms := self._dict_init_.copy(), radius)
+            atoms = atoms.astype(signals.dtype)
+        return self._learner(atoms, Memory.empty(atoms, peak), rng, running, 0)
+
+    def _resume(self, signals: Signals, peak: float, running: Running) -> Learner:
+        """A learner on copies of what was kept. A file may hold the atoms alone."""
+        atoms = np.array(self.components_, signals.dtype, order="C")
+        if self.n_components not in (None, len(atoms)):
+            raise ValueError(
+                f"n_components is {self.n_components}, but the model has {len(atoms)} atoms. "
+                "Call fit to start anew."
+            )
+        project(atoms, math.sqrt(self.norm_bound) * (1 + 1e-6))  # if the bound was lowered
+        memory, n_steps = Memory.empty(atoms, 0.0), getattr(self, "n_steps_", 0)
+        if n_steps:
+            memory.code_products[:] = self._code_products_
+            memory.signal_products[:], memory.idle[:] = self._signal_products_, self._idle_
+            memory.n_seen, memory.peak = self._n_seen_, self._peak_
+        else:
+            self._seed_ = running.draw_seed()
+        # A few rows may stand out from a short piece, and yet be ordinary in the stream.
+        if peak >= _MUCH_LOUDER * memory.peak:
+            _refuse_extremes(signals)
+            if memory.peak > 0 and memory.n_seen >= BATCH_SIZE:
+                warnings.warn(
+                    f"X reaches {peak:.3g} in size, and earlier samples only {memory.peak:.3g}, "
+                    "so it drowns them. Look for a fill value, or a change of unit.",
+                    stacklevel=3,
+                )
+        memory.expect(peak)
+        rng = np.random.default_rng([int(self._seed_), n_steps])
+        return self._learner(atoms, memory, rng, running, n_steps)
+
+    def _learner(
+        self,
+        atoms: np.ndarray,
+        memory: Memory,
+        rng: np.random.Generator,
+        running: Running,
+        n_steps: int,
+    ) -> Learner:
+        how = (self._energy(), self.dictionary_update, math.sqrt(self.norm_bound), self.batch_size)
+        return Learner(atoms, memory, *how, rng, count_threads(running.n_jobs), n_steps)
+
+    def _converge(self, learner: Learner, signals: Signals) -> None:
+        history, order = list[float](), batches(len(signals), self.batch_size, learner.rng)
         for _ in trange(self.max_iter, unit="pass", disable=not self.verbose):
-            one_pass = islice(steps, math.ceil(len(signals) / self.batch_size))
-            history.append(sum(self._energy(*step, atoms) for step in one_pass) / len(signals))
+            history.append(learner.make_pass(signals, order, is_stream=False))
             if len(history) > 1 and abs(history[-2] - history[-1]) <= self.tol * history[-1]:
-                next(steps)  # the update from the last batch
-                if not renew_atoms(atoms, signals, encode, self._energy, radius, self.tol):
+                atoms, options = learner.atoms, (learner.radius, self.tol, learner.n_threads)
+                if not renew_atoms(atoms, signals, learner.energy, *options):
                     break
-                steps = descend()  # the running statistics were those of the old atoms
+                learner.memory = Memory.empty(atoms, learner.memory.peak)  # it was the old atoms'
+                learner.rng.permutation(len(signals))  # the published dictionaries skip one order
         else:
             warn_unconverged(f"SparseCoding reached max_iter={self.max_iter} before tol.")
-            next(steps)
-        self.components_, self.objective_history_ = atoms, np.array(history)
-        self.n_iter_ = len(history)
+        self._keep(learner, history)
 
-    def _coded_blocks(self, X: Any) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        check_is_fitted(self, "components_")
-        refuse_masked(X=X)
-        X, encode = validate_data(self, X, reset=False), self._encoder()
+    def _keep(self, learner: Learner, history: list[float]) -> None:
+        self.components_, self.n_steps_ = learner.atoms, learner.n_steps
+        self.objective_history_, self.n_iter_ = np.array(history), len(history)
+        self.__dict__.update({f"_{name}_": value for name, value in vars(learner.memory).items()})
 
-        def code(rows: slice) -> tuple[np.ndarray, np.ndarray]:
-            block = X[rows].astype(self.components_.dtype)
-            return block, encode(block, self.components_)
+    def _warn_if_uncoded(self, signals: Any) -> None:
+        energy = self._energy()
+        if energy.penalty != "omp":
+            encode = energy.dense_coder(self.components_.astype(np.float64))
+            warn_if_uncoded(signals, lambda X: encode(Block(X)), energy.kappa, energy.penalty)
+        elif energy.max_error and self._peak_ and self._n_seen_ and not self._code_products_.any():
+            warnings.warn(
+                f"max_error={self.max_error} is too large for these signals: all codes are zero.",
+                stacklevel=3,
+            )
 
-        return in_threads(code, gen_batches(len(X), BLOCK_ROWS), self.n_jobs)
 
-    def _encoder(self, n_threads: int = 1) -> Callable[..., np.ndarray]:
-        kappa, penalty, positive = map(
-            self._arguments().__getitem__, ("kappa", "penalty", "positive")
-        )
+def _checked_start(dict_init: ArrayLike, n_atoms: int | None, n_features: int) -> np.ndarray:
+    refuse_masked(dict_init=dict_init)
+    atoms = check_array(dict_init, dtype=np.float64, order="C", copy=True, input_name="dict_init")
+    if atoms.shape != (wanted := (n_atoms or len(atoms), n_features)):
+        raise ValueError(f"dict_init must have shape {wanted}, not {atoms.shape}.")
+    return atoms
 
-        def encode(X: np.ndarray, atoms: np.ndarray) -> np.ndarray:
-            exact = np.asarray(atoms, np.float64)
-            if penalty == "l1":
-                codes = lasso_codes(X, atoms, kappa, positive, n_threads, gram=exact @ exact.T)
-            else:
-                codes = PRIORS[penalty].encode(np.asarray(X, np.float64), exact, kappa)
-            return codes.astype(atoms.dtype, copy=False)
 
-        return encode
-
-    def _energy(self, X: np.ndarray, codes: np.ndarray, atoms: np.ndarray) -> float:
-        fitted = getattr(self, "_fitted_with", None) or self.get_params()
-        sparsity = PRIORS[fitted["penalty"]].cost(codes).sum(dtype=np.float64)
-        return float(
-            np.square(X - codes @ atoms, dtype=np.float64).sum() + fitted["kappa"] * sparsity
-        )
+def _refuse_extremes(signals: Signals) -> None:
+    exact: Any = replace(signals, dtype=np.float64)
+    refuse_fill_values(exact, "X")
+    refuse_loud_samples(exact, "X")
+    if signals.dtype == "float32":
+        refuse_lost_in_float32(exact, None, "use dtype='float64'")

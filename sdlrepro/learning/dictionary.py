@@ -1,4 +1,4 @@
-"""Reconstructive dictionary learning, Eq. (2): REC's first half, and all of `SparseCoding`."""
+"""Reconstructive dictionary learning, Eq. (2): REC's first half, and `SparseCoding`'s steps."""
 
 import math
 from collections.abc import Callable, Iterator
@@ -7,14 +7,14 @@ import numpy as np
 from scipy import linalg, optimize
 
 from sdlrepro._base.threads import in_pieces, stop_if_abandoned
+from sdlrepro.coding.blocks import Signals
 from sdlrepro.coding.compiler import kernel
 from sdlrepro.coding.solvers import lasso_codes
+from sdlrepro.learning.memory import Memory
 
 Encoder = Callable[[np.ndarray, np.ndarray], np.ndarray]  # (X, atoms) -> codes
-Update = Callable[[np.ndarray, np.ndarray, np.ndarray, float], None]
 
 BATCH_SIZE = 256
-_FORGETTING = 8  # the statistics of step t weigh t⁸, since early codes came from a poor dictionary
 _IDLE_STEPS = 5  # an atom that no signal used for this many default batches is replaced
 
 
@@ -105,7 +105,7 @@ def gaussian_atoms(n_atoms: int, n_features: int, rng: np.random.Generator) -> n
     return atoms / np.linalg.norm(atoms, axis=1, keepdims=True)
 
 
-def sample_atoms(X: np.ndarray, n_atoms: int, rng: np.random.Generator) -> np.ndarray:
+def sample_atoms(X: np.ndarray | Signals, n_atoms: int, rng: np.random.Generator) -> np.ndarray:
     """Unit atoms drawn from the signals; random ones stand in for blank or missing signals."""
     drawn = X[rng.choice(len(X), min(n_atoms, len(X)), replace=False)].astype(np.float64)
     norms = np.linalg.norm(drawn, axis=1)
@@ -117,7 +117,9 @@ def batches(n_samples: int, size: int, rng: np.random.Generator) -> Iterator[np.
     """Endless batches of at most `size` indices, reshuffled after each pass."""
     while True:
         order, n_batches = rng.permutation(n_samples), math.ceil(n_samples / size)
-        yield from np.array_split(order, n_batches) if n_batches > 1 else [order]
+        for rows in np.array_split(order, n_batches) if n_batches > 1 else [order]:
+            stop_if_abandoned()
+            yield rows
 
 
 def improve_dictionary(
@@ -126,42 +128,37 @@ def improve_dictionary(
     encode: Encoder,
     rng: np.random.Generator,
     *,
-    update: Update = update_by_blocks,
     batch_size: int = BATCH_SIZE,
-    radius: float = 1.0,
     weights: np.ndarray | None = None,
 ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Online dictionary learning (Mairal et al. 2009) on `atoms`, in place and without end.
 
     Each step yields its batch and codes, and then updates the atoms from running statistics.
     """
-    code_products = np.zeros((len(atoms), len(atoms)), dtype=X.dtype)
-    signal_products = np.zeros_like(atoms)
-    # The statistics are kept near 1 in any unit. Dividing by a power of two rounds nothing.
-    unit = 2.0 ** math.frexp(max(X.max(), -X.min()))[1]
-    patience = _IDLE_STEPS * math.ceil(BATCH_SIZE / batch_size)
-    last_used = np.zeros(len(atoms), dtype=int)
-    for step, rows in enumerate(batches(len(X), batch_size, rng), start=1):
-        stop_if_abandoned()
+    memory = Memory.empty(atoms, max(X.max(), -X.min()))
+    for rows in batches(len(X), batch_size, rng):
         batch = X[rows]
         codes = encode(batch, atoms).astype(X.dtype)
         yield batch, codes
-        memory = (1 - 1 / step) ** _FORGETTING if len(rows) < len(X) else 0.0
-        scaled = codes / unit
-        weighted = scaled if weights is None else scaled * weights[rows, None].astype(X.dtype)
-        fresh_products = weighted.T @ scaled
-        code_products *= memory
-        code_products += fresh_products
-        signal_products *= memory
-        signal_products += weighted.T @ batch / unit
-        update(atoms, code_products, signal_products, radius)
+        memory.age(batch_size, keep=len(rows) < len(X))
+        memory.add(batch, codes, None if weights is None else weights[rows])
+        update_by_blocks(atoms, memory.code_products, memory.signal_products, 1.0)
+        replace_idle_atoms(atoms, memory, batch, rng, batch_size, 1.0)
 
-        last_used[np.diag(fresh_products) > 0] = step
-        idle = np.flatnonzero(step - last_used >= patience)
-        if len(idle):
-            atoms[idle] = radius * sample_atoms(batch, len(idle), rng)
-            code_products[idle] = code_products[:, idle] = signal_products[idle] = 0
-            last_used[idle] = step
+
+def replace_idle_atoms(
+    atoms: np.ndarray,
+    memory: Memory,
+    batch: np.ndarray,
+    rng: np.random.Generator,
+    batch_size: int,
+    radius: float,
+) -> None:
+    """Draw new atoms from the batch, in place of those that have long been unused."""
+    patience = _IDLE_STEPS * math.ceil(BATCH_SIZE / batch_size) * batch_size
+    if len(idle := np.flatnonzero(memory.idle >= patience)):
+        atoms[idle] = radius * sample_atoms(batch, len(idle), rng)
+        memory.forget(idle)
 
 
 def learn_dictionary(

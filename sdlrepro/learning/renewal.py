@@ -1,13 +1,11 @@
 """Getting a dictionary out of a local minimum, where atoms lie idle or repeat each other."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
-from sdlrepro.learning.dictionary import Encoder
-
-Energy = Callable[[np.ndarray, np.ndarray, np.ndarray], float]  # (X, codes, atoms)
+from sdlrepro.coding.blocks import Signals
+from sdlrepro.coding.priors import Energy
 
 _BLOCK_ROWS = 1024
 
@@ -19,7 +17,7 @@ class _Survey(NamedTuple):
 
 
 def renew_atoms(
-    atoms: np.ndarray, X: np.ndarray, encode: Encoder, energy: Energy, radius: float, tol: float
+    atoms: np.ndarray, X: Signals, energy: Energy, radius: float, tol: float, n_threads: int
 ) -> bool:
     """While it lowers the energy, trade the least needed atom for the signal explained worst.
 
@@ -27,13 +25,16 @@ def renew_atoms(
     """
 
     def survey(atoms: np.ndarray) -> _Survey:
-        total, usage, misfits = 0.0, np.zeros(len(atoms)), []
-        for block in np.split(X, range(_BLOCK_ROWS, len(X), _BLOCK_ROWS)):
-            codes = encode(block, atoms)
-            total += energy(block, codes, atoms)
+        total, usage, encode = 0.0, np.zeros(len(atoms)), energy.dense_coder(atoms, n_threads)
+        worst, most = np.zeros(X.shape[1]), -1.0
+        for block in map(X.block, X.slices(_BLOCK_ROWS)):
+            codes = encode(block)
+            total += energy.total(block, codes, atoms)
             usage += np.square(codes, dtype=np.float64).sum(axis=0)
-            misfits.append(np.square(block - codes @ atoms, dtype=np.float64).sum(axis=1))
-        return _Survey(total, usage, X[np.concatenate(misfits).argmax()].astype(np.float64))
+            misfits = np.square(block.residual(codes, atoms), dtype=np.float64).sum(axis=1)
+            if misfits.max() > most:
+                worst, most = block.completed(codes, atoms)[misfits.argmax()], misfits.max()
+        return _Survey(total, usage, worst.astype(np.float64))
 
     now = first = survey(atoms)
     while now.worst.any():

@@ -27,18 +27,20 @@ small = partial(SDLClassifier, 6, max_iter=12, rec_iter=4, random_state=0)
 coder = partial(SparseCoding, 6, 10, tol=0.1, random_state=0)
 FIGURE_2 = {"solver": "batch", "rescale": True, "lambda0": 0.25, "mu": [0, 0.99, 1]}
 ATOMS = X[:6] / 64
-CODING = {"X": X, "components": ATOMS, "init": np.ones((150, 6))}
+CODING = {"components": ATOMS, "init": np.ones((150, 6))}
 SCORING = {"X": X, "y": Y, "sample_weight": np.ones(150)}
 CALLS = [
-    (partial(sparse_code, kappa=9), CODING),
-    (partial(supervised_code, kappa=9, lambda0=1), CODING | {"a": np.ones(6), "c": np.ones(150)}),
+    (partial(sparse_code, X, kappa=9), CODING),
+    (
+        partial(supervised_code, kappa=9, lambda0=1),
+        CODING | {"X": X, "a": np.ones(6), "c": np.ones(150)},
+    ),
     (partial(product_kernel, kappa=9), {"X": X, "Y": X[:9], "components": ATOMS}),
     (partial(fisher_kernel, kappa=9), {"X": X, "Y": X[:9], "components": ATOMS}),
     (lambda **given: small().fit(**given).coef_, SCORING | {"X_val": X, "y_val": Y, "groups": Y}),
     (lambda **given: small(mu=1).fit(X, Y).score(**given), SCORING),
     (lambda X: small(mu=1).fit(ATOMS, Y[:6]).transform(X), {"X": X}),
-    (lambda X: coder().fit(X).components_, {"X": X}),
-    (lambda X: coder().fit(64 * ATOMS).transform(X), {"X": X}),
+    (lambda dict_init: coder(dict_init=dict_init).fit(X).components_, {"dict_init": ATOMS}),
     (lambda X: coder().fit(64 * ATOMS).inverse_transform(X), {"X": np.eye(6)}),
 ]
 

@@ -1,0 +1,58 @@
+"""Learning a dictionary batch by batch, under any of `SparseCoding`'s energies."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+
+from sdlrepro.coding.blocks import Block, Signals
+from sdlrepro.coding.priors import Energy
+from sdlrepro.learning.dictionary import replace_idle_atoms, update_by_blocks, update_by_dual
+from sdlrepro.learning.ksvd import update_by_ksvd
+from sdlrepro.learning.memory import Memory
+
+_UPDATES = {"bcd": update_by_blocks, "dual": update_by_dual}
+
+
+@dataclass
+class Learner:
+    """`atoms` and `memory` change in place."""
+
+    atoms: np.ndarray
+    memory: Memory
+    energy: Energy
+    update: str
+    radius: float
+    batch_size: int
+    rng: np.random.Generator
+    n_threads: int = 1
+    n_steps: int = 0
+
+    def make_pass(self, signals: Signals, order: Iterator[np.ndarray], is_stream: bool) -> float:
+        """Learn from each signal once, in the batches of `order`. Return the mean energy met.
+
+        A stream's signals are a part of the data. Others are all of it, and will come again.
+        """
+        n_batches, total = math.ceil(len(signals) / self.batch_size), 0.0
+        for rows in islice(order, n_batches):
+            block = signals.block(rows)
+            codes = self.energy.dense_coder(self.atoms, self.n_threads)(block)
+            total += self.energy.total(block, codes, self.atoms)
+            self.memory.age(len(rows) if is_stream else self.batch_size, is_stream or n_batches > 1)
+            self._improve(block, codes)
+        return total / len(signals)
+
+    def _improve(self, block: Block, codes: np.ndarray) -> None:
+        # With its gaps filled by Dα, a signal's error bounds that on its observed values from
+        # above, and equals it at today's atoms. So what lowers the one lowers the other.
+        atoms, memory, X = self.atoms, self.memory, block.completed(codes, self.atoms)
+        if self.update == "ksvd":
+            earlier, unit = np.diag(memory.code_products), memory.unit
+            update_by_ksvd(atoms, X / unit, codes / unit, self.radius, earlier)
+        memory.add(X, codes)
+        if self.update != "ksvd":
+            _UPDATES[self.update](atoms, memory.code_products, memory.signal_products, self.radius)
+        replace_idle_atoms(atoms, memory, X, self.rng, self.batch_size, self.radius)
+        self.n_steps += 1
