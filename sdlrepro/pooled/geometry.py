@@ -183,7 +183,8 @@ def plan_scales(shape: Shape, sizes: Sequence[int], n_samples: int) -> list[Scal
     thinned = math.ceil((area / _ENOUGH_PATCHES) ** (1 if shape.is_series else 0.5))
     for size in sizes:
         spacing = math.ceil(size / MAX_TAPS)
-        stride = max(spacing // 2, min(thinned, size // 2), 1)
+        least = min(spacing, 2) if shape.is_series else 1  # smoothing makes neighbours alike
+        stride = max(spacing // 2, min(thinned, size // 2), least)
         staggered = n_samples * area > _MANY_PATCHES * stride ** (1 if shape.is_series else 2)
         scales.append(Scale(shape, round(size / spacing), spacing, stride, staggered))
     return list(dict.fromkeys(scales))

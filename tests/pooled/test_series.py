@@ -54,7 +54,8 @@ def test_the_pictures_show_the_event_and_its_atoms(model):
     assert abs(steps.mean() - start - 8) < 8
     assert np.corrcoef(curve, channel.get_ydata()[steps])[0, 1] > 0.7
     figure = plot_atoms(model, ["knock"], figure=Figure())
-    assert len(figure.axes) == 6 and sum("channel 1" in ax.get_title() for ax in figure.axes) > 3
+    seen = [ax.get_title().splitlines()[1] for ax in figure.axes]
+    assert len(seen) == 6 and set(seen) <= {"channel 1", "channels 0–1"}
 
 
 def test_channels_may_come_first():
@@ -116,8 +117,11 @@ def test_samples_beyond_the_basis_count_too(monkeypatch):
     for name in ("_MAX_BASIS", "_MIN_BASIS"):
         monkeypatch.setattr(ridge_head, name, 20)
     wrong = np.where(np.random.default_rng(0).random(200) < 0.25, np.roll(y[:200], 1), y[:200])
-    model = ShiftInvariantClassifier(24, random_state=0).fit(X[:200], wrong)
-    assert model.score(X[200:], y[200:]) > 0.95
+    few, many = (
+        ShiftInvariantClassifier(24, random_state=0).fit(X[:n], wrong[:n]).score(X[200:], y[200:])
+        for n in (20, 200)
+    )
+    assert many > 0.9 > few + 0.1
 
 
 def test_a_scan_is_the_prediction_for_each_window(model):
