@@ -73,12 +73,15 @@ class RidgeFitter:
     """A `HeadFitter` that validates by leaving out one sample, or one group, at a time."""
 
     def __init__(self, features: Features, labels: Labels, seed: int) -> None:
-        self._labels, self._seed, self.folds = labels, seed, labels.draw_folds(seed)
+        # Offsets favour a heavy class. Here it would call for a strong ridge, which blurs all.
+        means = np.bincount(labels.y, labels.weights) / np.bincount(labels.y)
+        self._labels = even = labels._replace(weights=labels.weights / means[labels.y])
+        self._seed, self.folds = seed, labels.draw_folds(seed)
         self._families = _families(features.extractor.pooling_names)
         self.renew(features)
         is_held = self.folds >= 0
         self._tuned = list(
-            in_threads(lambda z: Ridge(z, labels).tune(is_held), self._designs, features.n_jobs)
+            in_threads(lambda z: Ridge(z, even).tune(is_held), self._designs, features.n_jobs)
         )
         merits = np.array([tuned.loss + _LEAST_LOSS for tuned in self._tuned]) ** -_SEVERITY
         self._shares = merits / merits.sum()

@@ -116,3 +116,14 @@ def test_balanced_weights_find_a_rare_class_that_overlaps_the_other(sides):
     X = X.reshape(-1, *sides)
     model = small(class_weight="balanced").fit(X[:200], y[:200])
     assert recall_score(y[200:], model.predict(X[200:]), average=None).min() > 0.7
+
+
+def test_class_weights_move_the_threshold_and_keep_the_ranking_of_series():
+    rng, y = np.random.default_rng(0), np.r_[np.arange(200) < 10, np.arange(200) % 2]
+    X = rng.normal(size=(400, 64)) * (1 + 0.25 * y[:, None])
+    plain, balanced = (
+        small(class_weight=weights).fit(X[:200], y[:200]).decision_function(X[200:])
+        for weights in (None, "balanced")
+    )
+    assert np.corrcoef(plain, balanced)[0, 1] > 0.99
+    assert np.mean(balanced[1::2] > 0) > 0.6 > np.mean(plain[1::2] > 0)
