@@ -1,7 +1,8 @@
 """SRC, LC-KSVD and FDDL beside independent implementations: test accuracy, and CPU seconds.
 
-Both sides get the same splits, unit signals, weights, atoms and rounds, and one thread. The peers are
-`dictol` and, since that has no LC-KSVD, `lcksvd` (github.com/giussepi/LC-KSVD).
+Both sides get the same splits, unit signals, weights, atoms and rounds, and one thread. The peers
+are `dictol` and, since that has no LC-KSVD, `lcksvd` (github.com/giussepi/LC-KSVD). If you lack
+one, name the other methods with --only.
 """
 
 import argparse
@@ -10,7 +11,9 @@ import time
 import warnings
 from collections.abc import Callable
 from contextlib import redirect_stderr, redirect_stdout
+from importlib import import_module
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -36,11 +39,19 @@ class Split(NamedTuple):
 Peer = Callable[[Any, Split], np.ndarray]  # from our fitted model to the peer's test labels
 
 
-def dictol_src(ours: SRCClassifier, split: Split) -> np.ndarray:
-    from dictol import utils
-    from dictol.SRC import SRC
+def mend_dictol() -> None:
+    from dictol import optimize, utils
 
     utils.vec = np.ravel  # its own, which only flattens the labels here, fails under NumPy 2
+    # Its step size is an eigenvalue from `eig`. A complex one would slow it down several times.
+    optimize.LA = SimpleNamespace(norm=np.linalg.norm, eig=lambda A: [np.linalg.eigvalsh(A)])
+    utils.max_eig = lambda A: np.linalg.eigvalsh(A)[-1]
+
+
+def dictol_src(ours: SRCClassifier, split: Split) -> np.ndarray:
+    from dictol.SRC import SRC
+
+    mend_dictol()
     peer = SRC(ours.kappa_ / 2)  # its squared errors have a factor ½
     peer.fit(split.X.T, split.y + 1)
     return peer.predict(split.X_test.T) - 1
@@ -49,6 +60,7 @@ def dictol_src(ours: SRCClassifier, split: Split) -> np.ndarray:
 def dictol_fddl(ours: FDDLClassifier, split: Split) -> np.ndarray:
     from dictol.LRSDL import LRSDL
 
+    mend_dictol()
     # Without shared atoms, its LRSDL is FDDL.
     peer = LRSDL(ours.kappa_ / 2, ours.lambda2_, k=ours.atoms_per_class, k0=0)
     peer.fit(split.X.T, split.y + 1, iterations=ours.max_iter)
@@ -58,9 +70,10 @@ def dictol_fddl(ours: FDDLClassifier, split: Split) -> np.ndarray:
 
 
 def lcksvd(ours: LCKSVDClassifier, split: Split) -> np.ndarray:
-    from lcksvd.dksvd import DKSVD
+    from lcksvd import dksvd
 
-    peer = DKSVD(
+    dksvd.sp = np  # it calls NumPy's functions by names that SciPy no longer lends them
+    peer = dksvd.DKSVD(
         sparsitythres=ours.n_nonzero_coefs,
         sqrt_alpha=ours.alpha_**0.5,
         sqrt_beta=ours.beta_**0.5,
@@ -108,6 +121,8 @@ def contest(method: str, split: Split, seed: int, alone: bool) -> tuple[float, .
     if method != "SRC":  # the peers give each class as many atoms
         n_atoms = min(model.atoms_per_class, np.bincount(split.y).min())
         model.set_params(atoms_per_class=int(n_atoms), random_state=seed)
+    if method == "LC-KSVD":  # and this one refuses codes that are longer than a class's dictionary
+        model.set_params(n_nonzero_coefs=min(model.n_nonzero_coefs, model.atoms_per_class))
     model.fit(split.X[::2], split.y[::2]).predict(split.X[:1])  # loads the compiled coders
     ours = trial(lambda: model.fit(split.X, split.y).predict(split.X_test), split.y_test)
     np.random.seed(seed)  # noqa: NPY002 (the peers draw from the global generator)
@@ -123,6 +138,8 @@ def main() -> None:
     parser.add_argument("--alone", action="store_true", help="leave the peers out")
     given, rows = parser.parse_args(), []
     for method in given.only:
+        if not given.alone:  # now, so that the import is not timed
+            import_module("lcksvd.dksvd" if method == "LC-KSVD" else "dictol.LRSDL")
         for name in given.sets:
             splits = [draw(name, given.max_train, seed) for seed in range(given.seeds)]
             results = [contest(method, one, seed, given.alone) for seed, one in enumerate(splits)]

@@ -115,7 +115,8 @@ class LCKSVDClassifier(Rival):
         sizes = np.bincount(self.atom_classes_)
         starts = [sample_atoms(X[rows], k, rng) for rows, k in zip(by_class(y), sizes, strict=True)]
         for rows, own in zip(by_class(y), starts, strict=True):
-            self._ksvd(own, X[rows], _START_STEPS)
+            if len(own) < len(X[rows]):  # or else each signal is an atom already
+                self._ksvd(own, X[rows], _START_STEPS)
         atoms = np.vstack(starts)
 
         # The paper runs K-SVD on [x, √α q, √β h]. As q only repeats h's entries, and A then W's
