@@ -29,7 +29,14 @@ def blocks(page, language):
 
 @pytest.mark.parametrize(
     "page",
-    ["README.md", "docs/api.md", "docs/method.md", "docs/shift-invariant.md", "docs/rivals.md"],
+    [
+        "README.md",
+        "docs/api.md",
+        "docs/method.md",
+        "docs/shift-invariant.md",
+        "docs/series.md",
+        "docs/rivals.md",
+    ],
 )
 def test_python_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

@@ -1,5 +1,5 @@
 # snakemake --workflow-profile profiles/cluster-generic --cluster-generic-submit-cmd "..."
-# For a scheduler that has no profile of its own. docs/clusters.md has the other commands to give.
+# For a scheduler without a profile of its own. docs/benchmark/clusters.md has the commands to give.
 executor: cluster-generic
 jobs: 100
 cores: 1000
