@@ -26,7 +26,8 @@ from sdlrepro import SparseCoding, sparse_code
 
 N_CHECKED = 200  # scikit-learn gets fewer signals
 PHOTOGRAPH = Case("photograph", 256)
-LIMITS = {"n_nonzero_coefs": 10, "max_error": 0.1}
+LIMITS: dict[str, Any] = {"n_nonzero_coefs": 10, "max_error": 0.1}
+SHARES = (0.25, 0.5, 0.9, 0.98)  # of the values that are observed
 IN_SPAMS = {"n_nonzero_coefs": "L", "max_error": "eps"}
 
 
@@ -60,7 +61,7 @@ def omp_row(case: Case, limit: str) -> tuple[list, list[float]]:
     (X, D), value = unit_problem(case), LIMITS[limit]
 
     def ours(**options: Any) -> Any:
-        return sparse_code(X, D, algorithm="omp", **options | {limit: value})
+        return sparse_code(X, D, algorithm="omp", **{limit: value}, **options)
 
     def theirs(n_threads: int = 1) -> Any:
         return spams.omp(X.T, D.T, **{IN_SPAMS[limit]: value}, numThreads=n_threads)
@@ -119,7 +120,7 @@ def l0() -> None:
 def masks_row(case: Case, share: float) -> list:
     """Every signal has equally many values, because SPAMS scales λ by the share of them."""
     (X, D), rng = unit_problem(case), np.random.default_rng(0)
-    X, n_observed = X[:2000], round(share * X.shape[1])
+    X, n_observed = X[:1000], round(share * X.shape[1])
     mask = rng.permuted(np.tile(np.arange(X.shape[1]) < n_observed, (len(X), 1)), axis=1)
     kappa, n_atoms = case.kappa * n_observed / X.shape[1], LIMITS["n_nonzero_coefs"]
     options: Any = {"algorithm": "omp", "n_nonzero_coefs": n_atoms, "mask": mask}
@@ -147,7 +148,7 @@ def masks_row(case: Case, share: float) -> list:
 
 
 def masks() -> None:
-    rows = [masks_row(case, share) for case in [PHOTOGRAPH, *CASES[:3]] for share in (0.5, 0.9)]
+    rows = [masks_row(case, share) for case in [PHOTOGRAPH, *CASES[:3]] for share in SHARES]
     header = ["SPAMS / ours", "observed", "lasso", "pursuit", "the pursuits' errors"]
     print(tabulate(rows, header, "pipe"), end="\n\n")
 

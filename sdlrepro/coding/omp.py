@@ -57,16 +57,15 @@ class Pursuit:
             # BLAS is quicker with the few long rows on the left, by more than the copy costs.
             products = (atoms @ X.T).T if X.shape[1] > 4 * len(atoms) else X @ atoms.T
             energies = np.vecdot(X, X, dtype=np.float64) if needs_error else np.zeros(len(X))
-        if mask is None:
-            gram, scales, gaps = self._gram, self._scales, NO_GAPS
-        else:
-            gram, gaps = np.zeros((0, 0)), (np.array(mask, order="C"), self._columns)
+        scales, masking = self._scales, NO_GAPS
+        if mask is not None:
             scales = self._inverse_norms(mask @ np.square(self._exact).T)
+            masking = (np.array(mask, order="C"), self._columns, self._gram)
         values = np.empty(len(X) * self._longest)
         taken, starts = np.empty(len(values), np.int32), np.zeros(len(X) + 1, np.int32)
         bounds = np.full(len(X), -np.inf if max_error is None else max_error, np.float64)
         limits = (self._longest, bounds, self._kappa, _NOISE[X.itemsize])
-        arguments = (gram, doubles(products), energies, scales, *gaps, *limits)
+        arguments = (self._gram, doubles(products), energies, scales, masking, *limits)
         run_to_end(pursue_signals, (*arguments, (values, taken, starts)), len(X), len(atoms))
         if starts[-1] < 0 or not np.isfinite(energies).all():
             raise ValueError(NOT_FINITE)

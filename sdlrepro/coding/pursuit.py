@@ -11,7 +11,7 @@ import numpy as np
 
 from sdlrepro.coding.active_set import is_out_of_work
 from sdlrepro.coding.compiler import inlined, kernel
-from sdlrepro.coding.gaps import Gaps, allocate_gaps, fill_gram_row, turn_to
+from sdlrepro.coding.gaps import Gaps, Masking, allocate_gaps, fill_gram_row, turn_to
 from sdlrepro.coding.simd import (
     FIRST_TAG,
     LANES,
@@ -160,8 +160,7 @@ def pursue_signals(
     correlations: np.ndarray,
     energies: np.ndarray,
     scales: np.ndarray,
-    mask: np.ndarray,
-    columns: np.ndarray,
+    masking: Masking,
     longest: int,
     max_errors: np.ndarray,
     kappa: float,
@@ -179,13 +178,13 @@ def pursue_signals(
     width = -(-correlations.shape[1] // LANES) * LANES
     rows, slots = aligned_rows(longest + 2, width + 8, np.float64), np.empty((3, longest))
     rows[:2] = 0.0
-    taken, gaps = np.empty(longest, np.uintp), allocate_gaps(mask, columns)
+    taken, gaps = np.empty(longest, np.uintp), allocate_gaps(masking)
     path = _Path(width, rows[0], rows[1], rows[2:], taken, slots[0], slots[1], slots[2])
     for sample in range(first, len(correlations)):
         if not _copy(path.residual, correlations[sample]):
             starts[-1] = -1
             break
-        if sample == first or len(mask):
+        if sample == first or len(gaps.mask):
             _copy(path.scales, scales[sample % len(scales)])
         turn_to(gaps, sample)
         size = _follow(path, gram, gaps, energies[sample], max_errors[sample], kappa, noise, work)

@@ -8,7 +8,7 @@ import numpy as np
 
 from sdlrepro.coding.active_set import begin, finish, is_out_of_work, largest, minimise, start_from
 from sdlrepro.coding.compiler import inlined, kernel
-from sdlrepro.coding.gaps import allocate_gaps, turn_to
+from sdlrepro.coding.gaps import Masking, allocate_gaps, turn_to
 from sdlrepro.coding.support import Support, dot
 from sdlrepro.coding.workspace import Signal, allocate
 
@@ -115,8 +115,7 @@ def code_signals(
     labels: np.ndarray,
     init: np.ndarray,
     positive: bool,
-    mask: np.ndarray,
-    columns: np.ndarray,
+    masking: Masking,
     max_steps: int,
     results: tuple[np.ndarray, ...],
     first: int,
@@ -128,7 +127,7 @@ def code_signals(
     """
     if is_out_of_work(work):
         return first
-    gaps = allocate_gaps(mask, columns)
+    gaps = allocate_gaps(masking)
     signal, support = allocate(gram, kappa, lambda0, slopes.shape[1], positive, gaps, work)
     return _code_each(
         signal, support, correlations, slopes, offsets, labels, init, max_steps, first, results

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sdlrepro._base.threads import in_threads, interruptibly, stop_if_abandoned
-from sdlrepro.coding.gaps import NO_GAPS, padded
+from sdlrepro.coding.gaps import NO_GAPS, Masking, padded
 from sdlrepro.coding.optimality import Problem, Verdict, judge
 from sdlrepro.coding.signals import code_signals
 
@@ -113,7 +113,7 @@ def _run(
     offsets: np.ndarray,
     labels: np.ndarray,
     init: np.ndarray | None = None,
-    gaps: tuple[np.ndarray, np.ndarray] = NO_GAPS,
+    masking: Masking = NO_GAPS,
 ) -> tuple[Codes, np.ndarray]:
     stop_if_abandoned()
     n_samples, n_atoms = correlations.shape
@@ -134,7 +134,7 @@ def _run(
         np.ascontiguousarray(labels, dtype=np.int64),
         np.zeros((0, n_atoms)) if init is None else doubles(init),
         bool(positive),
-        *gaps,
+        masking,
         step_limit(n_atoms),
         (*results, unsolved),
     )
@@ -179,8 +179,8 @@ def solve_masked_lasso(
 
     The correlations are those of signals that are 0 elsewhere.
     """
-    gaps = (np.array(mask, order="C"), padded(atoms.T))
-    found, unsolved = _run(kappa, 1.0, positive, gram, correlations, *_NO_HEADS, init, gaps)
+    masking = (np.array(mask, order="C"), padded(atoms.T), padded(gram))
+    found, unsolved = _run(kappa, 1.0, positive, gram, correlations, *_NO_HEADS, init, masking)
     for row in np.flatnonzero(unsolved):  # their rescue needs the whole of their own G
         seen = doubles(atoms[:, mask[row]])
         alone = solve_lasso(seen @ seen.T, correlations[[row]], kappa, None, positive)
