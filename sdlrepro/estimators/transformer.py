@@ -90,7 +90,7 @@ class SparseCoding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator)
     dict_init : array of shape (k, n_features) or None
         The atoms to start from, shrunk to the bound if need be. None draws them from the signals.
     norm_bound : float
-        C, the bound on each atom's squared norm.
+        C, the bound on each atom's squared norm. With "omp", the atoms meet it.
     dictionary_update : {"bcd", "dual", "ksvd"}
         One sweep of block coordinate descent, the exact update through the Lagrange dual, or a
         sweep of K-SVD, which needs "omp" or "l0". With all samples in one batch, that is the K-SVD
@@ -101,7 +101,7 @@ class SparseCoding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator)
         The most passes over the samples.
     tol : float
         Stop when a pass lowers the energy by less than this fraction, and so would trading the
-        least needed atom for the signal that is explained worst.
+        least needed atom for the signal that is explained worst. "omp" is given ten passes for it.
     positive : bool
         Add the constraint α ≥ 0. It needs the "l1" penalty.
     dtype : {"float64", "float32"}
@@ -385,7 +385,7 @@ class SparseCoding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator)
         history, order = list[float](), batches(len(signals), self.batch_size, learner.rng)
         for _ in trange(self.max_iter, unit="pass", disable=not self.verbose):
             history.append(learner.make_pass(signals, order, is_stream=False))
-            if len(history) > 1 and abs(history[-2] - history[-1]) <= self.tol * history[-1]:
+            if learner.has_settled(history, self.tol):
                 atoms, options = learner.atoms, (learner.radius, self.tol, learner.n_threads)
                 if not renew_atoms(atoms, signals, learner.energy, *options):
                     break

@@ -143,7 +143,12 @@ def improve_dictionary(
         memory.age(batch_size, keep=len(rows) < len(X))
         memory.add(batch, codes, None if weights is None else weights[rows])
         update_by_blocks(atoms, memory.code_products, memory.signal_products, 1.0)
-        replace_idle_atoms(atoms, memory, batch, rng, batch_size, 1.0)
+        replace_idle_atoms(atoms, memory, batch, rng, idle_limit(batch_size), 1.0)
+
+
+def idle_limit(batch_size: int) -> int:
+    """After how many signals an atom that none of them used is replaced."""
+    return _IDLE_STEPS * math.ceil(BATCH_SIZE / batch_size) * batch_size
 
 
 def replace_idle_atoms(
@@ -151,12 +156,11 @@ def replace_idle_atoms(
     memory: Memory,
     batch: np.ndarray,
     rng: np.random.Generator,
-    batch_size: int,
+    limit: int,
     radius: float,
 ) -> None:
-    """Draw new atoms from the batch, in place of those that have long been unused."""
-    patience = _IDLE_STEPS * math.ceil(BATCH_SIZE / batch_size) * batch_size
-    if len(idle := np.flatnonzero(memory.idle >= patience)):
+    """Draw new atoms from the batch, in place of those that `limit` signals have not used."""
+    if len(idle := np.flatnonzero(memory.idle >= limit)):
         atoms[idle] = radius * sample_atoms(batch, len(idle), rng)
         memory.forget(idle)
 

@@ -9,11 +9,21 @@ import numpy as np
 
 from sdlrepro.coding.blocks import Block, Signals
 from sdlrepro.coding.priors import Energy
-from sdlrepro.learning.dictionary import replace_idle_atoms, update_by_blocks, update_by_dual
+from sdlrepro.learning.dictionary import (
+    idle_limit,
+    replace_idle_atoms,
+    update_by_blocks,
+    update_by_dual,
+)
 from sdlrepro.learning.ksvd import update_by_ksvd
 from sdlrepro.learning.memory import Memory
 
 _UPDATES = {"bcd": update_by_blocks, "dual": update_by_dual}
+
+# Learning by a pursuit, whose codes are short and change by whole atoms:
+_PATIENCE = 10  # passes without progress that end it; two alone may agree by chance, or never
+_OLDEST = 4  # passes that the memory counts at most, or stale codes would hold the atoms back
+_RARER = 4  # times as long as under a penalty, a good atom may go unused
 
 
 @dataclass
@@ -36,6 +46,8 @@ class Learner:
         A stream's signals are a part of the data. Others are all of it, and will come again.
         """
         n_batches, total = math.ceil(len(signals) / self.batch_size), 0.0
+        if self.energy.penalty == "omp" and not is_stream:
+            self.memory.n_seen = min(self.memory.n_seen, _OLDEST * len(signals))
         for rows in islice(order, n_batches):
             block = signals.block(rows)
             codes = self.energy.dense_coder(self.atoms, self.n_threads)(block)
@@ -43,6 +55,13 @@ class Learner:
             self.memory.age(len(rows) if is_stream else self.batch_size, is_stream or n_batches > 1)
             self._improve(block, codes)
         return total / len(signals)
+
+    def has_settled(self, energies: list[float], tol: float) -> bool:
+        """Whether the passes that met these energies have stopped lowering them."""
+        if self.energy.penalty != "omp":
+            return len(energies) > 1 and abs(energies[-2] - energies[-1]) <= tol * energies[-1]
+        earlier, latest = energies[:-_PATIENCE], min(energies[-_PATIENCE:])
+        return bool(earlier) and min(earlier) - latest <= tol * latest
 
     def _improve(self, block: Block, codes: np.ndarray) -> None:
         # With its gaps filled by Dα, a signal's error bounds that on its observed values from
@@ -54,5 +73,17 @@ class Learner:
         memory.add(X, codes)
         if self.update != "ksvd":
             _UPDATES[self.update](atoms, memory.code_products, memory.signal_products, self.radius)
-        replace_idle_atoms(atoms, memory, X, self.rng, self.batch_size, self.radius)
+        limit = idle_limit(self.batch_size)
+        if self.energy.penalty == "omp":
+            self._stretch_atoms()
+            limit *= _RARER
+        replace_idle_atoms(atoms, memory, X, self.rng, limit, self.radius)
         self.n_steps += 1
+
+    def _stretch_atoms(self) -> None:
+        """A pursuit is blind to their norms, which would else drift down from the bound."""
+        shares = np.linalg.norm(self.atoms, axis=1, keepdims=True) / self.radius
+        shares[shares == 0] = 1
+        self.atoms /= shares
+        self.memory.code_products *= shares * shares.T
+        self.memory.signal_products *= shares

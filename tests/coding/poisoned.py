@@ -34,6 +34,11 @@ def codes(rng, k):
     }
     yield sparse_code(X, D, **options, sparse_output=True).toarray()
     yield supervised_code(X, D, rng.normal(size=(m, k)), 0.5, lambda0=0.3, **options)
+    mask = rng.random((m, n)) < rng.random((m, 1))
+    yield sparse_code(X, D, **options, mask=mask)
+    for observed in (None, mask):
+        limits = {"n_nonzero_coefs": rng.integers(1, k + 2), "max_error": rng.integers(2)}
+        yield sparse_code(X, D, algorithm="omp", **limits, mask=observed)
 
 
 def models(rng, solver, model, n_classes):
@@ -44,6 +49,8 @@ def models(rng, solver, model, n_classes):
     yield fitted.fit(X, y).predict_proba(X)
     yield from (fitted.components_, fitted.coef_, fitted.objective_history_)
     yield SparseCoding(k, max_iter=2, random_state=0).fit(X).components_
+    greedy = SparseCoding(k, 0.5, "l0", 0, dictionary_update="ksvd", batch_size=7)
+    yield greedy.partial_fit(X, mask=rng.random((m, n)) < 0.8).components_
 
 
 def results():

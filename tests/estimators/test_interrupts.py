@@ -30,6 +30,8 @@ CALLS = {
     "supervised": lambda X, D, n: (
         lambda: supervised_code(X, D, D[:, 0], 0, lambda0=1, kappa=0.001, n_jobs=n)
     ),
+    "omp": lambda X, D, n: lambda: sparse_code(X, D, algorithm="omp", max_error=0, n_jobs=n),
+    "masked": lambda X, D, n: lambda: sparse_code(X, D, 0.001, mask=X > -0.3, n_jobs=n),
     "transform": transform,
     "l0": lambda X, D, n: transform(X, D, n, "l0"),
     "dictionary": lambda X, D, n: lambda: SparseCoding(1024, 0.001, n_jobs=n).fit(X),
@@ -44,6 +46,7 @@ CALLS = {
 @pytest.mark.parametrize("name", CALLS)
 def test_ctrl_c_ends_the_work_and_its_threads(name, n_jobs, dense):
     sparse_code([[1.0]], [[1.0]], 1)  # compiles
+    sparse_code([[1.0]], [[1.0]], algorithm="omp", max_error=0)
     call, before = CALLS[name](*dense, n_jobs), threading.active_count()
     handler = signal.signal(signal.SIGINT, signal.default_int_handler)
     timer = threading.Timer(0.6, os.kill, (os.getpid(), signal.SIGINT))
