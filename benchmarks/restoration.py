@@ -59,8 +59,8 @@ def row(theirs: Callable[..., np.ndarray], photograph: np.ndarray, *given: np.nd
 
 
 if __name__ == "__main__":
-    for options in ({}, {"algorithm": "omp", "n_nonzero_coefs": 1}):
-        SparseCoding(**options).partial_fit(np.eye(2))  # loads the kernels
+    SparseCoding().partial_fit(np.eye(2))  # these two load the kernels
+    SparseCoding(algorithm="omp", max_error=0).partial_fit(np.eye(2))
     photograph = data.camera() / 255
     noisy, damaged, observed = recipe.spoil(photograph)
     tasks: dict[str, Any] = {

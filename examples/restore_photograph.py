@@ -70,7 +70,7 @@ if __name__ == "__main__":
         "half of the pixels": damaged,
         "inpainted": inpaint(damaged, observed, color.rgb2gray(data.astronaut())),
     }
-    figure = Figure((10, 2.8), layout="constrained")
+    figure = Figure((10, 2.9), layout="constrained")
     axes = figure.subplots(1, 4, subplot_kw={"xticks": [], "yticks": []})
     for ax, (name, picture) in zip(axes, pictures.items(), strict=True):
         ax.imshow(picture[60:300, 130:370], cmap="gray", vmin=0, vmax=1)

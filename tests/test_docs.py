@@ -32,6 +32,7 @@ def blocks(page, language):
     [
         "README.md",
         "docs/api.md",
+        "docs/coding.md",
         "docs/method.md",
         "docs/shift-invariant.md",
         "docs/series.md",
