@@ -7,6 +7,7 @@ says where ours came from. MiniRocket joins in on series if aeon is installed.
 import argparse
 import time
 from collections.abc import Callable, Iterator
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -38,17 +39,12 @@ def contestants(data: Dataset) -> Iterator[tuple[str, Maker]]:
     yield "logistic", lambda _: make_pipeline(StandardScaler(), LogisticRegression(max_iter=5000))
     is_series = not data.image_shape and data.X_train.shape[1] >= SHORTEST_SERIES
     if is_series or data.image_shape:
-        yield "shift-invariant", lambda seed: pooled(data, seed, supervised=True)
-        yield "unsupervised atoms", lambda seed: pooled(data, seed, supervised=False)
+        pooled = partial(ShiftInvariantClassifier, input_shape=data.sample_shape)
+        yield "shift-invariant", lambda seed: pooled(random_state=seed)
     if is_series and find_spec("aeon"):
         from aeon.classification.convolution_based import MiniRocketClassifier
 
         yield "MiniRocket", lambda seed: MiniRocketClassifier(random_state=seed)
-
-
-def pooled(data: Dataset, seed: int, supervised: bool) -> ShiftInvariantClassifier:
-    shape = data.sample_shape
-    return ShiftInvariantClassifier(supervised=supervised, input_shape=shape, random_state=seed)
 
 
 def trial(model: Any, data: Dataset) -> tuple[float, float]:
