@@ -133,6 +133,7 @@ def _with_reading(model: Any, path: Path) -> WorkflowModel:
         layout = find_layout(shape, "series")
         shape = layout.shape if layout.shape[2] > 1 else layout.shape[1:2]
         form = {"kind": "series", "channels_first": layout.channels_first}
+        form["channels"] = tuple(model._channels)
     reading = Reading(
         shape,
         model.classes_.tolist(),

@@ -1,6 +1,7 @@
 """From the samples that users give to the inputs (n, height, width, channels) of `pooled`."""
 
 import math
+from collections.abc import Sequence
 from typing import Annotated, Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from sklearn.utils import assert_all_finite
 from sdlrepro._base.masks import refuse_masked
 from sdlrepro._base.values import Count, must_be, one_or_more
 from sdlrepro.data.layout import Kind, Layout, find_layout, stack
+from sdlrepro.data.names import places_of
 
 MAX_CHANNELS = 256
 MAX_VALUES = 2**24  # in one sample
@@ -26,6 +28,26 @@ def _at_most_three(sides: list[int]) -> list[int]:
 class Shaping:
     kind: Kind | None
     input_shape: Annotated[list[Count], AfterValidator(_at_most_three), one_or_more] | None
+
+
+def channel_names(X: Any) -> list[str]:
+    """If X is a list of DataFrames, the names of the first one's columns."""
+    columns = list(getattr(X[0], "columns", ())) if isinstance(X, list | tuple) and X else []
+    return columns if all(isinstance(name, str) for name in columns) else []
+
+
+def by_name(X: Any, names: Sequence[str]) -> Any:
+    """X, with the columns of any DataFrames that it lists in the order of these names."""
+    if len(names) < 2 or not isinstance(X, list | tuple):
+        return X
+    samples = list(X)
+    for index, x in enumerate(X):
+        if len(channel_names([x])) == len(names):  # any other number is refused by its shape
+            try:
+                samples[index] = x.iloc[:, places_of(names, x.columns)]
+            except ValueError as error:
+                raise ValueError(f"X[{index}] has other channels: {error}") from None
+    return samples
 
 
 def as_rows(

@@ -21,7 +21,15 @@ from sdlrepro.estimators.labels import encode_known_labels, encode_labels
 from sdlrepro.estimators.pooled_arrays import from_arrays, to_arrays
 from sdlrepro.estimators.rows import check_sides
 from sdlrepro.estimators.scanning import scan
-from sdlrepro.estimators.shapes import Shaping, as_rows, check_gaps, checked_layout, series_layout
+from sdlrepro.estimators.shapes import (
+    Shaping,
+    as_rows,
+    by_name,
+    channel_names,
+    check_gaps,
+    checked_layout,
+    series_layout,
+)
 from sdlrepro.estimators.stored import Arrays, Stored
 from sdlrepro.estimators.weights import class_weights, combined_weights, sample_weights
 from sdlrepro.learning.task import Samples
@@ -94,6 +102,8 @@ class ShiftInvariantClassifier(
     kind_ : "series" or "image"
     input_shape_ : tuple of int
         Of the longest sample, if `lengths_vary_`.
+    channel_names_ : (n_channels,)
+        Only if X was a list of DataFrames. Later ones then have their channels found by name.
     patch_sizes_ : tuple of int
     components_ : list of arrays
         For each size, k atoms with the axes of `input_shape_`. An atom has at most 9 values along
@@ -232,6 +242,7 @@ class ShiftInvariantClassifier(
         """
         self._require_series("scan")
         window = self._model.extractor.shape.width if window is None else window
+        [recording] = by_name([recording], self._channels)
         return scan(recording, step, window, self._layout, self.predict_proba, self.classes_)
 
     @property
@@ -265,6 +276,10 @@ class ShiftInvariantClassifier(
         return [np.vstack([dictionary.patterns() for dictionary in own]) for own in by_size]
 
     @property
+    def _channels(self) -> list[str]:
+        return list(map(str, getattr(self, "channel_names_", ())))
+
+    @property
     def _layout(self) -> Layout:
         return checked_layout(self.input_shape_, self.kind_)
 
@@ -291,6 +306,8 @@ class ShiftInvariantClassifier(
         self.lengths_vary_ = bool(stored.shaped("lengths_vary_"))
         if self._layout.kind != self.kind_:
             raise ValueError(f"kind_ does not fit samples of shape {self.input_shape_}.")
+        if "channel_names_" in stored.arrays:
+            self.channel_names_ = stored.shaped("channel_names_", self._layout.shape[2])
         self._model = from_arrays(stored, Shape(*self._layout.shape), len(self.classes_))
         self._merits = reasons.atom_merits(self._model, None)
         if "atom_merits" in stored.arrays:
@@ -305,14 +322,16 @@ class ShiftInvariantClassifier(
         self, X: Any, y: Any, sample_weight: Any, groups: Any
     ) -> tuple[np.ndarray, Labels]:
         refuse_masked(y=y)
-        shaping = checked(Shaping, self)
-        rows, sides = as_rows(X, shaping.kind, None)
+        shaping, names = checked(Shaping, self), channel_names(X)
+        rows, sides = as_rows(by_name(X, names), shaping.kind, None)
         rows, y = validate_data(self, rows, y, ensure_all_finite="allow-nan")
         self.input_shape_ = sides or rows.shape[1:]
         if given := shaping.input_shape:
             check_sides(self.input_shape_, tuple(given), "input_shape is")
             self.input_shape_ = tuple(given)
         self.kind_ = checked_layout(self.input_shape_, shaping.kind).kind
+        if self.kind_ == "series" and len(names) == self._layout.shape[2]:
+            self.channel_names_ = np.array(names)
         inputs, weights = self._layout.arrange(rows), sample_weights(sample_weight, len(y))
         check_gaps(X, inputs, self.kind_)
         groups = np.arange(len(y)) if groups is None else number_groups(groups, len(y))
@@ -333,7 +352,7 @@ class ShiftInvariantClassifier(
     def _inputs(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
         layout = self._layout
-        rows, sides = as_rows(X, self.kind_, layout.shape[2])
+        rows, sides = as_rows(by_name(X, self._channels), self.kind_, layout.shape[2])
         if self.kind_ == "series" and (sides or self._takes_any_length(X, rows)):
             rows = check_array(rows, ensure_all_finite="allow-nan", input_name="X")
             layout = series_layout(sides or rows.shape[1:], layout)

@@ -129,6 +129,10 @@ class WorkflowModel(Classifier, BaseEstimator):
             self.reading.scale.check("X", ends, names, rows.size)
         return rows
 
+    def _inputs(self, X: Any) -> np.ndarray:
+        """The samples (n, height, width, channels) as a shift-invariant voter sees them."""
+        return self._explainer._inputs(self._given(self._rows(X)))
+
     def _decide(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The vote on rows in the unit of the source."""
         return vote(self._voices(self.reading.standardised(rows)))

@@ -76,9 +76,9 @@ def plot_evidence(
     >>> plot_evidence(model, digits.images[0]).get_title()
     'evidence for 0'
     """
-    estimator, x = _estimator_in(model), np.asanyarray(x)
+    estimator = _estimator_in(model)
     label = model.predict([x])[0] if label is None else label
-    [evidence], [sample] = model.evidence([x], label), estimator._inputs([x]).astype(float)
+    [evidence], [sample] = model.evidence([x], label), model._inputs([x]).astype(float)
     peak = np.abs(evidence).max() or 1.0
     colours: dict[str, Any] = {"cmap": "RdBu_r", "vmin": -peak, "vmax": peak}
     if estimator.kind_ == "series":

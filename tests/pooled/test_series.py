@@ -3,11 +3,13 @@
 import tracemalloc
 
 import numpy as np
+import pandas as pd
 import pytest
 from matplotlib.figure import Figure
 from sklearn.metrics import roc_auc_score
 
 from sdlrepro import ShiftInvariantClassifier, load, plot_atoms, plot_evidence, save
+from sdlrepro.cli.predict import predict
 from sdlrepro.data.layout import stack
 from sdlrepro.pooled import ridge_head
 
@@ -150,3 +152,21 @@ def test_a_scans_memory_does_not_grow_with_the_recording():
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     assert peaks[1] < 1.2 * peaks[0]
+
+
+def test_the_channels_of_data_frames_are_found_by_name(tmp_path, capsys):
+    series, y, _ = recordings([60, 70] * 10, np.arange(20) < 10, 0)
+    X = [pd.DataFrame(x, columns=["force", "sound"]) for x in series]
+    swapped = [x[["sound", "force"]] for x in X]
+    expected = ShiftInvariantClassifier(12, random_state=0).fit(series, y).predict_proba(series)
+    fitted = ShiftInvariantClassifier(12, random_state=0).fit([X[0], *swapped[1:]], y)
+    save(fitted, tmp_path / "model.npz")
+    model = load(tmp_path / "model.npz")
+    np.testing.assert_allclose(model.predict_proba(swapped), expected, atol=1e-6)
+    assert model.explain(swapped[0]).equals(model.explain(series[0]))
+    assert model.scan(swapped[1], 5).equals(model.scan(series[1], 5))
+    with pytest.raises(ValueError, match=r"X\[1\] has other channels: no column is named 'sound'"):
+        model.predict([X[0], X[1].rename(columns={"sound": "heat"})])
+    swapped[0].to_csv(tmp_path / "new.csv", index=False)
+    predict([str(tmp_path / "model.npz"), str(tmp_path / "new.csv")])
+    assert capsys.readouterr().out.endswith(f",knock,{expected[0, 1]:.4f}\n")
