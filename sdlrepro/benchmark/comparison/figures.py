@@ -103,7 +103,7 @@ def learning_curves(stem: str, comparison: Comparison, titles: Mapping[str, str]
                 ax.fill_between(
                     sizes, mean - sd, mean + sd, color=look["color"], alpha=0.12, linewidth=0
                 )
-            ax.set(title=titles[dataset], xscale="log", xlabel="training samples of each class")
+            ax.set(title=titles[dataset], xscale="log", xlabel="samples of each class")
             ax.set_ylabel(f"{_metric(comparison)}, ± sd")
             ax.set_xticks(sizes, sizes)
             ax.minorticks_off()

@@ -17,9 +17,10 @@ _STYLE: Any = {
     "axes.titlesize": 8,
     "axes.spines.top": False,
     "axes.spines.right": False,
-    "savefig.dpi": 250,
     "text.parse_math": False,  # users' names may hold $
 }
+_FOR_PRINT: Any = {"savefig.dpi": 250, "pdf.fonttype": 42}
+_FOR_SCREEN: Any = {"savefig.dpi": 140, "pdf.fonttype": 3}
 
 
 @contextmanager
@@ -28,11 +29,11 @@ def styled_figure(
 ) -> Iterator[Figure]:
     """Yield an empty figure, and then save it as PNG and PDF; or as PNG, if `stem` ends so.
 
-    A plain figure places its own axes, and lacks the TrueType fonts that journals ask for. It takes
-    a third of the time, which counts for those that are drawn for every cell.
+    A plain figure places its own axes, and lacks the fonts and resolution that journals ask for. It
+    takes far less time, which counts for those that are drawn for every cell.
     """
     paths = [str(stem)] if str(stem).endswith(".png") else [f"{stem}.png", f"{stem}.pdf"]
-    with mpl.rc_context(_STYLE | {"pdf.fonttype": 3 if is_plain else 42}):
+    with mpl.rc_context(_STYLE | (_FOR_SCREEN if is_plain else _FOR_PRINT)):
         figure = Figure((width, height), layout=None if is_plain else "constrained")
         yield figure
         for path, metadata in zip(paths, [None, {"CreationDate": None}], strict=False):
