@@ -85,7 +85,7 @@ def read_new(path: Path, reading: Reading) -> Part:
 
 def _by_names(whole: Sheet, reading: Reading) -> Part:
     """The names may also show that the table lies the other way from training's."""
-    names, faults = reading.columns, []
+    names, faults = reading.columns, list[ValueError]()
     for is_transposed in (reading.by_column, not reading.by_column):
         try:
             sheet = headed(whole.transposed() if is_transposed else whole, names).filled()
