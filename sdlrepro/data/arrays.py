@@ -15,7 +15,7 @@ from sdlrepro._base.files import read_npz
 from sdlrepro._base.values import suggestion
 from sdlrepro.data.dataset import SPLIT_KEYS
 from sdlrepro.data.folders import as_text
-from sdlrepro.data.label_files import group_column, labels_of_samples
+from sdlrepro.data.label_files import NO_LABEL, group_column, labels_of_samples
 from sdlrepro.data.npy import read_npy
 from sdlrepro.data.options import ReadingOptions, Variable
 from sdlrepro.data.parts import Part
@@ -49,13 +49,12 @@ def roles(path: Path, names: Collection[str], options: ReadingOptions) -> dict[s
     for name in given.values():
         if name.partition(".")[0] not in names and name not in names:
             raise ValueError(f"{path} has no array {name!r}. {suggestion(name, [*names])}")
-    keys = [*get_args(Variable), "groups"]
     # Where the source names the samples, others called X and y are just further arrays.
     spare = [name for name in names if name not in given.values()]
     own = _by_lower_case(path, spare)
     found = {
         k: own[k.lower()]
-        for k in keys
+        for k in get_args(Variable)
         if k.lower() in own and (not options.variables or "groups" in k)
     }
     found |= given
@@ -90,6 +89,9 @@ def labelled(path: Path, arrays: Arrays, options: ReadingOptions) -> list[Part]:
         arrays["y"] = labels_of_samples(options, n_first)
     if listed := group_column(options):
         arrays["groups"] = labels_of_samples(listed, n_first)
+    for key, array in arrays.items():
+        if array.dtype.kind == "U" and (is_missing := np.isin(array, NO_LABEL)).any():
+            raise ValueError(f"{path}: {key}[{is_missing.argmax()}] is missing.")
     if len(suffixes) == 2 and "groups" in arrays:
         groups = np.split(np.atleast_1d(arrays.pop("groups")), [n_first])
         arrays["groups_train"], arrays["groups_test"] = groups

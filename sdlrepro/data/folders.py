@@ -17,6 +17,7 @@ _LITTER = frozenset(
     | {".ds_store", ".git", ".gitkeep", ".ipynb_checkpoints"}
 )
 _ROLES = ("train(ing)?", "test(ing)?", "val|valid|validation|dev")
+_UNLABELLED = re.compile(r"test|(test(ing)?[-_ ]?(set|data|images))|unlabell?ed", re.IGNORECASE)
 _LAYOUT = "expected a folder for each class, or train/ and test/ that each hold such folders"
 _KINDS_READ = f"these are read: {' '.join(suffixes.IMAGES + suffixes.RECORDINGS)}"
 
@@ -80,6 +81,11 @@ def find_classes(root: Path, families: Sequence[Family]) -> list[dict[str, list[
 
     They are those of the first family that each class has.
     """
+    if sets := sets_in(root):
+        raise ValueError(
+            f"{root} holds data sets, and not classes. Give the source the `path` of one, such as "
+            f"{root.name}/{sets[0].name}."
+        )
     folders = _subfolders(root)
     # A train/ that holds no folders is just a class of that name.
     train, *_ = _sides(root, [f for f in folders if _subfolders(f)], lambda _: False) or [root]
@@ -97,15 +103,12 @@ def find_classes(root: Path, families: Sequence[Family]) -> list[dict[str, list[
                 f"{root}: {' and '.join(folder.name for folder in folders)} look like a split, and "
                 f"not like classes; {_LAYOUT}. If a file lists the classes, name it as `labels`."
             )
-        if (
-            1 in roles
-            and len(folders) > 2
-            and (odd := folders[roles.index(1)]).name.lower() == "test"
-        ):
-            raise ValueError(
-                f"{odd}: this may be a class, or samples without labels. Rename it if it is a "
-                "class, and move it away if not."
-            )
+        for folder in folders if len(folders) > 2 else ():
+            if _UNLABELLED.fullmatch(folder.name):
+                raise ValueError(
+                    f"{folder}: this may be a class, or samples without labels. Rename it if it is "
+                    "a class, and move it away if not."
+                )
     sides = [root] if train == root else _sides(root, folders, is_labelled)
     if train != root and len(folders) > 1 and not any(map(_role, folders)):
         raise ValueError(f"{_subfolders(train)[0]}: a folder inside a class; {_LAYOUT}")

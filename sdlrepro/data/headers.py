@@ -13,6 +13,7 @@ from sdlrepro.data.sheets import TOP_ROWS, Sheet
 log = logging.getLogger(__name__)
 
 ROW_NAMES = "row.names"  # what we call the column that R's header leaves out
+OLD_INDEX = "unnamed: 0"  # what pandas calls the row numbers that it once saved
 _ORDERED_BY_CHANCE = 7  # so few numbers may happen to rise or fall
 
 
@@ -28,6 +29,8 @@ def headed(sheet: Sheet, names: Sequence[str] = ()) -> Sheet:
     if first == last:
         raise ValueError(f"{sheet.path} has a header, but no rows.")
     header, width = sheet.cells[first].tolist(), sheet.widths[first]
+    if sheet.separator == " " and header[0] == "#" and body.widths.max() < width:
+        header = [*header[1:], ""]  # NumPy writes a header as a comment
     if (is_longer := (body.cells[:, width:] != "").any(axis=1)).any():
         if not _has_row_names(body.filled(), width):
             raise ValueError(
@@ -98,13 +101,15 @@ class _Top:
 
     def _is_axis(self, row: int) -> bool:
         """Whether a row of numbers names the columns, as wavelengths and pandas' 0, 1, 2 … do."""
+        if [cells[0] for cells in self.rows[row : row + 3]] == ["", "0", "1"]:  # pandas' index
+            return True
         places = np.flatnonzero(self.numbers[row] & self.is_numeric)
-        if len(places) < 2 or row + 1 == len(self.rows):
+        if (len(places) < 2 and self.rows[row] != ["0"]) or row + 1 == len(self.rows):
             return False
         values = parse(self.sheet.cells[row:, places], self.sheet.separator)
         values[np.isinf(values)] = np.nan
         first, rest, steps = values[0], values[1:], np.diff(values)
-        is_ordered = (steps * np.sign(steps[0, 0]) > 0).all(axis=1)
+        is_ordered = np.all(steps * np.sign(steps[0, :1]) > 0, axis=1)
         if not is_ordered[0] or np.isnan(rest).all():
             return False
         # Over a column of numbers, a word or a blank can only be its name.
@@ -117,8 +122,11 @@ class _Top:
         is_long = len(places) > _ORDERED_BY_CHANCE
         if self.sheet.is_transposed or (has_corner and (is_long or is_apart or counts_from_0)):
             return True
-        if is_even[1:].any() and not is_apart:
+        # Of only three numbers, some rows are evenly spaced by chance.
+        if is_even[1:].mean() > (0.5 if counts_from_0 else 0) and not is_apart:
             return False
+        if len(places) == 1:  # pandas' name for a lone column, or a series that starts at zero
+            return bool(is_apart)
         is_regular = is_long or (len(places) > 3 and is_even[0])
         if (counts_from_0 and (is_regular or (rest % 1 > 0).any())) or (is_regular and is_apart):
             log.warning("%s: row %d is taken for a header.", self.sheet.path, self.sheet.rows[row])

@@ -10,20 +10,23 @@ import numpy as np
 
 from sdlrepro.data.names import LABEL_NAMES, meaning
 from sdlrepro.data.npy import read_npy
+from sdlrepro.data.numerals import MISSING, is_number
 from sdlrepro.data.options import ReadingOptions
 from sdlrepro.data.sheets import Sheet, read_sheet
 
 log = logging.getLogger(__name__)
+
+NO_LABEL = ("", "#N/A", "NaN", "nan")
 
 
 def labels_in(sheet: Sheet, place: int, what: str = "label") -> np.ndarray:
     cells = sheet.cells[:, place].tolist()
     labels = [unicodedata.normalize("NFC", cell).replace("\u00a0", " ") for cell in cells]
     for row, label in enumerate(labels):
-        if label in ("", "#N/A", "NaN", "nan"):
+        if label in NO_LABEL:
             raise ValueError(f"{sheet.where(row, place)}: the {what} is missing.")
-    if "NA" in labels:
-        log.warning("%s: NA is taken for a %s, and not for a missing one.", sheet.path, what)
+    for word in sorted(set(labels).intersection(MISSING)):
+        log.warning("%s: %s is taken for a %s, and not for a missing one.", sheet.path, word, what)
     return np.array(labels)
 
 
@@ -71,6 +74,20 @@ def labels_of_samples(
                 "order. To match the labels by order alone, delete the column."
             )
     return labels_in(sheet, place)
+
+
+def check_features(options: ReadingOptions, table: Path, features: Sequence[str]) -> None:
+    """A column that the labels' file has too names the samples, or gives their classes away."""
+    if not options.labels or options.labels.lower().endswith(".npy"):
+        return
+    sheet = _sheet(options)
+    listed = set(map(meaning, sheet.header or sheet.cells[0].tolist()))
+    for name in features:
+        if meaning(name) in listed and not is_number(name):
+            raise ValueError(
+                f"{table}: {name!r} is in {sheet.path} too. List it under the source's `ignore`: "
+                "it is then no feature, and matches the labels if it names the samples."
+            )
 
 
 def group_column(options: ReadingOptions) -> ReadingOptions | None:

@@ -44,8 +44,11 @@ def places_of(wanted: Sequence[str], header: Sequence[object]) -> list[int]:
 
 
 def one_spelling(labels: np.ndarray) -> np.ndarray:
-    """Labels in which 1 and 1.0 have become one class."""
+    """Labels in which 1 and 1.0, or True and TRUE, have become one class."""
     distinct, codes = np.unique(labels, return_inverse=True)
+    for truth in ("true", "false"):  # pandas writes True, and R and Excel TRUE
+        if (is_truth := np.strings.lower(distinct) == truth).any():
+            distinct[is_truth] = distinct[is_truth][0]
     spellings = defaultdict(list)
     for label in filter(_NUMBER.fullmatch, distinct.tolist()):
         spellings[Decimal(label.replace(",", "."))].append(label)

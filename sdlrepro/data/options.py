@@ -10,7 +10,7 @@ from sdlrepro.data.layout import Kind
 
 Side = Annotated[int, whole(1, 8192)]
 Variable = Literal[
-    "X", "y", "X_train", "y_train", "X_test", "y_test", "groups_train", "groups_test"
+    "X", "y", "X_train", "y_train", "X_test", "y_test", "groups", "groups_train", "groups_test"
 ]
 
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from sdlrepro.data.headers import ROW_NAMES, headed
-from sdlrepro.data.label_files import group_column, labels_in, labels_of_samples
+from sdlrepro.data.headers import OLD_INDEX, ROW_NAMES, headed
+from sdlrepro.data.label_files import check_features, group_column, labels_in, labels_of_samples
 from sdlrepro.data.layout import FEW_CHANNELS
 from sdlrepro.data.names import LABEL_NAMES, meaning
 from sdlrepro.data.numerals import MISSING, is_number, parse
@@ -42,12 +42,14 @@ def read_labelled(path: Path, options: ReadingOptions) -> list[Part]:
         others.append(_place(sheet, group))
     places = _features(sheet, [place, *others], kind == "series")
     columns = tuple(sheet.header[place] for place in places) if sheet.header else ()
-    if sheet.header and "" in columns:
-        raise ValueError(
-            f"{path}: column {places[columns.index('')] + 1} has no name. If it "
-            'only numbers the rows, give the source `ignore: [""]`.'
-        )
+    for number, name in zip(places, columns, strict=False):
+        if meaning(name) in ("", OLD_INDEX):
+            raise ValueError(
+                f"{path}: column {number + 1} has no name. If it only numbers the rows, give the "
+                f'source `ignore: ["{name}"]`.'
+            )
     sheet.places(columns)  # each name must stand once
+    check_features(options, path, columns)
     samples = sheet.numbers(places, kind == "series")
     ids = [sheet.cells[:, other].tolist() for other in others]
     labels = (

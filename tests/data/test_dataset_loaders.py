@@ -146,6 +146,8 @@ def test_folder_with_its_own_split(tmp_path):
         (["train/cat.1.png", "test/1.png"], "test and train look like a split"),
         (["Training/1.png", "val/1.png"], "Training and val look like a split"),
         (["cat/1.png", "dog/1.png", "test/1.png"], "test: this may be a class, or samples"),
+        (["cat/1.png", "dog/1.png", "Test_images/1.png"], "images: this may be a class"),
+        (["cat/1.png", "dog/1.png", "unlabeled/1.png"], "unlabeled: this may be a class"),
         (["train/a/1.png", "test1/a/1.png", "test2/a/1.png"], "test1 and test2 have the same"),
     ],
 )

@@ -25,6 +25,7 @@ def npz(folder, **arrays):
 def sources(folder):
     yield npz(folder, X=X, y=Y, Groups=PATIENTS), {}
     yield npz(folder, X=X, y=Y, patient=PATIENTS.astype(str)), {"groups": "patient"}
+    yield npz(folder, a=X, b=Y, c=PATIENTS), {"variables": {"X": "a", "y": "b", "groups": "c"}}
     spelled = [f"{n}" + ".0" * (row > 20) for row, n in enumerate(PATIENTS)]
     FRAME.assign(y=Y, patient=spelled).to_csv(table := folder / "t.csv", index=False)
     yield table, {"label": "y", "groups": "patient"}
@@ -111,3 +112,11 @@ def test_the_sets_in_a_folder_of_the_archive(tmp_path):
         (tmp_path / name).touch()
     assert sets_in(tmp_path) == [tmp_path / "A", tmp_path / "B"]
     assert sets_in(tmp_path / "A") == sets_in(tmp_path / "absent") == []
+
+
+@pytest.mark.parametrize(("key", "word"), [("y", "nan"), ("groups", "")])
+def test_a_label_or_group_that_is_missing_as_text_is_refused(tmp_path, key, word):
+    arrays = {"X": X, "y": Y, "groups": PATIENTS}
+    arrays[key] = np.where(PATIENTS == 3, word, arrays[key].astype(str))
+    with pytest.raises(ValueError, match=rf"{key}\[3\] is missing"):
+        load_path(npz(tmp_path, **arrays), 0.25, 0)

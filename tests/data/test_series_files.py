@@ -39,6 +39,17 @@ WRITERS = {
     "titled.csv": lambda path, x: path.write_text(
         "Logger 7\nSample rate,100\n\n" + table(x, **{"Time (s)": times(x)}).to_csv(index=False)
     ),
+    "units.csv": lambda path, x: path.write_text(
+        table(x, time=times(x)).to_csv(index=False).replace("\n", "\ns" + ",V" * len(x.T) + "\n", 1)
+    ),
+    "commented.txt": lambda path, x: np.savetxt(path, x, header=" ".join(table(x))),
+    "clocked.csv": lambda path, x: table(
+        x, time=[f"23:59:{59.9 + t:.2f}" if t < 0.1 else f"0:00:{t - 0.1:05.2f}" for t in times(x)]
+    ).to_csv(path, index=False),
+    "uneven.csv": lambda path, x: table(x, elapsed=times(x) + np.arange(len(x)) % 2 / 5e3).to_csv(
+        path, index=False
+    ),
+    "twice.csv": lambda path, x: table(x, **{"Unnamed: 0": range(len(x))}).to_csv(path),
     "last.npy": np.save,
     "first.npy": lambda path, x: np.save(path, x.T),
     "float.wav": lambda path, x: wavfile.write(path, 100, x.astype("f4")),
@@ -92,6 +103,57 @@ def test_a_folder_of_recordings(tmp_path, form, n_channels, series):
 def test_the_run_says_how_it_read_recordings(tmp_path):
     said = census(load_path(folder(tmp_path, "indexed.csv"), 0.25, 0))
     assert "series of 26 to 40 steps in 3 channels (x, y, z) at a rate of 100, in 2" in said
+
+
+@pytest.mark.parametrize("name", ["T", "T_in", "T (°C)", "frequency", "step", "rise_time"])
+@pytest.mark.parametrize("has_time", [False, True])
+def test_a_channel_may_be_named_like_an_axis(tmp_path, name, has_time):
+    folder(tmp_path, "named.csv")
+    for file in tmp_path.glob("*/*"):
+        frame = pd.read_csv(file).rename(columns={"x": name})
+        if has_time:
+            frame.insert(0, "time", times(frame))
+        frame.to_csv(file, index=False)
+    assert_holds(load_path(tmp_path, 0.25, 0), RAGGED)
+
+
+@pytest.mark.parametrize(("n_channels", "index"), [(1, False), (1, True), (3, False)])
+def test_the_numbers_that_pandas_gives_to_columns_are_no_step(tmp_path, n_channels, index):
+    series = [x[:, :n_channels] + 300 * (n_channels == 1) for x in X]
+    for file, x in zip(sorted(folder(tmp_path, "named.csv").glob("*/*")), series, strict=True):
+        pd.DataFrame(x).to_csv(file, index=index)
+    assert_holds(load_path(tmp_path, 0.25, 0), series)
+
+
+@pytest.mark.parametrize(
+    ("text", "values"), [("x\n1\n\n3\n4\n", [1, np.nan, 3, 4]), ("x\n\n1\n\n3\n\n", [1, 3])]
+)
+def test_an_empty_line_in_one_column_is_a_gap(tmp_path, text, values):
+    reading = load_path(folder(tmp_path / "own", "named.csv", X[..., :1]), 0.25, 0).reading
+    (tmp_path / "new.csv").write_text(text)
+    np.testing.assert_array_equal(read(tmp_path / "new.csv", reading), [values])
+
+
+@pytest.mark.parametrize(
+    ("write", "cause"),
+    [
+        (lambda p: table(X[0], label=1).to_csv(p, index=False), "'label' would be taken for a"),
+        (lambda p: np.savetxt(p, X[0].T, delimiter=","), "3 rows of 40 values"),
+    ],
+)
+def test_what_is_no_channel_is_refused(tmp_path, write, cause):
+    write(folder(tmp_path, "named.csv") / "a/0-named.csv")
+    with pytest.raises(ValueError, match=cause):
+        load_path(tmp_path, 0.25, 0)
+
+
+def test_a_folder_of_data_sets_is_not_one_of_classes(tmp_path):
+    for name in ("Beef", "Wine"):
+        (tmp_path / name).mkdir()
+        for side in ("TRAIN", "TEST"):
+            np.savetxt(tmp_path / name / f"{name}_{side}.tsv", RNG.random((20, 4)), delimiter="\t")
+    with pytest.raises(ValueError, match="holds data sets, and not classes"):
+        load_path(tmp_path, 0.25, 0)
 
 
 def test_channels_are_found_by_name_and_missing_steps_are_gaps(tmp_path):

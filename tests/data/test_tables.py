@@ -27,6 +27,7 @@ SAVED = {
     "R's row names": "größe kind depth\n"
     + "".join(f'"r{n}" {ROWS[n]}\n' for n in range(8)).replace(",", " "),
     "R's row numbers": "größe,kind,depth\n" + "".join(f"{n + 1},{ROWS[n]}\n" for n in range(8)),
+    "NumPy's header": "# " + CLEAN.replace(",", " "),
     "a label in capitals": CLEAN.replace("kind", "Kind"),
     "a title with a number": "Sample size,8\n" + CLEAN,
     "a separator after each row": CLEAN.replace("\n", ",\n").replace("depth,", "depth"),
@@ -71,6 +72,7 @@ def test_a_saved_table_equals_the_clean_one(read, form):
         (SEMICOLONS.replace("0.25", "985").replace(".25", ".250"), {}, "dot in '1.250' is ambig"),
         (CLEAN.replace("depth", "größe"), {}, "several columns are named 'größe'"),
         (CLEAN.replace("größe", ""), {}, "column 1 has no name"),
+        (CLEAN.replace("größe", "Unnamed: 0"), {}, "column 1 has no name.*Unnamed: 0"),
         (CLEAN, {"label": "kinds"}, "no column is named 'kinds'. Did you mean kind"),
         (CLEAN, {"label": None}, "give the source a `label`"),
         (CLEAN, {"encoding": "cp1252"}, "CSV UTF-8"),
@@ -168,6 +170,12 @@ def test_one_number_is_one_class(read):
     assert data.class_names == ("1", "2")
 
 
+def test_true_is_one_class_however_a_program_writes_it(read):
+    labels = ["True", "False", "TRUE", "FALSE"] * 2
+    data = read("x,kind\n" + "".join(f"{n},{label}\n" for n, label in enumerate(labels)))
+    assert data.class_names == ("FALSE", "TRUE")
+
+
 X = np.random.default_rng(0).integers(99, size=(8, 10))
 IDS, KINDS, AXIS = [f"s{n}" for n in range(8)], list("aabbabab"), range(400, 420, 2)
 SPECTRA = pd.DataFrame(X, IDS, AXIS)
@@ -212,6 +220,16 @@ def test_labels_that_do_not_match_are_refused(read, tmp_path, labels, cause):
     (tmp_path / "y.csv").write_text(labels)
     with pytest.raises(ValueError, match=cause):
         read(SPECTRA.to_csv(), ignore=[""], labels=str(tmp_path / "y.csv"))
+
+
+def test_a_column_that_names_the_samples_in_both_files_is_no_feature(read, tmp_path):
+    numbers = range(101, 109)
+    LABELS.assign(sample=numbers)[::-1].to_csv(labels := str(tmp_path / "y.csv"), index=False)
+    text = SPECTRA.assign(sample=numbers).to_csv(index=False)
+    with pytest.raises(ValueError, match=r"'sample' is in .*y\.csv too"):
+        read(text, labels=labels)
+    data = read(text, labels=labels, ignore="sample")
+    assert everything(data) == sorted(zip(KINDS, X.tolist(), strict=True))
 
 
 def test_a_training_and_a_test_table_are_matched_by_their_names(tmp_path):
