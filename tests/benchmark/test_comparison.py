@@ -1,11 +1,15 @@
 """The splits, the metrics and the tests of a comparison."""
 
+import io
+
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
 from sklearn import metrics
 
+from sdlrepro._base.spreadsheet import csv_text
+from sdlrepro.benchmark.comparison.listings import prediction_rows, split_rows
 from sdlrepro.benchmark.comparison.resampling import Draw, draw_split
 from sdlrepro.benchmark.comparison.results import Failure, Result
 from sdlrepro.benchmark.comparison.significance import corrected_t_test, holm, wilcoxon_test
@@ -179,3 +183,15 @@ def test_a_gap_has_its_reason_and_no_mean_and_too_few_are_not_tested():
     assert "too few data sets" in table.caption
     assert "One split is too few" in compared([[90, 80, 70]], n_splits=1)[1].caption
     assert "failed (1)" in compared([[None] * 3])[1].groups[0][0]
+
+
+def test_the_splits_that_can_be_drawn_are_listed_beside_one_that_cannot(read):
+    _, *rows = split_rows(read(X=X, y=Y)[0], [Draw(1, 0, n_per_class=n) for n in (2, 11)])
+    assert [row[1] for row in rows] == [2] * 60
+
+
+def test_small_negative_scores_are_listed_as_numbers(read):
+    scores, first = np.array([[-1.5e-6, 2e-7, -3.0]]), np.zeros(1, int)
+    result = Result(first, first, first, scores, False, 9, 0, 0)
+    text = csv_text(prediction_rows(read(X=X, y=Y)[0], Draw(1, 0), [(Draw(1, 0), result)]))
+    assert pd.read_csv(io.StringIO(text)).filter(like="score").to_numpy() == pytest.approx(scores)

@@ -24,7 +24,7 @@ def critical_difference(stem: str, comparison: Comparison) -> None:
     n_left, top = math.ceil(n / 2), 0.8 + 0.5 * len(cliques)
     note = f"A bar joins methods that are not found to differ (Wilcoxon, Holm, p < {LEVEL})."
     if n_datasets < FEWEST_DATASETS:
-        note = f"That is too few to test: it takes {FEWEST_DATASETS}."
+        note, cliques = f"That is too few to test: it takes {FEWEST_DATASETS}.", []
     with styled_figure(stem, 0.9 + 0.2 * (top + n_left)) as figure:
         ax = figure.subplots()
         for place, (name, rank) in enumerate(ranks.items()):
@@ -62,7 +62,8 @@ def pairs(stem: str, comparison: Comparison) -> None:
                 (means[first] < means[second]).sum(),
             )
             ax.set(xlim=limits, ylim=limits, xlabel=second, ylabel=first, box_aspect=1)
-            ax.set_title(f"{_metric(comparison)}: {above} above, {below} below", size=7)
+            ax.set_title(f"{above} above, {below} below", size=7)
+            ax.figure.suptitle(f"Mean {_metric(comparison)} on each data set", size=8)
 
 
 def against_time(stem: str, comparison: Comparison) -> None:
@@ -82,7 +83,8 @@ def against_time(stem: str, comparison: Comparison) -> None:
                     seconds[name], 100 * ranked[name].mean(), **_look(comparison, name), **label
                 )
             ax.set(xscale="log", xlabel=f"mean CPU seconds to {what}")
-            ax.xaxis.set_major_locator(LogLocator(subs=(1, 3)))
+            low, high = ax.get_xlim()
+            ax.xaxis.set_major_locator(LogLocator(subs=(1,) if high > 30 * low else (1, 2, 5)))
             ax.xaxis.set_major_formatter("{x:g}")
             ax.minorticks_off()
             ax.margins(0.15)

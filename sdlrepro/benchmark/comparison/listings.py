@@ -15,7 +15,11 @@ Results = list[tuple[Draw, Result]]
 def split_rows(data: Dataset, draws: list[Draw]) -> Rows:
     yield [*_keys(draws[0]), "input", "part"]
     for draw in draws:
-        for part, rows in zip(("train", "test"), draw_split(data, draw), strict=True):
+        try:
+            split = draw_split(data, draw)
+        except ValueError:  # the table says why there is none
+            continue
+        for part, rows in zip(("train", "test"), split, strict=True):
             yield from ([*_keys(draw).values(), name, part] for name in data.inputs[rows].tolist())
 
 
@@ -34,7 +38,11 @@ def prediction_rows(data: Dataset, first: Draw, results: Results) -> Rows:
                 name,
                 names[true],
                 names[predicted],
-                *scores[: len(shown)],
+                # A negative number with an exponent would be quoted like a formula.
+                *(
+                    np.format_float_positional(x, trim="0") if x < 0 else x
+                    for x in scores[: len(shown)]
+                ),
             ]
 
 

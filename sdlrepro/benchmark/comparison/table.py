@@ -1,5 +1,6 @@
 """The table of a comparison."""
 
+import re
 import textwrap
 from collections.abc import Mapping
 
@@ -12,6 +13,7 @@ from sdlrepro.benchmark.report.table import Bold, Table
 from sdlrepro.benchmark.report.table1 import with_spread
 
 _MAX_REASON = 200  # characters
+_LOG = re.compile(r" \([^()]* has the traceback\)$")  # each job has its own; the CSV names it
 
 
 def comparison_table(comparison: Comparison, titles: Mapping[str, str], splits: str) -> Table:
@@ -23,8 +25,9 @@ def comparison_table(comparison: Comparison, titles: Mapping[str, str], splits: 
         rows.append([title])
         for cell in row.itertuples():
             if pd.notna(cell.failure):
-                gaps.setdefault(cell.failure, []).append(f"{cell.method} on {title}")
-                rows[-1].append(f"failed ({list(gaps).index(cell.failure) + 1})")
+                reason = _LOG.sub("", cell.failure)
+                gaps.setdefault(reason, []).append(f"{cell.method} on {title}")
+                rows[-1].append(f"failed ({list(gaps).index(reason) + 1})")
                 continue
             text = with_spread(100 * cell.mean, 100 * cell.sd if cell.n_splits > 1 else None, 1)
             text += (" ↑" if cell.difference > 0 else " ↓") * (cell.p_value < LEVEL)
@@ -60,7 +63,7 @@ def comparison_table(comparison: Comparison, titles: Mapping[str, str], splits: 
         caption += " Ranks leave out the data sets with a gap."
     for number, (reason, places) in enumerate(gaps.items(), start=1):
         cause = textwrap.shorten(reason, _MAX_REASON, placeholder=" …").rstrip(".")
-        caption += f" ({number}) {'; '.join(places)}: {cause}."
+        caption += f" ({number}) {'; '.join(places)}: {cause}" + "." * (cause[-1:] != "?")
     data = without_unset_sizes(cells.join(overall, on="method"))
     header = ["", *comparison.methods]
     return Table(caption, header, [rows, footer], data, size="footnotesize", places=None)

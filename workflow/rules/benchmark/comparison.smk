@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from sdlrepro.benchmark.comparison.resampling import Draw
 from sdlrepro.benchmark.config.schema import Evaluation
+from sdlrepro.benchmark.records import Label
 
 EVALUATION = CONFIG.evaluation or Evaluation()
 SPLIT_RESULT = f"{RESULTS}/evaluation/{{source}}/{{column}}/{{split}}.npz"
@@ -129,8 +130,12 @@ rule render_comparison:
         scores=shown("scores", "csv", "Comparison"),
     localrule: True
     params:
-        cells=lambda _: [(one.label, draw) for one in CELLS for draw in DRAWS[one.dataset].values()],
-        titles=TITLES,
+        cells=lambda _: [
+            (Label(one.dataset, one.column.name), draw)
+            for one in CELLS
+            for draw in DRAWS[one.dataset].values()
+        ],
+        titles={name: CONFIG.title(name) for name in CONFIG.datasets},
         metric=EVALUATION.metric,
         compare_with=lambda _: EVALUATION.compare_with or CONFIG.columns[0],
         splits=EVALUATION.description,
