@@ -81,8 +81,8 @@ class Scale(NamedTuple):
         if is_off.sum() >= _WHOLLY * np.sum(is_off | (peaks > 0)):
             raise ValueError(f"{source}: the values run {ranges}. Bring them to the same scale.")
         log.warning(
-            "Do not trust the labels of %d samples, such as %s: their values run %s.",
-            *(is_off.sum(), names[int(is_off.argmax())], ranges),
+            "Do not trust the label of %s, or any like it (%d in all): the values run %s.",
+            *(names[int(is_off.argmax())], is_off.sum(), ranges),
         )
 
 
