@@ -14,7 +14,6 @@ from sdlrepro.data.conforming import conformed
 from sdlrepro.data.formats import Wanted, format_of
 from sdlrepro.data.parts import Part
 from sdlrepro.data.reading import Reading
-from sdlrepro.data.scale import extremes
 from sdlrepro.data.series import padded
 from sdlrepro.data.singles import check_rate, gathered
 
@@ -93,15 +92,13 @@ def _checked(parts: Iterator[Part], reading: Reading) -> Iterator[Batch]:
             check_rate(part.source, part.rate, rated.source, rated.rate)
         depth = None if part.depths is None else part.depths[0]
         group: object = (part.source.suffix, depth) if part.one_per_file else part.source
-        seen[group].append((part.names, extremes(rows), rows.size))
+        seen[group].append((part.names, reading.extremes(rows), rows.size))
         yield Batch(part.names, rows)
-    if not reading.scale:
-        return
     for group, own in seen.items():
         names, ends, sizes = zip(*own, strict=True)
         files = names[0][0] + f" and {len(names) - 1} more files" * (len(names) > 1)
         source = group if isinstance(group, Path) else files
-        reading.scale.check(
+        reading.check_scales(
             source, np.concatenate(ends), np.concatenate(names).tolist(), sum(sizes)
         )
 

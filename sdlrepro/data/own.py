@@ -25,7 +25,7 @@ from sdlrepro.data.names import one_spelling, places_of
 from sdlrepro.data.options import ReadingOptions
 from sdlrepro.data.parts import Part
 from sdlrepro.data.reading import Reading
-from sdlrepro.data.scale import Scale, counting, extremes, needs_float64
+from sdlrepro.data.scale import Scale, counting, needs_float64
 from sdlrepro.data.series import padded
 
 
@@ -45,10 +45,13 @@ def load_path(path: str | Path, test_fraction: float, seed: int, **keys: Any) ->
         named = None if named is None else np.r_[named[~held], named[held]]
     scale = _scale(train, first)
     reading = replace(reading, scale=scale, white=scale.white)
+    if reading.is_series and (n := reading.n_channels) > 1:
+        scales = tuple(Scale.of(train.X[:, channel::n], train.y) for channel in range(n))
+        reading = replace(reading, channel_scales=scales)
     if second:
         test = _labelled(second[0], conformed(_in_order_of(first, second[0]), reading))
         source = f"the test samples of {path}"
-        scale.check(source, extremes(test.X), test.names.tolist(), test.X.size)
+        reading.check_scales(source, reading.extremes(test.X), test.names.tolist(), test.X.size)
     if reading.is_series:
         train, test, reading = _of_one_length(path, train, test, reading)
     data = with_groups(path, assembled(path, train, test, reading), named)

@@ -30,6 +30,7 @@ class Reading:
     centres: tuple[FiniteFloat, ...] = ()
     spreads: tuple[Positive, ...] = ()
     scale: Scale | None = None  # before standardising
+    channel_scales: tuple[Scale, ...] = ()  # of series in several channels, whose units may differ
     precise: bool = False  # whether the samples need float64
     kind: Kind | None = None  # None for flat rows, which may be features or series
     channels: tuple[str, ...] = ()  # their names in recordings
@@ -44,6 +45,7 @@ class Reading:
         if (
             len(self.columns) not in (0, self.n_features)
             or len(self.channels) not in (0, self.n_channels)
+            or len(self.channel_scales) not in (0, self.n_channels)
             or len(self.centres) not in (0, self.n_channels if self.is_series else self.n_features)
             or len(self.centres) != len(self.spreads)
         ):
@@ -84,6 +86,20 @@ class Reading:
             return X if self.scale.step in (0, 1) else X * self.scale.step
         values = self.scale.of_pixel_count(np.full(len(X), depth), extremes(X)[:, 1])
         return X if (values == 1).all() else (X.T * values).T
+
+    def extremes(self, rows: np.ndarray) -> np.ndarray:
+        """The ends (n_samples, n_scales, 2) of each row, and then of its channels with a scale."""
+        n = len(self.channel_scales)
+        return np.stack([extremes(rows), *(extremes(rows[:, c::n]) for c in range(n))], axis=1)
+
+    def check_scales(self, source: object, ends: np.ndarray, names: list[str], size: int) -> None:
+        """`Scale.check` on `extremes`. One channel on another scale is refused too."""
+        if self.scale:
+            self.scale.check(source, ends[:, 0], names, size)
+        for place, scale in enumerate(self.channel_scales):
+            if scale.low < scale.high:  # a switch may never have moved in training
+                where = f"{source}, channel {self.channels[place] if self.channels else place}"
+                scale.check(where, ends[:, 1 + place], (), size // self.n_channels)
 
     def standardised(self, rows: np.ndarray) -> np.ndarray:
         """Rows (n_samples, n_values) as a prepared data set holds them."""

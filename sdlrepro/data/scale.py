@@ -37,7 +37,7 @@ class Scale(NamedTuple):
             classes.append(own[~_is_wild(np.abs(own - np.median(own)).max(axis=1))])
         peaks = [np.abs(own[own.any(axis=1)]).max(axis=1) for own in classes if own.any()]
         faint = min((np.quantile(own, 0.05, method="higher") for own in peaks), default=0)
-        ends = np.concatenate(classes)
+        ends = np.concatenate(classes or [np.zeros((1, 2))])  # a channel may have no values
         return cls(float(ends.min()), float(ends.max()), float(faint), *counting(X))
 
     @property
@@ -64,7 +64,7 @@ class Scale(NamedTuple):
         return np.where(is_alike | ((depths > top) & (peaks <= 2 * top)), step, white / depths)
 
     def check(self, source: object, ends: np.ndarray, names: Sequence[str], size: int) -> None:
-        """Refuse samples that lie wholly on another scale, and warn of a few that do.
+        """Refuse samples that lie wholly on another scale, and warn by `names` of a few that do.
 
         `ends` are their `extremes`, and `size` counts their values.
         """
@@ -80,10 +80,11 @@ class Scale(NamedTuple):
         )
         if is_off.sum() >= _WHOLLY * np.sum(is_off | (peaks > 0)):
             raise ValueError(f"{source}: the values run {ranges}. Bring them to the same scale.")
-        log.warning(
-            "Do not trust the label of %s, or any like it (%d in all): the values run %s.",
-            *(names[int(is_off.argmax())], is_off.sum(), ranges),
-        )
+        if names:
+            log.warning(
+                "Do not trust the label of %s, or any like it (%d in all): the values run %s.",
+                *(names[int(is_off.argmax())], is_off.sum(), ranges),
+            )
 
 
 def extremes(X: np.ndarray) -> np.ndarray:

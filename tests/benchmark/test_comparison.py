@@ -1,7 +1,9 @@
 """The splits, the metrics and the tests of a comparison."""
 
 import io
+from time import process_time
 
+import numba
 import numpy as np
 import pandas as pd
 import pytest
@@ -15,6 +17,7 @@ from sdlrepro.benchmark.comparison.results import Failure, Result
 from sdlrepro.benchmark.comparison.significance import corrected_t_test, holm, wilcoxon_test
 from sdlrepro.benchmark.comparison.summary import Comparison, score_rows
 from sdlrepro.benchmark.comparison.table import comparison_table
+from sdlrepro.benchmark.comparison.timing import cpu_clock
 from sdlrepro.benchmark.records import Label
 from sdlrepro.data.own import load_path
 
@@ -195,3 +198,11 @@ def test_small_negative_scores_are_listed_as_numbers(read):
     result = Result(first, first, first, scores, False, 9, 0, 0)
     text = csv_text(prediction_rows(read(X=X, y=Y)[0], Draw(1, 0), [(Draw(1, 0), result)]))
     assert pd.read_csv(io.StringIO(text)).filter(like="score").to_numpy() == pytest.approx(scores)
+
+
+def test_compiling_is_no_part_of_a_columns_time():
+    function = numba.njit(lambda x: np.sum(x))
+    with cpu_clock() as clock:
+        began, whole = clock(), process_time()
+        function.compile("(float64[:],)")
+        assert 0 <= clock() - began < (process_time() - whole) / 2

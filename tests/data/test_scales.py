@@ -164,3 +164,18 @@ def test_fill_values_leave_the_units_and_the_range_alone(tmp_path, fill, where):
     np.testing.assert_allclose(data.X_test, X[300:], atol=0.6)
     assert np.abs(data.X_train).max() == 30
     assert -6 < data.reading.scale.low < data.reading.scale.high < 6
+
+
+@pytest.mark.parametrize("factor", [1000, 0.001])
+def test_one_channel_in_another_unit_is_refused(tmp_path, factor):
+    X = np.dstack([1e4 * SERIES, SERIES[::-1], 0 * SERIES, np.nan * SERIES])
+    np.savez(tmp_path / "a.npz", X=X, y=Y)
+    reading = load_path(tmp_path / "a.npz", 0.25, 0, kind="series").reading
+    np.save(tmp_path / "new.npy", moved := X + np.array([0, 0, 1, 0]))
+    np.testing.assert_allclose(read(tmp_path / "new.npy", reading), moved.reshape(12, -1), 1e-6)
+    np.save(tmp_path / "new.npy", other := X * [1, factor, 1, 1])
+    with pytest.raises(ValueError, match=r"new\.npy, channel 1: the values run from"):
+        read(tmp_path / "new.npy", reading)
+    np.savez(tmp_path / "a.npz", X_train=X, y_train=Y, X_test=other, y_test=Y)
+    with pytest.raises(ValueError, match=r"test samples of .*, channel 1"):
+        load_path(tmp_path / "a.npz", 0.25, 0, kind="series")

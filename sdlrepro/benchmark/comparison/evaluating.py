@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from time import process_time
 from typing import Protocol
 
 import numpy as np
 
 from sdlrepro.benchmark.comparison.resampling import Draw, draw_split
 from sdlrepro.benchmark.comparison.results import Result
+from sdlrepro.benchmark.comparison.timing import cpu_clock
 from sdlrepro.data.dataset import Dataset
 
 
@@ -24,10 +24,11 @@ def evaluate(data: Dataset, draw: Draw, train: Callable[[Dataset], Trained]) -> 
     split = draw_split(data, draw)
     data = data.resplit(*split)
     X, y = data.X_test, data.y_test
-    began = process_time()
-    model = train(replace(data, X_test=X[:0], y_test=y[:0]))
-    fitted = process_time()
-    predicted = model.predict(X).astype(np.int64)
-    seconds = fitted - began, process_time() - fitted
+    with cpu_clock() as clock:
+        began = clock()
+        model = train(replace(data, X_test=X[:0], y_test=y[:0]))
+        fitted = clock()
+        predicted = model.predict(X).astype(np.int64)
+        seconds = fitted - began, clock() - fitted
     scores = model.scores(X) or (np.full((len(y), len(data.class_names)), np.nan), False)
     return Result(split.held_out, y, predicted, *scores, len(split.train), *seconds)
