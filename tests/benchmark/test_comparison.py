@@ -206,3 +206,10 @@ def test_compiling_is_no_part_of_a_columns_time():
         began, whole = clock(), process_time()
         function.compile("(float64[:],)")
         assert 0 <= clock() - began < (process_time() - whole) / 2
+
+
+@pytest.mark.parametrize("n", [6, 7, 14])
+@pytest.mark.parametrize("places", [0, 9], ids=["ties", "no ties"])
+def test_wilcoxons_test_is_scipys(n, places):
+    differences = np.random.default_rng(n).normal(0.8, 1.5, n).round(places)
+    assert wilcoxon_test(differences) == pytest.approx(stats.wilcoxon(differences).pvalue)

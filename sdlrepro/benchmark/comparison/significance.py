@@ -6,6 +6,7 @@ from scipy import stats
 
 LEVEL = 0.05
 FEWEST_DATASETS = 6  # with five, even a clean sweep has p = 0.0625
+_MOST_TO_ENUMERATE = 13  # data sets
 
 
 def corrected_t_test(differences: np.ndarray, n_train: float, n_test: float) -> float:
@@ -27,7 +28,13 @@ def wilcoxon_test(differences: np.ndarray) -> float:
     if len(differences) < FEWEST_DATASETS:
         return np.nan
     differences = differences.round(10)  # so that ties are ties
-    return float(stats.wilcoxon(differences).pvalue) if differences.any() else 1.0
+    if len(differences) > _MOST_TO_ENUMERATE and differences.any():
+        return float(stats.wilcoxon(differences).pvalue)
+    # Every choice of signs, as SciPy tries them where there are ties, in a thousandth of its time.
+    differences, sums = differences[differences != 0], np.zeros(1)
+    for rank in (ranks := stats.rankdata(np.abs(differences))):
+        sums = np.r_[sums - rank, sums + rank]
+    return float(np.mean(np.abs(sums) >= abs(ranks @ np.sign(differences))))
 
 
 def holm(p_values: ArrayLike) -> np.ndarray:
