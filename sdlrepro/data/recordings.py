@@ -27,7 +27,7 @@ _MAYBE_AXIS = re.compile(
     rf"(wave_? ?(length|number)s?|freq(uency)?|raman.shift|m/z|ppm|nm|cm-1){_UNIT}"
 )
 _COUNTER = re.compile(rf"|{ROW_NAMES}|{OLD_INDEX}|index|sample|step|frame")
-_TIME_UNIT = re.compile(r"[\[(]?([mnuµμ]?s|secs?|seconds?|min|h)[\])]?")
+_TIME_UNIT = re.compile(r"[\[(]?([mnuµμ]?s|secs?|seconds?|min|h|-)[\])]?")
 _CLOCK = re.compile(r"(?:.*[ T])?(\d\d?):(\d\d):(\d\d(?:\.\d+)?)")
 _DAY = 86400  # seconds
 _JUMP = 2.5  # usual steps; rounded times make shorter ones
@@ -101,7 +101,8 @@ def _without_units(sheet: Sheet) -> Sheet:
     """Loggers may put a row of units below the names. It is known by the time's."""
     firsts = map(meaning, sheet.cells[:TOP_ROWS, 0].tolist())
     for row, (name, unit) in enumerate(pairwise(firsts), start=1):
-        if _TIME_UNIT.fullmatch(unit) and (_TIME.fullmatch(name) or _MAYBE_TIME.fullmatch(name)):
+        is_time = _TIME.fullmatch(name) or _MAYBE_TIME.fullmatch(name)
+        if is_time and _TIME_UNIT.fullmatch(unit) and not any(map(is_number, sheet.cells[row])):
             return sheet.take(np.arange(len(sheet.cells)) != row)
     return sheet
 

@@ -109,7 +109,7 @@ def test_another_scale_is_refused_with_both_ranges(tmp_path, train, new, ranges,
 def test_a_dark_or_blank_sample_and_a_quiet_class_are_on_the_scale(tmp_path, caplog):
     reading = load_path(write(tmp_path, COUNTS, "u1.png"), 0.25, 0).reading
     found = read(write(tmp_path / "new", np.r_[COUNTS[:3], MASKS[:1]], "u1.png"), reading)
-    assert found[3].max() == pytest.approx(1 / 255) and "such as" in caplog.text
+    assert found[3].max() == pytest.approx(1 / 255) and "Do not trust" in caplog.text
     assert not read(write(tmp_path / "blank", 0 * COUNTS, "u1.png"), reading).any()
     X = SERIES * np.where(Y, 1, 1e-3)[:, None]
     reading = load_path(write(tmp_path, X, "f8.npz"), 0.25, 0).reading

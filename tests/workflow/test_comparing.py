@@ -161,7 +161,7 @@ def test_learning_curves_of_a_download_and_an_archive_run_in_one_submission(fres
         server.shutdown()
     fresh("--workflow-profile", "pbs", "--seconds-between-status-checks", "1")
     scores = csv(fresh, "scores")
-    assert scores["dataset"].unique().tolist() == ["one", "two", "three"] and len(scores) == 24
+    assert scores["dataset"].unique().tolist() == ["One", "Two", "three"] and len(scores) == 24
     assert (scores["n_train"] == 2 * scores["n_per_class"]).all() and scores["auc"].notna().all()
     assert (fresh.folder / "submitted").read_text() == "\n"
 
