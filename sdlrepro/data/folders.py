@@ -66,7 +66,7 @@ def sets_in(path: str | Path) -> list[Path]:
         stems = {
             e.stem.lower() for e in _entries(folder) if e.suffix.lower() in suffixes.COLLECTIONS
         }
-        return {f"{folder.name}_{side}".lower() for side in ("train", "test")} <= stems
+        return any(f"{folder.name}_{side}".lower() in stems for side in ("train", "test"))
 
     return list(filter(is_set, _subfolders(Path(path)))) if Path(path).is_dir() else []
 
@@ -176,7 +176,8 @@ def _classes(root: Path, family: Family, allow_empty: bool) -> dict[str, list[Pa
             found = _by_suffix(_entries(folder)) or "nothing"
             raise ValueError(f"{folder}: no samples. It holds {found}; {_KINDS_READ}")
     if not classes:
-        raise ValueError(f"{root}: no classes found; {_LAYOUT}, or `labels` in a file.")
+        others = "or both a training and a test file, or `labels` in a file"
+        raise ValueError(f"{root}: no classes found; {_LAYOUT}, {others}.")
     return classes
 
 

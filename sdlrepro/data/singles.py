@@ -14,7 +14,7 @@ from sdlrepro.data.layout import Kind, stack
 from sdlrepro.data.names import places_of
 from sdlrepro.data.parts import Part
 
-_RATE_TOLERANCE = 0.02  # times are rounded, and clocks drift
+_RATE_TOLERANCE = 0.02  # times are rounded, and clocks drift; a .wav states its rate
 
 
 class Single(NamedTuple):
@@ -60,7 +60,8 @@ def gathered(files: Sequence[Path], singles: Sequence[Single], source: Path | No
 
 
 def check_rate(file: object, rate: float | None, other: object, other_rate: float | None) -> None:
-    if rate and other_rate and not math.isclose(rate, other_rate, rel_tol=_RATE_TOLERANCE):
+    tolerance = 1e-3 if str(file).lower().endswith(".wav") else _RATE_TOLERANCE
+    if rate and other_rate and not math.isclose(rate, other_rate, rel_tol=tolerance):
         raise ValueError(
             f"{file} has a sample rate of {rate:g}, but {other} has {other_rate:g}. Resample it."
         )

@@ -38,6 +38,9 @@ def read_labelled(path: Path, options: ReadingOptions) -> list[Part]:
     # Whoever counts from 0 can mean only the first column by it, unless there are further numbers.
     place = None if label is None else _place(sheet, label, from_0=not (options.ignore or group))
     others = [*_naming(sheet), *(_place(sheet, name) for name in options.ignore)]
+    unclaimed = (name for n, name in enumerate(sheet.header or ()) if n not in (place, *others))
+    if options.groups is None:  # as in an .npz, this name needs no key
+        group = next((name for name in unclaimed if meaning(name) == "groups"), None)
     if group is not None:
         others.append(_place(sheet, group))
     places = _features(sheet, [place, *others], kind == "series")

@@ -15,7 +15,6 @@ from sdlrepro.data.layout import Layout
 from sdlrepro.data.names import places_of
 from sdlrepro.data.preprocessing import preprocess
 from sdlrepro.data.reading import Reading
-from sdlrepro.data.scale import extremes
 from sdlrepro.data.series import as_series, equalised
 from sdlrepro.estimators.fitted import Classifier
 from sdlrepro.estimators.labels import encode_known_labels
@@ -122,11 +121,10 @@ class WorkflowModel(Classifier, BaseEstimator):
             found = sides if sides and self.reading.is_image else rows.shape[1:]
             check_sides(found, self.input_shape_, "the model was trained on")
         rows = self.reading.in_unit(rows)
-        ends, names = extremes(rows), [f"X[{row}]" for row in range(len(rows))]
-        if (is_empty := np.isnan(ends[:, 0])).any():
+        ends, names = self.reading.extremes(rows), [f"X[{row}]" for row in range(len(rows))]
+        if (is_empty := np.isnan(ends[:, 0, 0])).any():
             raise ValueError(f"{names[is_empty.argmax()]} has no values.")
-        if self.reading.scale:
-            self.reading.scale.check("X", ends, names, rows.size)
+        self.reading.check_scales("X", ends, names, rows.size)
         return rows
 
     def _inputs(self, X: Any) -> np.ndarray:
@@ -143,11 +141,11 @@ class WorkflowModel(Classifier, BaseEstimator):
         length = reading.n_features // reading.n_channels
         if window is None:
             window = voter._model.extractor.shape.width if hasattr(voter, "scan") else length
-        if reading.scale and len(series):  # by stretches, so that one spike does not condemn all
+        if len(series):  # by stretches, so that one spike does not condemn all
             starts = np.arange(0, len(series), length)
-            ends = extremes(np.hstack([end.reduceat(series, starts) for end in (np.fmin, np.fmax)]))
+            rows = np.hstack([end.reduceat(series, starts) for end in (np.fmin, np.fmax)])
             names = [f"the steps from {start}" for start in starts.tolist()]
-            reading.scale.check("the recording", ends, names, series.size)
+            reading.check_scales("the recording", reading.extremes(rows), names, series.size)
 
         def probabilities_of(windows: np.ndarray) -> np.ndarray:
             rows = windows.reshape(len(windows), -1)

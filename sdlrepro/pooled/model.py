@@ -8,6 +8,8 @@ from sdlrepro.pooled.familiarity import Familiar
 from sdlrepro.pooled.features import Extractor
 from sdlrepro.pooled.head import Head
 
+_FRAGMENT = 1 / 4  # of the usual length; the features of less are too noisy to be sure of
+
 
 class PooledModel(NamedTuple):
     """Its methods take the inputs (n, height, width, channels) of one block."""
@@ -36,4 +38,6 @@ class PooledModel(NamedTuple):
 
     def gains(self, inputs: np.ndarray) -> np.ndarray:
         """(n,): what turns each sample's scores into logits."""
-        return self.sharpness * self.familiar.trust(self.extractor.units.standardise(inputs))
+        trust = self.familiar.trust(self.extractor.units.standardise(inputs))
+        length = inputs.shape[2] / self.extractor.shape.width
+        return self.sharpness * trust * min(length / _FRAGMENT, 1) ** 2

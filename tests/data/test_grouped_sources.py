@@ -107,10 +107,10 @@ def test_built_in_sets_say_whether_their_split_is_published():
 
 
 def test_the_sets_in_a_folder_of_the_archive(tmp_path):
-    for name in ("A/A_TRAIN.tsv", "A/A_TEST.tsv", "B/B_TRAIN.ts", "B/B_TEST.ts", "C/x_train.csv"):
+    for name in ("A/A_TRAIN.tsv", "A/A_TEST.tsv", "B/B_TRAIN.ts", "C/x_train.csv"):
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).touch()
-    assert sets_in(tmp_path) == [tmp_path / "A", tmp_path / "B"]
+    assert sets_in(tmp_path) == [tmp_path / "A", tmp_path / "B"]  # half a set is not passed over
     assert sets_in(tmp_path / "A") == sets_in(tmp_path / "absent") == []
 
 

@@ -171,7 +171,7 @@ def test_one_spike_does_not_condemn_a_recording(path, caplog):
     recording = X.ravel().copy()
     recording[70] = 9.97e36
     assert np.sum(load(path).scan(recording, 32)["label"] == Y) >= 39
-    assert "such as the steps from 64" in caplog.text
+    assert "label of the steps from 64" in caplog.text
     with pytest.raises(ValueError, match="but the training samples from"):
         load(path).scan(X.ravel() * 255, 32)
 
@@ -215,3 +215,16 @@ def test_a_saved_model_of_series_reads_files(tmp_path, classify):
     pd.DataFrame(X).add_prefix("t").to_csv(tmp_path / "ids.csv", index_label="id")
     with pytest.raises(SystemExit, match="has 33 columns, but the model takes 32"):
         classify(tmp_path / "m.npz", tmp_path / "ids.csv")
+
+
+def test_one_channel_in_another_unit_is_refused_in_python_too(tmp_path):
+    series = np.dstack([1e4 * X, X])
+    np.savez(tmp_path / "two.npz", X=series, y=Y)
+    data = load_path(tmp_path / "two.npz", 0.25, 0)
+    voter = ShiftInvariantClassifier(12, random_state=0)
+    model = WorkflowModel([voter.fit(data.X_train.reshape(-1, 32, 2), data.y_train)], data.reading)
+    assert model.score(series, Y) == 1
+    with pytest.raises(ValueError, match="X, channel 1: the values run"):
+        model.predict(series * [1, 1000])
+    with pytest.raises(ValueError, match="the recording, channel 1: the values run"):
+        model.scan(np.vstack(series) * [1, 1000], 32)

@@ -240,3 +240,10 @@ def test_a_training_and_a_test_table_are_matched_by_their_names(tmp_path):
     frame[5:].assign(more=1).to_csv(tmp_path / "test.csv", index=False)
     with pytest.raises(ValueError, match=r"test\.csv has more columns"):
         load_path(tmp_path, 0.25, 0, label="kind")
+
+
+def test_a_column_named_groups_needs_no_key(read):
+    text = SPECTRA.assign(kind=KINDS, Groups=np.arange(8) // 2).to_csv(index=False)
+    found, told = read(text), read(text, groups="Groups")
+    assert found.X_train.shape[1] == 10 and everything(found) == everything(told)
+    assert found.inputs.tolist() == told.inputs.tolist()

@@ -170,3 +170,9 @@ def test_the_channels_of_data_frames_are_found_by_name(tmp_path, capsys):
     swapped[0].to_csv(tmp_path / "new.csv", index=False)
     predict([str(tmp_path / "model.npz"), str(tmp_path / "new.csv")])
     assert capsys.readouterr().out.endswith(f",knock,{expected[0, 1]:.4f}\n")
+
+
+def test_a_fragment_gets_no_confidence(model):
+    X, _, _ = recordings([160] * 10, [False] * 10, 5)
+    assert model.predict_proba([x[:5] for x in X]).max() < 0.6
+    assert model.predict_proba(X).max() > 0.9

@@ -38,11 +38,7 @@ def prediction_rows(data: Dataset, first: Draw, results: Results) -> Rows:
                 name,
                 names[true],
                 names[predicted],
-                # A negative number with an exponent would be quoted like a formula.
-                *(
-                    np.format_float_positional(x, trim="0") if x < 0 else x
-                    for x in scores[: len(shown)]
-                ),
+                *scores[: len(shown)],
             ]
 
 
