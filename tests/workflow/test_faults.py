@@ -15,7 +15,8 @@ import numpy as np
 def results_of(run):
     """When each job's output was written."""
     results = run.folder / "results"
-    files = [path for path in results.rglob("[!.]*.*") if not {"logs", "origins"} & set(path.parts)]
+    others = {"logs", "origins", "superseded"}
+    files = [path for path in results.rglob("[!.]*.*") if not others & set(path.parts)]
     return {path: path.stat().st_mtime_ns for path in files}
 
 

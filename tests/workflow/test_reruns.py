@@ -147,6 +147,7 @@ def test_a_new_column_trains_only_itself(rerun):
 
 
 def test_a_new_built_in_data_set_is_one_entry_and_its_reader(rerun, installed):
+    rerun.configs.insert(0, "config/own-data.yaml")  # or a built-in set would widen the search
     # A built-in set that is already there must not be read again.
     rerun.configure(seed=1, datasets=["tiny", "digits"], figure3={"probe_dataset": "tiny"})
     rerun("results/data/digits.npz")

@@ -185,7 +185,7 @@ def test_own_data_give_the_whole_table_in_few_jobs_and_nothing_else(fresh, budge
 def test_names_stay_text_in_the_report(fresh):
     source, column = "a</script><b>x</b> {1} {column}", "<!--<script>{folder}"
     fresh.configure(
-        output="out<i>",
+        output="out<i x>",
         sources={source: {"path": "tiny.npz"}},
         datasets=[source],
         classifiers={column: {"estimator": "sklearn.naive_bayes.GaussianNB"}},
@@ -195,7 +195,7 @@ def test_names_stay_text_in_the_report(fresh):
     fresh("table1")
     fresh("table1", "--report", "report.html")
     page = (fresh.folder / "report.html").read_text(encoding="utf-8")
-    assert not any(markup in page for markup in ("<b>x", "<!--<script>{", "out<i>"))
+    assert not any(markup in page for markup in ("<b>x", "<!--<script>{", "out<i x>"))
     results, categories = (
         json.loads(re.search(rf"var {name} = (\{{.*);", page)[1].replace(r"\u2060", ""))
         for name in ("results", "categories")

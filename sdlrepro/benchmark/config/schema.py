@@ -96,7 +96,10 @@ Name = Annotated[
     ),
 ]
 FilePath = Annotated[
-    str, text("a path without { or }", r"[^{}\x00-\x1f]+"), AfterValidator(_at_home)
+    str,
+    # Snakemake would fill in both kinds of brackets.
+    text("a path without {, } or <word>", r"(?!.*<[a-z][a-z0-9_]*>)[^{}\x00-\x1f]+"),
+    AfterValidator(_at_home),
 ]
 DottedName = Annotated[
     str, text("a dotted name such as sklearn.svm.SVC or my_method.MyClassifier", r"\w+(\.\w+)+")

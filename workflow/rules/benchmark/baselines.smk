@@ -1,5 +1,7 @@
 # Table 1's other columns, the config's `classifiers`: k-NN, the Gaussian SVM, and users' own.
 
+SAVING = ["sdlrepro.estimators.storage.save", "sdlrepro.estimators.workflow_model.WorkflowModel"]
+
 
 rule tune_baseline:
     input:
@@ -39,7 +41,7 @@ rule score_baseline:
     params:
         label=lambda w: cell(w).label,
         classifier=lambda w: cell(w).classifier,
-        code=lambda w: [cell(w).classifier.estimator],
+        code=lambda w: [cell(w).classifier.estimator, *SAVING * cell(w).column.is_ours],
         max_train=lambda w: cell(w).max_train,
         seed=lambda w: cell(w).fit_seed,
     script:
