@@ -39,6 +39,7 @@ def blocks(page, language):
         "docs/rivals.md",
     ],
 )
+@pytest.mark.slow
 def test_python_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     matplotlib.use("agg")

@@ -117,6 +117,7 @@ def test_calibration_of_a_known_case():
     assert loss == pytest.approx(-0.7 * np.log(0.9) - 0.3 * np.log(0.1))
 
 
+@pytest.mark.slow
 def test_texture_choices_ignore_the_test_labels():
     small = {"textures": {"n_components": 8, "max_passes": 5}}
     config = read_config(Path(__file__).parents[2] / "config", [], small)

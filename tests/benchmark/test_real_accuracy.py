@@ -22,6 +22,7 @@ def fetched(name, checksums, folder):
     return folder
 
 
+@pytest.mark.slow
 def test_sdl_d_beats_rec_on_usps(tmp_path):
     data = load_usps(fetched("usps", SOURCES["usps"].checksums, tmp_path))
     X, y = data.X_train, data.y_train

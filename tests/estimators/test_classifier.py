@@ -77,6 +77,7 @@ def test_discrimination_beats_reconstruction(digits):
     assert 1 - sdl.score(X_test, y_test) < 0.7 * (1 - rec.score(X_test, y_test))
 
 
+@pytest.mark.slow
 def test_figure_2_learns_from_its_random_start_and_rescales(digits):
     X, y, X_test, y_test = digits
     model = small(solver="batch", init="random", rescale=True, lambda0=1, mu=(0, 0.5, 0.9))

@@ -75,6 +75,7 @@ def test_no_result_depends_on_memory_that_was_never_written():
 
 
 @pytest.mark.parametrize("shape", [Shape(1, 40, 2), Shape(9, 11, 1)])
+@pytest.mark.slow
 def test_the_gradient_of_the_loss_agrees_with_finite_differences(shape, monkeypatch):
     # In float64 throughout, a step can be short enough to leave every support as it is.
     monkeypatch.setattr(Units, "standardise", lambda _, inputs: inputs)

@@ -79,6 +79,7 @@ def test_channels_may_come_first():
 
 
 @pytest.mark.parametrize("supervised", [False, True])
+@pytest.mark.slow
 def test_series_may_have_any_length_and_padding_changes_nothing(supervised, tmp_path):
     lengths = np.random.default_rng(0).integers(40, 120, 60)
     X, y, _ = recordings(lengths, np.arange(60) % 2, 0)

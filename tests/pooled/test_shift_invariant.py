@@ -37,11 +37,13 @@ def planted(shape, n, seed, places=(0, 1), n_classes=3):
         "check_sample_weight_equivalence_on_dense_data": "the folds are random"
     },
 )
+@pytest.mark.slow
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
 
 
 @pytest.mark.parametrize("shape", [(120,), (18, 25), (20, 16, 3), (1, 90, 2), (90, 1, 2)])
+@pytest.mark.slow
 def test_patterns_are_found_where_none_was_in_training(shape, tmp_path):
     (X, y, _), (X_test, y_test, middles) = (
         planted(shape, 30, 1, (0, 0.3)),
@@ -89,6 +91,7 @@ def test_a_channels_level_alone_can_be_the_class():
     assert small().fit(X[:30], y[:30]).score(X[30:], y[30:]) == 1
 
 
+@pytest.mark.slow
 def test_supervision_moves_the_atoms_and_helps_a_small_dictionary():
     digits = load_digits()
     X, y, losses, atoms = digits.images, digits.target, {}, {}
@@ -114,6 +117,7 @@ def colour():
 @pytest.mark.parametrize(
     ("unit", "zero"), [(1e-200, 0), (1e200, 0), (1 / 255, -3), ([1, 1e3, 1e-3], 0)]
 )
+@pytest.mark.slow
 def test_the_unit_does_not_matter(colour, unit, zero):
     X, y, model = colour
     X_other = X * np.array(unit, float) + zero

@@ -67,6 +67,7 @@ def test_an_unreadable_config_gets_one_line(content, cause):
         workflow._command(["--configfile", "mine.yaml"])
 
 
+@pytest.mark.slow
 def test_repeated_options_are_merged():
     Path("seed.yaml").write_text("grid: {n_components: [4, 5, 6]}")
     arguments = ["--configfile=config/quick.yaml", "--configfile", "seed.yaml", "-n", "-q", "rules"]
@@ -79,6 +80,7 @@ def test_repeated_options_are_merged():
     assert demo[-3:] == ["--configfile", str(ROOT / "config/demo.yaml"), "seed.yaml"]
 
 
+@pytest.mark.slow
 def test_plain_snakemake_refuses_what_it_would_drop():
     snakemake = [sys.executable, "-m", "snakemake", "-n", "-s", ROOT / "Snakefile"]
     done = subprocess.run(

@@ -109,6 +109,7 @@ def variant(entry):
         (column(FOREST + ", options: {n_jobs: 1}, search: {n_jobs: [2]}"), "is searched too"),
         ("classifiers: {REC L: {" + FOREST + "}}", "share the file name 'rec-l'"),
         ("classifiers: {K-nn: {" + FOREST + "}}", "share the file name 'k-nn'"),
+        ("output: <results>", "a path without"),
     ],
 )
 def test_a_bad_config_is_explained(read, content, message):
