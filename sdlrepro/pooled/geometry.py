@@ -85,7 +85,7 @@ class Grid:
         self.rows, self.columns = axes[0][rows[kept]], axes[1][columns[kept]]  # of the centres
         reaches = [(taps - 1) * scale.spacing for taps in scale.taps]
         self._margins = [reach // 2 for reach in reaches]
-        self._padded = self.sides[0] + reaches[0], _round_up(width + reaches[1], scale.spacing)
+        self._padded = self.sides[0] + reaches[0], round_up(width + reaches[1], scale.spacing)
         self._windows: dict[tuple[int, ...], np.ndarray] = {}
 
     def __len__(self) -> int:
@@ -129,7 +129,7 @@ class Grid:
                 across = _bells(self.columns, self.sides[1], count)
                 parts.append((down[:, :, None] * across[:, None]).reshape(len(self), -1))
             weights = np.hstack(parts)
-            windows = np.zeros((len(self), _round_up(weights.shape[1], LANES)), np.float32)
+            windows = np.zeros((len(self), round_up(weights.shape[1], LANES)), np.float32)
             windows[:, : weights.shape[1]] = weights / weights.sum(axis=0)
             self._windows[counts] = windows
         return self._windows[counts]
@@ -147,7 +147,7 @@ class Grid:
         return starts, starts + self.scale.taps[1] * self.scale.spacing
 
 
-def _round_up(number: int, multiple: int) -> int:
+def round_up(number: int, multiple: int) -> int:
     return -(-number // multiple) * multiple
 
 

@@ -25,6 +25,7 @@ from sdlrepro.coding.support import add_scaled, dot
 from sdlrepro.coding.workspace import aligned_rows
 from sdlrepro.pooled.cutting import Cutter, Patching, cut, measure, new_cutter
 from sdlrepro.pooled.encoder import GROUP, Group, code_group, new_group
+from sdlrepro.pooled.geometry import round_up
 
 # The rows of `Sums.by_atom`. A patch has the code α, the norm r before it was normalised, and the
 # push p = max(Dᵀx − κ/2, 0), which is what each atom's code would be if it had no rivals.
@@ -262,7 +263,7 @@ def sum_codes(job: Job, detailed: bool) -> Sums:
     (n, n_patches), n_channels, real = job.known.shape, len(job.patching.runs), job.samples.dtype
     sums = Sums(
         np.zeros((n, len(job.atoms) + 2 * n_channels, job.windows.shape[1]), real),
-        np.zeros((n, N_STATISTICS * detailed, whole_vectors(len(job.atoms))), real),
+        np.zeros((n, N_STATISTICS * detailed, round_up(len(job.atoms), LANES)), real),
         np.zeros((n, (n_channels + 1) * detailed, n_patches), real),
     )
     _run(job, sums, sums.by_atom, np.zeros((n, 0, 0), real))
@@ -282,16 +283,12 @@ def trace_back(job: Job, sums: Sums, slopes: Sums, by_atom: bool) -> tuple[np.nd
     return trace.by_patches[:, : job.atoms.shape[1]] - symmetric @ job.atoms, shares
 
 
-def whole_vectors(length: int) -> int:
-    return -(-length // LANES) * LANES
-
-
 def _run(job: Job, sums: Sums, peaks: np.ndarray, shares: np.ndarray) -> _Trace:
     real, (n_atoms, n_features) = job.samples.dtype, job.atoms.shape
     # Any other layout, or an array that is read-only, would be compiled anew.
     atoms, windows = (np.require(part, real, ["C", "W"]) for part in (job.atoms, job.windows))
     known, kappa, floor = np.ascontiguousarray(job.known), float(job.kappa), float(job.floor)
-    by_patches = np.zeros((n_atoms, whole_vectors(n_features)), real)
+    by_patches = np.zeros((n_atoms, round_up(n_features, LANES)), real)
     trace = _Trace(peaks.copy(), shares, by_patches, np.zeros((n_atoms, n_atoms), real))
     typed = Job(job.samples, job.patching, known, windows, atoms, kappa, floor)
     _visit(atoms @ atoms.T, typed, sums, trace)

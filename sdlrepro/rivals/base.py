@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from pydantic.dataclasses import dataclass
 from scipy.special import softmax
+from sklearn.utils import gen_batches
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from sdlrepro._base.masks import refuse_masked
@@ -24,7 +25,7 @@ from sdlrepro.learning.voting import Ballot, single_vote
 
 Scorer = Callable[[np.ndarray], np.ndarray]  # unit signals -> (n_samples, n_classes); largest wins
 
-_BLOCK_ROWS = 256
+BLOCK_ROWS = 256
 _LEAST_SPREAD = 1e-5  # the coders work with products, in which it is squared
 _NO_SPREAD = 1e-15  # the signals are equal but for rounding
 _LEAST_COST = 1e-14  # of a unit signal; what is below it is rounding
@@ -93,8 +94,8 @@ class Rival(Classifier, Estimator):
             return scorer(preprocess(X[rows], how, np.float64))
 
         with one_blas_thread():
-            scorer = self._scorer()
-            return np.concatenate(list(in_threads(of_block, blocks(len(X)), self.n_jobs)))
+            scorer, blocks = self._scorer(), gen_batches(len(X), BLOCK_ROWS)
+            return np.concatenate(list(in_threads(of_block, blocks, self.n_jobs)))
 
     def _voice(self, X: ArrayLike) -> tuple[Ballot, np.ndarray]:
         """This model's part in a vote, and its probabilities."""
@@ -120,10 +121,6 @@ def _refuse_lost_on_offset(X: np.ndarray) -> None:
             f"At unit norm, the samples differ by only {spread:.1g}, which the coder cannot "
             "resolve. If they lie on a large offset, subtract it."
         )
-
-
-def blocks(n_samples: int) -> list[slice]:
-    return [slice(first, first + _BLOCK_ROWS) for first in range(0, n_samples, _BLOCK_ROWS)]
 
 
 def by_class(numbers: np.ndarray) -> list[slice]:

@@ -6,6 +6,7 @@ from typing import Any, Literal
 import numpy as np
 from pydantic.dataclasses import dataclass
 from sklearn.metrics import euclidean_distances
+from sklearn.utils import gen_batches
 
 from sdlrepro._base.threads import in_threads
 from sdlrepro._base.values import Count, NotNegative, Positive
@@ -13,10 +14,10 @@ from sdlrepro.coding.solvers import lasso_codes, solve_lasso
 from sdlrepro.estimators.stored import Stored
 from sdlrepro.learning.dictionary import learn_dictionary, update_by_blocks
 from sdlrepro.rivals.base import (
+    BLOCK_ROWS,
     Arguments,
     Rival,
     Scorer,
-    blocks,
     by_class,
     class_residuals,
     given_or,
@@ -160,7 +161,7 @@ class FDDLClassifier(Rival):
             correlations += lambda2 * (anchors[y[rows]] + codes[rows])
             codes[rows] = solve_lasso(gram, correlations, self.kappa_, codes[rows]).codes[:, 0]
 
-        list(in_threads(improve, blocks(len(X)), self.n_jobs))
+        list(in_threads(improve, gen_batches(len(X), BLOCK_ROWS), self.n_jobs))
 
     def _improve_atoms(self, X: np.ndarray, y: np.ndarray, codes: np.ndarray) -> float:
         """Update each atom in turn, and return the three squared errors of J."""

@@ -3,6 +3,7 @@
 import numpy as np
 from pydantic.dataclasses import dataclass
 from scipy import linalg, sparse
+from sklearn.utils import gen_batches
 
 from sdlrepro._base.threads import in_threads
 from sdlrepro._base.values import Count, NotNegative, Positive
@@ -12,10 +13,10 @@ from sdlrepro.estimators.stored import Stored
 from sdlrepro.learning.dictionary import sample_atoms
 from sdlrepro.learning.ksvd import update_by_ksvd
 from sdlrepro.rivals.base import (
+    BLOCK_ROWS,
     Arguments,
     Rival,
     Scorer,
-    blocks,
     by_class,
     given_or,
     share_out_atoms,
@@ -152,7 +153,7 @@ class LCKSVDClassifier(Rival):
 
     def _code(self, atoms: np.ndarray, X: np.ndarray) -> sparse.csr_array:
         code = Pursuit(atoms, self.n_nonzero_coefs).code
-        parts = in_threads(code, (X[rows] for rows in blocks(len(X))), self.n_jobs)
+        parts = in_threads(code, (X[rows] for rows in gen_batches(len(X), BLOCK_ROWS)), self.n_jobs)
         return sparse.vstack(list(parts), "csr")
 
     def _scorer(self) -> Scorer:

@@ -6,6 +6,7 @@ then join the atoms in use, until none does.
 
 import numpy as np
 from scipy import sparse
+from sklearn.utils import gen_batches
 
 from sdlrepro.coding.solvers import solve_lasso
 
@@ -17,7 +18,7 @@ _BLOCK_VALUES = 2**23
 def code_by_working_sets(X: np.ndarray, atoms: np.ndarray, kappa: float) -> sparse.csc_array:
     """The codes (n_samples, k) of Eq. (1), for signals X and atoms (k, n_features)."""
     size = max(_BLOCK_VALUES // len(atoms), 1)
-    parts = [_code(X[first : first + size], atoms, kappa) for first in range(0, len(X), size)]
+    parts = [_code(X[rows], atoms, kappa) for rows in gen_batches(len(X), size)]
     return sparse.vstack(parts, "csc")
 
 
