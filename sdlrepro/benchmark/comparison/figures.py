@@ -84,7 +84,7 @@ def against_time(stem: str, comparison: Comparison) -> None:
                 )
             ax.set(xscale="log", xlabel=f"mean CPU seconds to {what}")
             low, high = ax.get_xlim()
-            ax.xaxis.set_major_locator(LogLocator(subs=(1,) if high > 30 * low else (1, 2, 5)))
+            ax.xaxis.set_major_locator(LogLocator(subs=(1,) if high > 300 * low else (1, 3)))
             ax.xaxis.set_major_formatter("{x:g}")
             ax.minorticks_off()
             ax.margins(0.15)
