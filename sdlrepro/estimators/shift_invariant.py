@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -31,10 +32,10 @@ from sdlrepro.estimators.shapes import (
     series_layout,
 )
 from sdlrepro.estimators.stored import Arrays, Stored
-from sdlrepro.estimators.weights import class_weights, combined_weights, sample_weights
+from sdlrepro.estimators.weights import sample_weights, weigh_by_class
 from sdlrepro.learning.task import Samples
 from sdlrepro.learning.voting import Ballot, single_vote
-from sdlrepro.pooled import reasons
+from sdlrepro.pooled import few_labels, reasons
 from sdlrepro.pooled.calibration import Labels
 from sdlrepro.pooled.features import blocks_of
 from sdlrepro.pooled.geometry import Shape
@@ -85,6 +86,9 @@ class ShiftInvariantClassifier(
     max_iter : int or None
         Steps of supervision, of 32 samples each. None means 10 passes over the samples that
         validation leaves in doubt, but at most 1,000 steps.
+    semi_supervised : bool
+        Treat the label −1 as "unlabelled". Such samples help to learn the atoms, and are trained on
+        with guessed labels, unless held-out true labels speak against that. See docs/few-labels.md.
     input_shape : tuple of int or None
         The shape of a sample, if X has flat rows. (1, length, channels) is always a series.
     class_weight : "balanced", dict or None
@@ -145,6 +149,7 @@ class ShiftInvariantClassifier(
         kappa: float = PooledSettings.kappa,
         supervised: bool | None = None,
         max_iter: int | None = None,
+        semi_supervised: bool = False,
         input_shape: Sequence[int] | None = None,
         class_weight: str | Mapping[Any, float] | None = None,
         random_state: int | np.random.RandomState | None = None,
@@ -158,6 +163,7 @@ class ShiftInvariantClassifier(
         self.kappa = kappa
         self.supervised = supervised
         self.max_iter = max_iter
+        self.semi_supervised = semi_supervised
         self.input_shape = input_shape
         self.class_weight = class_weight
         self.random_state = random_state
@@ -183,7 +189,10 @@ class ShiftInvariantClassifier(
             trainer = Trainer(
                 *samples, settings, running.draw_seed(), running.n_jobs, running.verbose > 0
             )
-            draft._model, draft.loss_curve_, draft._merits = trainer.train()
+            weigh = partial(weigh_by_class, self.class_weight, draft.classes_)
+            has_unlabelled = trainer.labels.y.min() < 0
+            trained = few_labels.train(trainer, weigh) if has_unlabelled else trainer.train()
+            draft._model, draft.loss_curve_, draft._merits = trained
             draft.n_iter_ = len(draft.loss_curve_) + 1
         return self
 
@@ -340,14 +349,13 @@ class ShiftInvariantClassifier(
                 part[weights > 0] for part in (inputs, y, weights, groups)
             )
         self.lengths_vary_ = self.kind_ == "series" and _has_padding(inputs)
-        self.classes_, codes = encode_labels(y, semi_supervised=False)
+        self.classes_, codes = encode_labels(y, self.semi_supervised)
         if (n_classes := len(self.classes_)) > MAX_CLASSES:
             raise ValueError(f"y has {n_classes:,} classes; the limit is {MAX_CLASSES:,}.")
         self._remember_input(X, inputs, codes)
-        by_class = class_weights(self.class_weight, self.classes_, np.bincount(codes, weights))
-        return without_copies(
-            Samples(inputs, codes, combined_weights(weights, by_class, codes)), groups
-        )
+        if codes.min() >= 0:  # or else the classes are weighed once the missing labels are guessed
+            weights = weigh_by_class(self.class_weight, self.classes_, weights, codes)
+        return without_copies(Samples(inputs, codes, weights), groups)
 
     def _inputs(self, X: Any) -> np.ndarray:
         check_is_fitted(self)

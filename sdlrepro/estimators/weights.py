@@ -33,6 +33,14 @@ def combined_weights(weights: np.ndarray, by_class: np.ndarray, y: np.ndarray) -
     return combined / combined[y >= 0].mean()
 
 
+def weigh_by_class(
+    class_weight: Any, classes: np.ndarray, weights: np.ndarray, y: np.ndarray
+) -> np.ndarray:
+    """`combined_weights` for samples that all have a label."""
+    by_class = class_weights(class_weight, classes, np.bincount(y, weights))
+    return combined_weights(weights, by_class, y)
+
+
 def class_weights(class_weight: Any, classes: np.ndarray, totals: np.ndarray) -> np.ndarray:
     """(n_classes,), for classes whose samples weigh `totals` together."""
     if isinstance(class_weight, str) and class_weight == "balanced":

@@ -30,6 +30,7 @@ class PooledSettings:
     kappa: Annotated[float, number("a number between 0 and 2", lambda x: 0 < x < 2)] = 0.3
     supervised: Flag | None = None
     max_iter: Count | None = None
+    semi_supervised: Flag = False
 
 
 class Slot(NamedTuple):

@@ -1,6 +1,6 @@
 """Training the shift-invariant model: dictionaries, poolings, supervision, and the head."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
@@ -13,7 +13,7 @@ from sdlrepro._base.threads import in_threads, one_blas_thread
 from sdlrepro.data.groups import join_groups
 from sdlrepro.data.splits import group_copies, stratified_order
 from sdlrepro.learning.task import Samples
-from sdlrepro.pooled.calibration import Labels
+from sdlrepro.pooled.calibration import Calibration, Labels
 from sdlrepro.pooled.dictionaries import Dictionary, learn_dictionary
 from sdlrepro.pooled.familiarity import Familiar, describe, find_familiar
 from sdlrepro.pooled.features import Extractor, Features, blocks_of, prepare
@@ -32,12 +32,15 @@ _FEWEST_FOR_DICTIONARIES = 16  # inputs
 _SAMPLES_FOR_WINDOWS = 2000
 _NEAR_TIE = 1.2
 
+# The model, the loss at each step of supervision, and `reasons.atom_merits`.
+Trained = tuple[PooledModel, np.ndarray, np.ndarray]
+
 
 def without_copies(samples: Samples, groups: np.ndarray) -> tuple[np.ndarray, Labels]:
     """One of each sample, with the weight of its copies. Groups that share one are joined."""
     (inputs, y, weights), n_classes = samples, int(samples.y.max()) + 1
     copies = group_copies(inputs)
-    keys, groups = copies * n_classes + y, join_groups(copies, groups)
+    keys, groups = copies * (n_classes + 1) + y, join_groups(copies, groups)  # y may be −1
     _, firsts, places = np.unique(keys, return_index=True, return_inverse=True)
     if len(firsts) < len(y):
         inputs, y, groups = (part[firsts] for part in (inputs, y, groups))
@@ -54,22 +57,27 @@ class Trainer:
     n_jobs: int | None
     verbose: bool
 
-    def train(self) -> tuple[PooledModel, np.ndarray, np.ndarray]:
-        """The model, the loss at each step of supervision, and `reasons.atom_merits`."""
+    def train(self) -> Trained:
+        return self.train_from(self.learn_dictionaries())
+
+    def train_from(
+        self, extractor: Extractor, calibrate: Callable[[HeadFitter], Calibration] | None = None
+    ) -> Trained:
+        """All that needs labels. `calibrate` replaces the fitter's own calibration."""
         with one_blas_thread():
-            extractor, losses = self._learn_dictionaries(), []
+            losses = []
             if self._plan.chooses_windows:
                 extractor = self._choose_windows(extractor)
             # Supervision shows the atoms every label, so all validation comes before it.
             kind = RidgeFitter if extractor.shape.is_series else SvmFitter
-            with self._features(extractor, self.inputs) as features:
+            with self.coding(extractor, self.inputs) as features:
                 fitter: HeadFitter = kind(features, self.labels, self.seed)
             if self._plan.supervised:
                 losses = self._supervise(extractor, fitter)
-                with self._features(extractor, self.inputs) as features:
+                with self.coding(extractor, self.inputs) as features:
                     fitter.renew(features)
-            head, (sharpness, offsets, _) = fitter.head(), fitter.calibration
-            head = Head(*(part.astype(np.float64) for part in head))
+            sharpness, offsets, _ = calibrate(fitter) if calibrate else fitter.calibration
+            head = Head(*(part.astype(np.float64) for part in fitter.head()))
             head = head._replace(bias=head.bias + offsets / sharpness)
             model = PooledModel(extractor, head, sharpness, self._find_familiar(extractor.units))
             return model, np.array(losses), atom_merits(model, fitter.class_means)
@@ -78,7 +86,8 @@ class Trainer:
     def _plan(self) -> Plan:
         return make_plan(self.inputs, self.settings)
 
-    def _learn_dictionaries(self) -> Extractor:
+    def learn_dictionaries(self) -> Extractor:
+        """It looks at no label, so some may be −1."""
         plan, order = self._plan, self._generator(0).permutation(len(self.inputs))
         units, shape = measure_units(self.inputs, order), Shape(*self.inputs.shape[1:])
         rows = order[: max(_VALUES_FOR_DICTIONARIES // shape.n_values, _FEWEST_FOR_DICTIONARIES)]
@@ -104,7 +113,7 @@ class Trainer:
         @cache
         def tried(count: int) -> tuple[float, np.ndarray]:
             """The loss, and the samples that are mistaken."""
-            with self._features(with_windows(count), inputs) as features:
+            with self.coding(with_windows(count), inputs) as features:
                 fitter = SvmFitter(features, labels, self.seed)
             is_wrong = (fitter.scores.argmax(axis=1) != labels.y) & (fitter.folds >= 0)
             return fitter.calibration.loss, is_wrong
@@ -134,7 +143,7 @@ class Trainer:
         return find_familiar(described, self.labels.y)
 
     @contextmanager
-    def _features(self, extractor: Extractor, inputs: np.ndarray) -> Iterator[Features]:
+    def coding(self, extractor: Extractor, inputs: np.ndarray) -> Iterator[Features]:
         with self._bar(None, "coding", len(inputs)) as bar:
             yield Features(extractor, inputs, self.n_jobs, bar.update)
 
