@@ -19,4 +19,5 @@ def train(trainer: Trainer, weigh: Weigh) -> Trained:
     labels = trainer.labels.take(rows)
     labels = labels._replace(weights=weigh(labels.weights, labels.y))
     labelled = replace(trainer, inputs=trainer.inputs[rows], labels=labels)
-    return labelled.train_from(trainer.learn_dictionaries())
+    extractor, fitter = labelled.validate(trainer.learn_dictionaries())
+    return labelled.finish(extractor, fitter, fitter.calibration)

@@ -1,6 +1,6 @@
 """Training the shift-invariant model: dictionaries, poolings, supervision, and the head."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
@@ -50,6 +50,8 @@ def without_copies(samples: Samples, groups: np.ndarray) -> tuple[np.ndarray, La
 
 @dataclass(frozen=True)
 class Trainer:
+    """`few_labels` calls the stages of `train` apart, and guesses labels between them."""
+
     inputs: np.ndarray  # (n, height, width, channels)
     labels: Labels
     settings: PooledSettings
@@ -58,25 +60,25 @@ class Trainer:
     verbose: bool
 
     def train(self) -> Trained:
-        return self.train_from(self.learn_dictionaries())
+        extractor, fitter = self.validate(self.learn_dictionaries())
+        return self.finish(extractor, fitter, fitter.calibration)
 
-    def train_from(
-        self, extractor: Extractor, calibrate: Callable[[HeadFitter], Calibration] | None = None
-    ) -> Trained:
-        """All that needs labels. `calibrate` replaces the fitter's own calibration."""
+    def validate(self, extractor: Extractor) -> tuple[Extractor, HeadFitter]:
+        """Supervision shows the atoms every label, so all validation comes before it."""
         with one_blas_thread():
-            losses = []
             if self._plan.chooses_windows:
                 extractor = self._choose_windows(extractor)
-            # Supervision shows the atoms every label, so all validation comes before it.
             kind = RidgeFitter if extractor.shape.is_series else SvmFitter
             with self.coding(extractor, self.inputs) as features:
-                fitter: HeadFitter = kind(features, self.labels, self.seed)
+                return extractor, kind(features, self.labels, self.seed)
+
+    def finish(self, extractor: Extractor, fitter: HeadFitter, calibration: Calibration) -> Trained:
+        with one_blas_thread():
+            losses, (sharpness, offsets, _) = [], calibration
             if self._plan.supervised:
                 losses = self._supervise(extractor, fitter)
                 with self.coding(extractor, self.inputs) as features:
                     fitter.renew(features)
-            sharpness, offsets, _ = calibrate(fitter) if calibrate else fitter.calibration
             head = Head(*(part.astype(np.float64) for part in fitter.head()))
             head = head._replace(bias=head.bias + offsets / sharpness)
             model = PooledModel(extractor, head, sharpness, self._find_familiar(extractor.units))
