@@ -40,8 +40,6 @@ figure3: {n_components: 16, max_iter: 300, mu: [0, 0.9, 0.99, 1]}
 
 extensions:
   variants:
-    - {study: ours, experiment: shift-invariant, variant: "ours, reconstructive", dataset: digits, method: Shift-invariant, options: {supervised: false}}
-    - {study: ours, experiment: shift-invariant, variant: "ours, supervised", dataset: digits, method: Shift-invariant}
     - {experiment: multiclass, variant: one-vs-one, dataset: digits, method: SDL-D L}
     - {experiment: multiclass, variant: softmax, dataset: digits, method: SDL-D L, options: {multiclass: softmax, n_components: 48}}
   kernels:
@@ -53,3 +51,22 @@ extensions:
     - {experiment: solver, variant: smoother steps, method: SDL-D BL, options: {smooth_steps: true}}
   survey: {n_pairs: 0}
   basis: {patch_size: 6, n_patches: 3000, n_components: 49, tol: 0.01}
+
+our_study:
+  sources:
+    digits: {builtin: sklearn-digits, title: Digits}
+  tables:
+    images: null
+    augmented: null
+    textures: null
+    few_labels: null
+    series: null
+    rivals: null
+    atoms:
+      n_components: [4, 8, 16, 32]
+      comparisons:
+        - datasets: [digits]
+          evaluation: {repeats: 3, n_per_class: 30, keep_split: true}
+          methods:
+            reconstructive: &ours {estimator: sdlrepro.ShiftInvariantClassifier, keep_shape: true, options: {supervised: false}}
+            supervised: {<<: *ours, options: {supervised: true}}

@@ -55,10 +55,13 @@ def fit(
 ) -> Fitted:
     """Fit on samples X and classes y, which begin with these training rows of `data`.
 
-    Every random_state that is unset gets the seed. A classifier that takes groups gets them.
+    Every random_state that is unset gets the seed. A classifier that takes groups gets them, and a
+    semi-supervised one gets the unlabelled samples too, with the label −1.
     """
-
-    model, reading = classifier.build(), data.reading
+    model, reading, n_train = classifier.build(), data.reading, len(X)
+    if classifier.is_semi_supervised and data.unlabelled is not None:
+        X = np.r_[X, reading.standardised(data.unlabelled)]
+        y = np.r_[y, np.full(len(data.unlabelled), -1)]
     takes_nan = hasattr(model, "__sklearn_tags__") and model.__sklearn_tags__().input_tags.allow_nan
 
     def prepare(X: np.ndarray) -> np.ndarray:
@@ -82,17 +85,19 @@ def fit(
     np.random.seed(seed)  # noqa: NPY002 (for classifiers that draw from the global generator)
     log.info("fitting %s %s on %d samples", classifier.estimator, classifier.options, len(X))
     if data.groups_train is not None and "groups" in inspect.signature(model.fit).parameters:
-        # Shifted copies repeat the rows in turn, and an unlabelled sample's group is never used.
-        model.fit(prepare(X), y, groups=np.resize(data.groups_train[rows], len(X)))
+        groups = np.resize(data.groups_train[rows], len(X))  # shifted copies repeat the rows
+        groups[y < 0] = groups.max() + 1 + np.arange(np.sum(y < 0))
+        model.fit(prepare(X), y, groups=groups)
     else:
         model.fit(prepare(X), y)
-    return Fitted(model, prepare, len(data.class_names), len(X))
+    return Fitted(model, prepare, len(data.class_names), n_train)
 
 
 def fit_all(classifier: Classifier, data: Dataset, max_train: int | None, seed: int) -> Fitted:
     """Fit on the training set, or on `max_train` samples of it."""
     rows = np.sort(subsample(data.y_train, max_train, seed))
-    return fit(classifier, data.X_train[rows], data.y_train[rows], data, seed, rows)
+    X = data.X_train if len(rows) == len(data.X_train) else data.X_train[rows]  # spare the memory
+    return fit(classifier, X, data.y_train[rows], data, seed, rows)
 
 
 def fit_and_score(

@@ -4,7 +4,13 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from sdlrepro._base.importing import import_named
-from sdlrepro._base.values import Options, Preprocess
+from sdlrepro._base.values import Grid, Options, Preprocess
+
+
+def asks_for_unlabelled(options: Options, search: Grid) -> bool:
+    """Whether `semi_supervised` is or may be true, for the estimator or a step of its pipeline."""
+    choices = {key: [value] for key, value in options.items()} | search
+    return any(any(choices[key]) for key in choices if key.split("__")[-1] == "semi_supervised")
 
 
 @dataclass(frozen=True)
@@ -20,6 +26,10 @@ class Classifier:
     def is_ours(self) -> bool:
         """Whether it is one of the library's estimators, whose models can be saved."""
         return self.estimator.rpartition(".")[0] == "sdlrepro"
+
+    @property
+    def is_semi_supervised(self) -> bool:
+        return asks_for_unlabelled(self.options, {})
 
     def updated(self, options: Options) -> Self:
         return replace(self, options=self.options | options)

@@ -51,9 +51,14 @@ def fault_of(config: Config, name: str, options: Options, search: Grid) -> str |
     """What is wrong with a column's classifier under these changes. It may import users' code."""
     if (column := all_columns(config)[name]).method:
         return None
-    first = {key: values[0] for key, values in (column.search | search).items()}
-    fault = _fault(Classifier(column.entry.estimator, column.entry.options | first | options))
-    return fault and f"{column.entry.estimator} {fault}"
+    searched = {key: one for key, one in (column.search | search).items() if key not in options}
+    entry = column.entry
+    return classifier_fault(Classifier(entry.estimator, entry.options | options), searched)
+
+
+def classifier_fault(classifier: Classifier, search: Grid) -> str | None:
+    fault = _fault(classifier.updated({key: values[0] for key, values in search.items()}))
+    return fault and f"{classifier.estimator} {fault}"
 
 
 def _fault(classifier: Classifier) -> str | None:

@@ -1,6 +1,7 @@
 """A source that is a folder with a file for each sample."""
 
 import re
+from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 
@@ -17,19 +18,17 @@ from sdlrepro.data.singles import Single, gathered
 Labels = dict[Path, str]
 
 
-def find_samples(root: Path, options: ReadingOptions) -> list[Labels]:
+def find_samples(root: Path, options: ReadingOptions, but: Collection[Path]) -> list[Labels]:
     """Each file's class: [train, test] if the folder is split so, or else [all]."""
     families = [suffixes.IMAGES, suffixes.RECORDINGS, suffixes.TEXT][options.kind == "series" :]
     if options.labels:
-        sides = _listed(root, families, options)
+        sides = _listed(root, families, options, but)
     else:
         sides = [
             {file: name for name, files in classes.items() for file in files}
-            for classes in folders.find_classes(root, families)
+            for classes in folders.find_classes(root, families, but)
         ]
-    inside = root.resolve()
-    own = [root / f.relative_to(inside) for f in _further(options) if f.is_relative_to(inside)]
-    folders.warn_of_left_out(root, [*own, *(file for side in sides for file in side)])
+    folders.warn_of_left_out(root, [*but, *(file for side in sides for file in side)])
     return sides
 
 
@@ -75,10 +74,11 @@ def _groups(root: Path, names: list[str], options: ReadingOptions) -> np.ndarray
     return np.array(groups)
 
 
-def _listed(root: Path, families: list, options: ReadingOptions) -> list[Labels]:
+def _listed(
+    root: Path, families: list, options: ReadingOptions, but: Collection[Path]
+) -> list[Labels]:
     sides = [
-        folders.samples_under(side, families, but=_further(options))
-        for side in folders.split_folders(root)
+        folders.samples_under(side, families, but) for side in folders.split_folders(root, but)
     ]
     files = [file for side in sides for file in side]
     found = labels_of_files(options, [_relative(root, file) for file in files])
@@ -88,10 +88,6 @@ def _listed(root: Path, families: list, options: ReadingOptions) -> list[Labels]
     if missing := [file for side in sides for file in side if file not in labels]:
         raise ValueError(f"{options.labels} has no label for {len(missing)} files: {missing[0]} …")
     return [{file: labels[file] for file in side} for side in sides]
-
-
-def _further(options: ReadingOptions) -> list[Path]:
-    return [Path(file).resolve() for file in options.further_files]
 
 
 def _relative(root: Path, file: Path) -> str:

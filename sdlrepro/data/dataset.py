@@ -34,6 +34,7 @@ class Dataset:
     n_copies: int = 0  # the test samples that were left out, as copies of training samples
     is_given_split: bool = False  # whether the source came with this split
     unstandardised: np.ndarray | None = None  # the rows, if X is standardised
+    unlabelled: np.ndarray | None = None  # further rows, which are never kept standardised
 
     @property
     def test_inputs(self) -> np.ndarray:
@@ -57,11 +58,16 @@ class Dataset:
         return self.sample_shape if self.reading.is_image else None
 
     def resplit(self, train_rows: np.ndarray, test_rows: np.ndarray) -> Self:
-        """Another split. The rows count through X_train and then X_test."""
-        rows, n_train = np.r_[train_rows, test_rows], len(train_rows)
+        """Another split. The rows count through X_train and then X_test.
+
+        Those on neither side lose their labels.
+        """
+        rows, y = np.r_[train_rows, test_rows], np.r_[self.y_train, self.y_test]
+        if len(train_rows) == len(self.y_train) and np.array_equal(rows, np.arange(len(y))):
+            return self
         X = np.r_[self.X_train, self.X_test] if self.unstandardised is None else self.unstandardised
-        y = np.r_[self.y_train, self.y_test]
-        is_same = n_train == len(self.y_train) and np.array_equal(rows, np.arange(len(y)))
+        unlabelled = np.delete(X, rows, axis=0)
+        unlabelled = unlabelled if self.unlabelled is None else np.r_[unlabelled, self.unlabelled]
         data = replace(
             self,
             X_train=X[train_rows],
@@ -70,8 +76,9 @@ class Dataset:
             y_test=y[test_rows],
             inputs=self.inputs[rows],
             groups=None if self.groups is None else self.groups[rows],
-            n_copies=self.n_copies if is_same else 0,
-            is_given_split=self.is_given_split and is_same,
+            n_copies=0,
+            is_given_split=False,
+            unlabelled=unlabelled if len(unlabelled) else None,
         )
         return data if self.unstandardised is None else data.standardised()
 

@@ -4,7 +4,7 @@ import logging
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -39,18 +39,30 @@ def files_of(root: Path, family: Family) -> list[Path]:
     ]
 
 
+def lying_in(root: Path, paths: Iterable[str]) -> set[Path]:
+    """Those of the paths that are inside a folder, with all their files, as it would list them."""
+    inside, found = root.resolve(), set[Path]()
+    for path in map(Path, paths):
+        # It may be a link that leads out of the folder, or one that leads into it.
+        for real in (path.parent.resolve() / path.name, path.resolve()):
+            if inside in real.parents:
+                own = root / real.relative_to(inside)
+                found |= {own, *(_files_under(own) if own.is_dir() else ())}
+    return found
+
+
 def samples_under(root: Path, families: Sequence[Family], but: Collection[Path] = ()) -> list[Path]:
     """The files of the first family that has any."""
     for family in families:
-        if files := [file for file in files_of(root, family) if file.resolve() not in but]:
+        if files := [file for file in files_of(root, family) if file not in but]:
             return files
     raise ValueError(f"{root}: no images or recordings; {_KINDS_READ}")
 
 
-def split_files(root: Path) -> list[Path]:
+def split_files(root: Path, but: Collection[Path] = ()) -> list[Path]:
     """A training and a test file, as in the UCR archive, if that is how the folder is laid out."""
-    for suffix in suffixes.COLLECTIONS if not _subfolders(root) else ():
-        files = [file for file in _entries(root) if file.suffix.lower() == suffix]
+    for suffix in suffixes.COLLECTIONS if not _subfolders(root, but) else ():
+        files = [file for file in _entries(root, but) if file.suffix.lower() == suffix]
         files = [f for f in files if f.stem.lower().startswith(f"{root.name}_t".lower())] or files
         # Recordings may well have such names, and then there are several for one role.
         with suppress(ValueError):
@@ -71,12 +83,14 @@ def sets_in(path: str | Path) -> list[Path]:
     return list(filter(is_set, _subfolders(Path(path)))) if Path(path).is_dir() else []
 
 
-def split_folders(root: Path) -> list[Path]:
+def split_folders(root: Path, but: Collection[Path]) -> list[Path]:
     """[train, test], [train] or else [root], for samples whose labels are in a file."""
-    return _sides(root, _subfolders(root), bool) or [root]
+    return _sides(root, _subfolders(root, but), bool) or [root]
 
 
-def find_classes(root: Path, families: Sequence[Family]) -> list[dict[str, list[Path]]]:
+def find_classes(
+    root: Path, families: Sequence[Family], but: Collection[Path]
+) -> list[dict[str, list[Path]]]:
     """The files of each class: [train, test] if the folder is split so, or else [all].
 
     They are those of the first family that each class has.
@@ -86,10 +100,10 @@ def find_classes(root: Path, families: Sequence[Family]) -> list[dict[str, list[
             f"{root} holds data sets, and not classes. Give the source the `path` of one, such as "
             f"{root.name}/{sets[0].name}."
         )
-    folders = _subfolders(root)
+    folders = _subfolders(root, but)
     # A train/ that holds no folders is just a class of that name.
     train, *_ = _sides(root, [f for f in folders if _subfolders(f)], lambda _: False) or [root]
-    classes = set(map(_portable_name, _subfolders(train)))
+    classes = set(map(_portable_name, _subfolders(train, but)))
 
     def is_labelled(folder: Path) -> bool:
         """Unlabelled samples lie loose, or in one folder with a name such as `unknown`."""
@@ -107,14 +121,14 @@ def find_classes(root: Path, families: Sequence[Family]) -> list[dict[str, list[
             if _UNLABELLED.fullmatch(folder.name):
                 raise ValueError(
                     f"{folder}: this may be a class, or samples without labels. Rename it if it is "
-                    "a class, and move it away if not."
+                    "a class. If not, move it away, or name it as the source's `unlabelled`."
                 )
     sides = [root] if train == root else _sides(root, folders, is_labelled)
     if train != root and len(folders) > 1 and not any(map(_role, folders)):
         raise ValueError(f"{_subfolders(train)[0]}: a folder inside a class; {_LAYOUT}")
     ends = [{file.suffix.lower() for file in _entries(folder)} for folder in _subfolders(train)]
     family = max(families, key=lambda family: sum(not own.isdisjoint(family) for own in ends))
-    return [_classes(side, family, allow_empty=side != train) for side in sides]
+    return [_classes(side, family, but, allow_empty=side != train) for side in sides]
 
 
 def _role(entry: Path) -> int | None:
@@ -162,9 +176,11 @@ def _files_under(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
             yield from _files_under(entry, (*above, real)) if entry.is_dir() else [entry]
 
 
-def _classes(root: Path, family: Family, allow_empty: bool) -> dict[str, list[Path]]:
+def _classes(
+    root: Path, family: Family, but: Collection[Path], allow_empty: bool
+) -> dict[str, list[Path]]:
     classes = {}
-    for folder in _subfolders(root):
+    for folder in _subfolders(root, but):
         if nested := _subfolders(folder):
             raise ValueError(f"{nested[0]}: a folder inside a class; {_LAYOUT}")
         files = [file for file in _entries(folder) if file.suffix.lower() in family]
@@ -181,12 +197,12 @@ def _classes(root: Path, family: Family, allow_empty: bool) -> dict[str, list[Pa
     return classes
 
 
-def _subfolders(folder: Path) -> list[Path]:
-    return [entry for entry in _entries(folder) if entry.is_dir()]
+def _subfolders(folder: Path, but: Collection[Path] = ()) -> list[Path]:
+    return [entry for entry in _entries(folder, but) if entry.is_dir()]
 
 
-def _entries(folder: Path) -> list[Path]:
-    return [entry for entry in _listing(folder) if not entry.name.startswith(".")]
+def _entries(folder: Path, but: Collection[Path] = ()) -> list[Path]:
+    return [one for one in _listing(folder) if not one.name.startswith(".") and one not in but]
 
 
 def _listing(folder: Path) -> list[Path]:

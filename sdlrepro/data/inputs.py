@@ -57,11 +57,11 @@ def _files(paths: list[Path], reading: Reading) -> Iterator[Path]:
         if not path.is_dir():
             yield path
         elif pair := folders.split_files(path):
-            log.warning("%s: only %s is classified.", path, pair[1].name)
+            log.warning("%s: only %s is read.", path, pair[1].name)
             yield pair[1]
         else:
             families = [suffixes.IMAGES, *others][reading.is_series :]
-            lists = [f.resolve() for f in path.iterdir() if _LISTS.fullmatch(f.stem)]
+            lists = [f for f in path.iterdir() if _LISTS.fullmatch(f.stem)]
             files = folders.samples_under(path, families, but=lists)
             folders.warn_of_left_out(path, files)
             yield from files

@@ -96,9 +96,10 @@ def census(data: Dataset) -> str:
     by_class = ", ".join(f"{name}: {n:,}" for name, n in zip(data.class_names, counts, strict=True))
     copies = f". Left out {data.n_copies:,} test samples that are copies of training samples"
     groups = "" if data.groups is None else f" and {len(np.unique(data.groups)):,} groups"
+    unlabelled = "" if data.unlabelled is None else f", {len(data.unlabelled):,} unlabelled"
     return (
-        f"{len(data.y_train):,} training and {len(data.y_test):,} test samples, read as "
-        f"{_form(data)}, in {len(counts)} classes ({by_class}){groups}"
+        f"{len(data.y_train):,} training{unlabelled} and {len(data.y_test):,} test samples, "
+        f"read as {_form(data)}, in {len(counts)} classes ({by_class}){groups}"
         f"{copies * (data.n_copies > 0)}"
     )
 

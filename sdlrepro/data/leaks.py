@@ -40,8 +40,8 @@ def with_groups(path: Path, data: Dataset, named: np.ndarray | None) -> Dataset:
         )
     kept, n_copies = np.r_[:n_train, new], len(copies) - n_train - len(new)
     groups = joined(copies[kept, None], None if named is None else named[kept])
-    data = data.resplit(kept[:n_train], new) if n_copies else data
-    return replace(data, groups=groups, n_copies=n_copies)
+    data = data.resplit(kept[:n_train], new)
+    return replace(data, groups=groups, n_copies=n_copies, unlabelled=None)
 
 
 def _keys(named: np.ndarray) -> np.ndarray:

@@ -9,6 +9,7 @@ from sdlrepro._base.values import Flag, Options, Section, Text, must_be, one_or_
 from sdlrepro.data.layout import Kind
 
 Side = Annotated[int, whole(1, 8192)]
+FurtherPath = Annotated[Text, AfterValidator(lambda path: str(Path(path).expanduser()))]
 Variable = Literal[
     "X", "y", "X_train", "y_train", "X_test", "y_test", "groups", "groups_train", "groups_test"
 ]
@@ -25,7 +26,8 @@ class ReadingOptions(Section):
     resize: Annotated[list[Side], BeforeValidator(_height_and_width)] | None = None
     colour: Flag = False
     label: Text | None = None
-    labels: Annotated[Text, AfterValidator(lambda path: str(Path(path).expanduser()))] | None = None
+    labels: FurtherPath | None = None
+    unlabelled: FurtherPath | None = None
     groups: Text | None = None
     samples: Literal["rows", "columns"] | None = None
     variables: dict[Variable, Text] = Field(default_factory=dict)
@@ -40,4 +42,4 @@ class ReadingOptions(Section):
     @property
     def further_files(self) -> list[str]:
         """The files, beside the source's own path, that decide what is read."""
-        return [self.labels] if self.labels else []
+        return list(filter(None, [self.labels, self.unlabelled]))

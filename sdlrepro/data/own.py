@@ -27,6 +27,7 @@ from sdlrepro.data.parts import Part
 from sdlrepro.data.reading import Reading
 from sdlrepro.data.scale import Scale, counting, needs_float64
 from sdlrepro.data.series import padded
+from sdlrepro.data.unlabelled import with_unlabelled
 
 
 def load_path(path: str | Path, test_fraction: float, seed: int, **keys: Any) -> Dataset:
@@ -56,6 +57,8 @@ def load_path(path: str | Path, test_fraction: float, seed: int, **keys: Any) ->
         train, test, reading = _of_one_length(path, train, test, reading)
     data = with_groups(path, assembled(path, train, test, reading), named)
     data = replace(data, is_given_split=bool(second))
+    if options.unlabelled:
+        data = with_unlabelled(data, Path(options.unlabelled))
     if not options.standardize:
         return data
     if reading.is_image:
@@ -66,9 +69,11 @@ def load_path(path: str | Path, test_fraction: float, seed: int, **keys: Any) ->
 
 def _read(path: Path, options: ReadingOptions) -> list[Part]:
     """[all], or [train, test]."""
-    files = [path] if not path.is_dir() else [] if options.labels else folders.split_files(path)
+    files, further = [path], folders.lying_in(path, options.further_files)
+    if path.is_dir():
+        files = [] if options.labels else folders.split_files(path, but=further)
     if not files:
-        sides = class_folders.find_samples(path, options)
+        sides = class_folders.find_samples(path, options, but=further)
         # Of a table's keys, only `ignore` applies to a recording.
         known = format_of(next(iter(sides[0])))
         _check_keys(
@@ -90,7 +95,7 @@ def _read(path: Path, options: ReadingOptions) -> list[Part]:
 
 
 def _check_keys(path: Path, options: ReadingOptions, known: Format) -> None:
-    allowed = {"kind", "standardize", *known.keys, *["label"] * bool(options.labels)}
+    allowed = {"kind", "standardize", "unlabelled", *known.keys, *["label"] * bool(options.labels)}
     for key in sorted(options.reader_options.keys() - allowed):
         raise ValueError(f"{path}: the key `{key}` does not apply to this kind of source.")
 

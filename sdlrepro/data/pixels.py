@@ -40,6 +40,7 @@ class Pixels(NamedTuple):
 
 def decode(image: Any, file: BinaryIO, colour: bool) -> Pixels:
     _check_one_frame(image)
+    _check_line_ends(image, file)
     # Loading forgets how the pixels were stored.
     storage, tags = _storage(image), dict(getattr(image, "tag_v2", {}))
     depth, key = _depth(image, file), image.info.get("transparency")
@@ -133,6 +134,15 @@ def _depth(image: Any, file: BinaryIO) -> int:
     is_deep = re.search(";16[BLN]", storage) or image.mode.startswith("I")
     bits = max(getattr(image, "tag_v2", {}).get(_TAGS.BitsPerSample, [8]))
     return 65535 if is_deep or bits > 8 else 255
+
+
+def _check_line_ends(image: Any, file: BinaryIO) -> None:
+    """Pillow would take each added byte for a pixel, and so shift all that follow."""
+    if image.format == "PPM" and image.tile[0][0] != "ppm_plain":
+        file.seek(0)
+        head = file.read(image.tile[0][2] + 1)
+        if head[2:4] == head[-2:] == b"\r\n":
+            raise ValueError("it has Windows line ends, so it was damaged by being copied as text")
 
 
 def _check_one_frame(image: Any) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from importlib import metadata
 from typing import Any
 
-from sdlrepro.pipeline.origins import JobRecord, Origins
+from sdlrepro.pipeline.origins import CODE_PARAMETER, JobRecord, Origins
 from sdlrepro.pipeline.usage import Usage, current_commit
 
 
@@ -33,7 +33,7 @@ def provenance(targets: Iterable[str], origins: Origins, config: object) -> dict
         "rules": {rule: _summary(usages) for rule, usages in sorted(by_rule.items())},
         "iteration_limits": limits,
         "python": platform.python_version(),
-        "packages": _versions(),
+        "packages": _versions() | _further_versions(jobs),
         "data_sha256": dict(sorted(data.items())),
         "config": config,
     }
@@ -65,3 +65,13 @@ def _versions() -> dict[str, str]:
     needed = [line for line in metadata.requires("sdlrepro") or [] if "extra ==" not in line]
     names = ["sdlrepro", "llvmlite", *(re.split(r"[^\w.-]", line)[0] for line in needed)]
     return {name: metadata.version(name) for name in sorted(names)}
+
+
+def _further_versions(jobs: list[JobRecord]) -> dict[str, str]:
+    """Of the packages that jobs name as a whole, such as optional ones."""
+    return {
+        name: job.origin.code[name]
+        for job in jobs
+        for name in job.origin.parameters.get(CODE_PARAMETER, ())
+        if name in job.origin.code and "." not in name
+    }

@@ -16,6 +16,7 @@ TEXT_KEYS = frozenset(
         "variant",
         "compare_with",
         "groups",
+        "unlabelled",
         "sha256",
         "dictionary_dataset",
         "dictionary_class",

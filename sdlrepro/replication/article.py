@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from sdlrepro.benchmark.records import Score
-from sdlrepro.benchmark.report.table import latex_text, signed
+from sdlrepro.benchmark.report.table import latex_text, rounded, signed
 from sdlrepro.benchmark.report.table1 import count_consistent
 from sdlrepro.replication.claims import FAR
 from sdlrepro.replication.verdicts import VERDICTS, tally
@@ -23,7 +23,6 @@ _ROWS = {
     "figure3": (["mu"], 2),
     "picks": (["dataset", "method", "rank"], 2),
     "extensions": (["experiment", "dataset", "method", "variant"], 2),
-    "our_study": (["experiment", "dataset", "method", "variant"], 2),
     "claims": (["dataset", "claim"], 2),
     "likeness": (["dictionary"], 2),
     "survey_traits": (["trait"], 2),
@@ -44,9 +43,31 @@ def article_numbers(files: Iterable[str | Path], variants: list[Score]) -> str:
     return _definitions(numbers)
 
 
-def our_numbers(file: str | Path) -> str:
-    """The same from our_study.csv."""
-    return _definitions(_cells({"our_study": _read(Path(file))}))
+def our_numbers(rows: pd.DataFrame, provenance: Mapping[str, Any]) -> str:
+    """The same from our_study.csv, read as text. A key is like our-study/images/usps/ours/error.
+
+    The data sets of a collection are left out, since their means are rows too.
+    """
+    numbers: list[tuple[tuple[str, ...], str]] = [
+        (("our-study", "core-hours"), f"{provenance['core_hours']:.1f}"),
+        (("our-study", "cpu"), provenance["cpu"]),
+    ]
+    for row in rows.fillna("").query("collection == ''").to_dict("records"):
+        names = [row.pop(key) for key in ("experiment", "dataset", "method", "variant")]
+        key = ("our-study", *filter(None, names))
+        values = {name: float(text) for name, text in row.items() if text and name != "against"}
+        values["fit_minutes"] = values["fit_seconds"] / 60
+        numbers += [((*key, name), _quoted(name, value)) for name, value in values.items()]
+    return _definitions(numbers)
+
+
+def _quoted(column: str, value: float) -> str:
+    if column.startswith(("fit_", "predict_")):
+        return rounded(value)
+    if column.endswith("_p"):
+        return f"{value:.2g}"
+    is_count = column in ("m", "wins", "ties", "losses", "peak_mb") or column.startswith("n_")
+    return f"{value:,.0f}" if is_count else signed(value)
 
 
 def _read(path: Path) -> pd.DataFrame:

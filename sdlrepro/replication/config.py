@@ -17,7 +17,9 @@ from sdlrepro.benchmark.config.merging import (
 )
 from sdlrepro.learning.settings import METHODS
 from sdlrepro.pipeline.yaml_files import Tree, read_layer
-from sdlrepro.replication.schema import Parts, ReplicationConfig, SourceOrTextures
+from sdlrepro.replication.ours.checks import conflicts as our_conflicts
+from sdlrepro.replication.schema import Parts, ReplicationConfig
+from sdlrepro.replication.sources import SourceOrTextures
 
 _KINDS = SourceOrTextures.KINDS
 
@@ -25,9 +27,8 @@ _KINDS = SourceOrTextures.KINDS
 def read_config(folder: Path, files: Sequence[Path], given: Tree) -> ReplicationConfig:
     """`folder` has the shipped files. `given` is what Snakemake made of `files` and `--config`."""
     paper, ours = (read_layer(folder / name) for name in ("config.yaml", "our-study.yaml"))
-    paper["extensions"]["variants"] += ours["extensions"]["variants"]
     shipped, layers = (
-        merge_layers([default_layer(folder), paper], _KINDS),
+        merge_layers([default_layer(folder), paper, ours], _KINDS),
         users_layers(files, given),
     )
     stated = merge_layers(layers, _KINDS)
@@ -40,6 +41,7 @@ def read_config(folder: Path, files: Sequence[Path], given: Tree) -> Replication
     checks.refuse(checks.conflicts(config, shipped))
     checks.refuse(_conflicts(config))
     checks.refuse(_texture_conflicts(config))
+    checks.refuse(our_conflicts(config.our_study))
     checks.refuse([*checks.unusable_classifiers(config, stated), *_unusable_rows(config, stated)])
     return config
 

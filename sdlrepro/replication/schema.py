@@ -2,10 +2,9 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple
 
-from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, field_validator
+from pydantic import AfterValidator, Field, ValidationInfo, field_validator
 
 from sdlrepro._base.values import (
     Atoms,
@@ -20,9 +19,9 @@ from sdlrepro._base.values import (
     Text,
     distinct,
     number,
-    text,
     whole,
 )
+from sdlrepro.benchmark.classifier import asks_for_unlabelled
 from sdlrepro.benchmark.config import schema as benchmark
 from sdlrepro.benchmark.config.schema import (
     SEARCHED,
@@ -35,49 +34,19 @@ from sdlrepro.benchmark.config.schema import (
     Repeats,
     Search,
     Training,
-    one_of,
     some_of,
     some_settings,
 )
 from sdlrepro.benchmark.demands import Demands
 from sdlrepro.benchmark.records import Label
 from sdlrepro.learning.settings import METHODS
-from sdlrepro.replication.bundled import BUNDLED_IMAGES
+from sdlrepro.replication.ours.schema import OurStudy
+from sdlrepro.replication.sources import Bundled, SourceOrTextures
 from sdlrepro.replication.specs import Basis, PatchSize
-from sdlrepro.replication.textures import brodatz
 
 Study = Literal["paper", "ours"]
 Mu = Annotated[float, number("a number in [0, 1]", lambda x: 0 <= x <= 1)]
 Percentage = Annotated[float, number("a number in [0, 100]", lambda x: 0 <= x <= 100)]
-Bundled = Annotated[str, one_of(*BUNDLED_IMAGES)]
-Brodatz = Annotated[str, text("one of D2 to D112, but not D14", "|".join(brodatz.CHECKSUMS))]
-_ALL_BRODATZ = BeforeValidator(lambda given: [*brodatz.CHECKSUMS] if given == "all" else given)
-_SEVERAL = distinct(2, 1000)
-
-
-class SourceOrTextures(benchmark.Source):
-    KINDS = (*benchmark.Source.KINDS, "brodatz", "bundled", "images")
-
-    brodatz: Annotated[list[Brodatz], _SEVERAL, _ALL_BRODATZ] | None = None
-    bundled: Annotated[list[Bundled], _SEVERAL] | None = None
-    images: Annotated[list[FilePath], _SEVERAL] | None = None
-
-    @property
-    def urls(self) -> tuple[str, ...]:
-        return brodatz.BASE_URLS if self.brodatz else super().urls
-
-    @property
-    def checksums(self) -> dict[str, str]:
-        scans = {f"brodatz/{name}.gif": brodatz.CHECKSUMS[name] for name in self.brodatz or []}
-        return scans or super().checksums
-
-    @property
-    def own_files(self) -> list[str]:
-        return self.images or super().own_files
-
-    @property
-    def texture_names(self) -> list[str]:
-        return self.brodatz or self.bundled or [Path(path).name for path in self.images or []]
 
 
 class Textures(Section):
@@ -114,7 +83,6 @@ class VariantEntry(Section):
     variant: Name
     dataset: Name
     method: Name
-    study: Study = "paper"
     tuned_as: Literal["REC L", "REC BL"] | None = None
     settings_of: Name | None = None
     shifts: Count | None = None
@@ -216,6 +184,7 @@ class ReplicationConfig(benchmark.Config):
     textures: Textures
     figure3: Figure3
     extensions: Extensions
+    our_study: OurStudy
     _parts: Parts = Parts()
 
     @property
@@ -225,13 +194,8 @@ class ReplicationConfig(benchmark.Config):
     def stated_for(self, study: Study) -> dict[str, Any]:
         """All that can change a result of one study."""
         stated = self.stated
-        rows = [
-            row for row in stated["extensions"]["variants"] if row.get("study", "paper") == study
-        ]
-        if study == "paper":
-            return stated | {"extensions": stated["extensions"] | {"variants": rows}}
-        shared = {key: stated[key] for key in stated if key in benchmark.Config.model_fields}
-        return shared | {"extensions": {"variants": rows}}
+        ours = {"seed": stated["seed"], "our_study": stated.pop("our_study")}
+        return stated if study == "paper" else ours
 
     def title(self, source: str) -> str:
         entry = self.sources[source]
@@ -275,6 +239,11 @@ class ReplicationConfig(benchmark.Config):
     def sources_in_use(self) -> list[str]:
         named = self.named_datasets | self.named_textures
         return sorted({name for names in named.values() for name in names})
+
+    def takes_unlabelled(self, name: str) -> bool:
+        rows = [row for row in self.extensions.variants if row.dataset == name]
+        is_asked = any(asks_for_unlabelled(row.options, row.search) for row in rows)
+        return is_asked or super().takes_unlabelled(name)
 
     def demands_on(self, name: str) -> Demands:
         demands, wanted = super().demands_on(name), self.figure3.dictionary_class

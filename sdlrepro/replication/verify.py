@@ -4,6 +4,7 @@ Another CPU or BLAS rounds differently, and training amplifies that as a new see
 tolerances are of the size of a change of seed, in points of error.
 """
 
+import re
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -16,7 +17,6 @@ _FILES = {
     "table2.csv": (["dataset", "m", "method"], 2.0),
     "figure3.csv": (["mu"], 0.4),
     "extensions.csv": (["experiment", "dataset", "variant", "method"], None),
-    "our_study.csv": (["experiment", "dataset", "variant", "method"], None),
 }
 
 
@@ -29,8 +29,14 @@ def compare(
     """
     lines, agrees = [], True
     for file in map(Path, files):
-        name, (keys, fixed) = file.name, _FILES[file.name]
-        ours, theirs = _read(file, keys), _read(reference / name, keys)
+        name = file.name
+        if table := re.fullmatch(r"our_study_(\w+)\.csv", name):
+            keys, fixed = ["dataset", "variant", "method"], None
+            theirs = _read(reference / "our_study.csv", keys, experiment=table[1])
+        else:
+            keys, fixed = _FILES[name]
+            theirs = _read(reference / name, keys)
+        ours = _read(file, keys)
         if only:
             theirs = {key: row for key, row in theirs.items() if row["dataset"] in only}
             if not theirs:
@@ -58,10 +64,13 @@ def compare(
     return lines, agrees
 
 
-def _read(path: Path, keys: list[str]) -> dict[tuple, dict]:
+def _read(path: Path, keys: list[str], experiment: str | None = None) -> dict[tuple, dict]:
     frame = pd.read_csv(path, dtype=dict.fromkeys(set(keys) - {"mu"}, str), keep_default_na=False)
+    frame = frame[frame["experiment"] == experiment] if experiment else frame
     return {tuple((k, row[k]) for k in keys): row for row in frame.to_dict("records")}
 
 
 def _label(key: tuple) -> str:
-    return ", ".join(f"{name} = {value}" if name in ("m", "mu") else value for name, value in key)
+    return ", ".join(
+        f"{name} = {value}" if name in ("m", "mu") else value for name, value in key if value != ""
+    )

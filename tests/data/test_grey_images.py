@@ -197,3 +197,12 @@ def test_strips_leave_no_seams(tmp_path, monkeypatch):
     monkeypatch.setattr(images, "_STRIP_PIXELS", 100)
     found = read_image(tmp_path / "a.png", True, (7, 9)).levels
     np.testing.assert_allclose(found, expected, atol=1e-6)
+
+
+def test_a_pgm_that_was_copied_as_text_is_refused(tmp_path):
+    content = b"P5\n2 2\n255\n\n\x01\n\x02"
+    (file := tmp_path / "a.pgm").write_bytes(content)
+    assert (255 * read_grey(file)).round().tolist() == [[10, 1], [10, 2]]
+    file.write_bytes(content.replace(b"\n", b"\r\n"))
+    with pytest.raises(ValueError, match="copied as text"):
+        read_grey(file)

@@ -15,7 +15,7 @@ ROOT = Path(__file__).parents[2]
 
 def pytest_collection_modifyitems(items):
     for item in items:
-        if {"fresh", "finished"} & {*item.fixturenames}:
+        if {"fresh", "fresh_for_module", "finished"} & {*item.fixturenames}:
             item.add_marker(pytest.mark.slow)
 
 
@@ -79,6 +79,11 @@ def fresh_run(folder):
 @pytest.fixture
 def fresh(tmp_path):
     return fresh_run(tmp_path / "a folder")
+
+
+@pytest.fixture(scope="module")
+def fresh_for_module(tmp_path_factory):
+    return fresh_run(tmp_path_factory.mktemp("module") / "a folder")
 
 
 @pytest.fixture(scope="session")

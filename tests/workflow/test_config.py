@@ -289,9 +289,47 @@ def test_own_data_get_the_small_budget_unless_another_is_given(read):
         assert (config.grid, config.tuning) == (read().grid, read().tuning)
 
 
-def test_each_study_has_a_config_that_the_others_rows_do_not_change(read):
-    rows = [row.model_dump(exclude_unset=True) for row in read().extensions.variants]
-    ours = [row for row in rows if row.get("study") == "ours"]
-    assert {row["experiment"] for row in ours} == {"shift-invariant", "new data", "few labels"}
-    for study, kept in [("ours", ours), ("paper", [row for row in rows if row not in ours])]:
-        assert read(extensions={"variants": kept}).stated_for(study) == read().stated_for(study)
+def test_each_study_has_a_config_that_the_others_keys_do_not_change(read):
+    changed = {
+        "ours": read(our_study={"tables": {"images": None}}),
+        "paper": read(extensions={"variants": []}, sources={"mnist": {"path": "mine"}}),
+    }
+    for study, config in changed.items():
+        for other in changed:
+            assert (config.stated_for(other) == read().stated_for(other)) == (other != study)
+
+
+def ours(comparison):
+    tables = f"{{mine: {{caption: x, comparisons: [{{{comparison}}}]}}}}"
+    return f"our_study: {{sources: {{a: {{path: a}}}}, tables: {tables}}}"
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (ours(f"datasets: [b], methods: {{F: {{{FOREST}}}}}"), "datasets: 'b' is not one of mnist"),
+        (ours("datasets: [a], methods: {}"), "comparisons[0].methods: needs at least one"),
+        (
+            ours(f"datasets: [usps], methods: {{SRC: {{{FOREST}}}}}"),
+            "'SRC' on usps has other settings",
+        ),
+        (ours(f"datasets: [a, equal], methods: {{F: {{{FOREST}}}}}"), "must have `sets`, or none"),
+        (
+            ours(f"datasets: [a], methods: {{F: {{{FOREST}}}}}, evaluation: {{compare_with: G}}"),
+            "compare_with: must be one of F",
+        ),
+        ("our_study: {sources: {a: {bundled: [brick, grass]}}}", "textures need `crop`"),
+        ("our_study: {sources: {beef: {path: a}}}", "several data sets have the name 'beef'"),
+        ("our_study: {tables: {numbers: null}}", "must be a name of a-z"),
+        ("evaluation: {folds: 3, keep_split: true}", "keep_split: must be false with `folds`"),
+        (
+            "sources: {a: {path: a, unlabelled: b}}",
+            "unlabelled: no column would use them",
+        ),
+        ("sources: {usps: {unlabelled: b}}", "unlabelled: applies only to a source with a path"),
+    ],
+)
+def test_our_study_and_unlabelled_samples_are_checked_too(read, content, message):
+    with pytest.raises(ConfigError) as error:
+        read(content)
+    assert message in str(error.value)

@@ -173,19 +173,6 @@ def test_the_texture_claims_rest_on_the_survey(wide):
     assert pd.notna(on_survey["counts_as"]) and pd.isna(on_one["counts_as"])
 
 
-def test_our_study_is_published_apart_from_the_papers(wide, tmp_path):
-    run, reference = wide.copy(tmp_path), tmp_path / "reference"
-    assert csv(run, "our_study")["variant"].tolist() == ["few"]
-    assert "few" not in set(csv(run, "extensions")["variant"])
-    shutil.rmtree(
-        run.folder / "results/origins/results/textures"
-    )  # the paper's study is in tatters
-    run.configure(**WIDE, reference=str(reference))
-    run("publish_our_study")
-    assert all(path.name.startswith("our_study") for path in reference.iterdir())
-    assert (reference / "our_study.csv").read_bytes() == run.csvs()["our_study.csv"]
-
-
 @pytest.mark.skipif(not shutil.which("latexmk"), reason="needs TeX")
 def test_the_article_is_typeset_from_the_published_results_alone(fresh):
     fresh.configs = ["changes.yaml"]
@@ -229,8 +216,7 @@ def test_only_a_whole_run_of_one_code_and_config_is_published(wide, tmp_path):
 
     file.write_text(original)
     run("publish")
-    papers = {name: text for name, text in run.csvs().items() if not name.startswith("our_study")}
-    assert {path.name: path.read_bytes() for path in reference.glob("*.csv")} == papers
+    assert {path.name: path.read_bytes() for path in reference.glob("*.csv")} == run.csvs()
     without_textures = (run.folder / "paper/figure4_dictionaries.png").read_bytes()
     assert (reference / "figure4.png").read_bytes() == without_textures
 

@@ -44,7 +44,6 @@ extensions:
     - {experiment: shifts, variant: one pixel, dataset: tiny, method: SVM-Gauss, shifts: 1}
     - {experiment: multiclass, variant: one-vs-one, dataset: tiny, method: SDL-D L, shifts: 1, sets: 2, options: {n_components: 4}}
     - {experiment: multiclass, variant: softmax, dataset: tiny, method: SDL-D L, n_labelled: 30, options: {multiclass: softmax, semi_supervised: true}, search: {n_components: [4, 12]}}
-    - {study: ours, experiment: few labels, variant: few, dataset: tiny, method: SDL-D L, n_labelled: 30}
     - {experiment: new data, variant: borrowed, dataset: digits, settings_of: tiny, method: SDL-D L}
   kernels:
     dataset: tiny

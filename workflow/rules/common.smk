@@ -36,9 +36,10 @@ def shown(name, suffix, category, caption=None):
     return report(f"{PAPER}/{name}.{suffix}", caption, category=category, labels={"name": name})
 
 
-def table_files(name, category):
-    return [*multiext(f"{PAPER}/{name}", ".tex", ".csv", ".md"), shown(name, "html", category)]
+def table_files(name, category, caption=None):
+    texts = multiext(f"{PAPER}/{name}", ".tex", ".csv", ".md")
+    return [*texts, shown(name, "html", category, caption)]
 
 
-def figure_files(name, category):
-    return [f"{PAPER}/{name}.pdf", shown(name, "png", category)]
+def figure_files(name, category, caption=None):
+    return [f"{PAPER}/{name}.pdf", shown(name, "png", category, caption)]

@@ -10,6 +10,7 @@ from sdlrepro.benchmark.comparison.resampling import Draw, draw_split
 from sdlrepro.benchmark.comparison.results import Result
 from sdlrepro.benchmark.comparison.timing import cpu_clock
 from sdlrepro.data.dataset import Dataset
+from sdlrepro.pipeline.usage import peak_mb
 
 
 class Trained(Protocol):
@@ -19,8 +20,10 @@ class Trained(Protocol):
         """(n_samples, n_classes), and whether they are probabilities."""
 
 
-def evaluate(data: Dataset, draw: Draw, train: Callable[[Dataset], Trained]) -> Result:
-    """`train` is given no test sample."""
+def evaluate(
+    data: Dataset, draw: Draw, train: Callable[[Dataset], Trained], with_scores: bool = True
+) -> Result:
+    """`train` is given no test sample. Scores take as long again as the predictions do."""
     split = draw_split(data, draw)
     data = data.resplit(*split)
     X, y = data.X_test, data.y_test
@@ -30,5 +33,6 @@ def evaluate(data: Dataset, draw: Draw, train: Callable[[Dataset], Trained]) -> 
         fitted = clock()
         predicted = model.predict(X).astype(np.int64)
         seconds = fitted - began, clock() - fitted
-    scores = model.scores(X) or (np.full((len(y), len(data.class_names)), np.nan), False)
-    return Result(split.held_out, y, predicted, *scores, len(split.train), *seconds)
+    scores = model.scores(X) if with_scores else None
+    scores = scores or (np.full((len(y), len(data.class_names)), np.nan), False)
+    return Result(split.held_out, y, predicted, *scores, len(split.train), *seconds, peak_mb())

@@ -19,6 +19,7 @@ class Draw:
     number: int  # from 0
     folds: int | None = None
     n_per_class: int | None = None
+    keeps_split: bool = False  # then draws differ only in their seeds, and in `n_per_class`' picks
 
     @property
     def name(self) -> str:
@@ -30,14 +31,16 @@ def draw_split(data: Dataset, draw: Draw) -> Split:
     y, groups = np.r_[data.y_train, data.y_test], data.groups
     repeat, fold = divmod(draw.number, draw.folds or 1)
     seed, is_test = derive_seed(draw.seed, repeat), np.arange(len(y)) >= len(data.y_train)
-    tests_on_the_rest = draw.n_per_class and not (draw.folds or data.is_given_split)
+    tests_on_the_rest = draw.n_per_class and not (
+        draw.folds or draw.keeps_split or data.is_given_split
+    )
     if draw.folds:
         order = stratified_order(y, seed)
         own_groups = None if groups is None else groups[order]
         is_test[order] = assign_folds(y[order], draw.folds, own_groups) == fold
     elif tests_on_the_rest:
         is_test[:] = False
-    elif repeat:
+    elif repeat and not draw.keeps_split:
         is_test = _redrawn(y, is_test, groups, np.random.default_rng(seed))
 
     train = np.flatnonzero(~is_test)
@@ -48,7 +51,9 @@ def draw_split(data: Dataset, draw: Draw) -> Split:
         is_test = ~np.isin(units, units[train])
 
     counts = np.bincount(y[train], minlength=len(data.class_names))
-    if counts.min() < (needed := draw.n_per_class or _LEAST_PER_CLASS):
+    # Some sets of the UCR archive come with one training sample of a class.
+    needed = draw.n_per_class or min(_LEAST_PER_CLASS, np.bincount(data.y_train).min())
+    if counts.min() < needed:
         raise ValueError(
             f"split {draw.number} has {counts.min()} training samples of class "
             f"{data.class_names[counts.argmin()]!r}, and needs {needed}."

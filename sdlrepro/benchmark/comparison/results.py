@@ -19,6 +19,7 @@ class Result:
     n_train: int
     fit_seconds: float  # of CPU time, with any search
     predict_seconds: float
+    peak_mb: float = np.nan  # of the whole job, with its data
 
     @property
     def has_scores(self) -> bool:

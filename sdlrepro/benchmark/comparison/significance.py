@@ -17,10 +17,20 @@ def corrected_t_test(differences: np.ndarray, n_train: float, n_test: float) -> 
     """
     if (n := len(differences)) < 2:
         return np.nan
-    # Metrics move in steps. If all splits agree, take it that one might have differed by a sample.
-    variance = differences.var(ddof=1) if np.ptp(differences) > 1e-12 else 1 / (n * n_test**2)
-    t = differences.mean() / np.sqrt(variance * (1 / n + n_test / n_train))
+    t = differences.mean() / _standard_error(differences, n_train, n_test)
     return float(2 * stats.t.sf(abs(t), n - 1))
+
+
+def corrected_margin(values: np.ndarray, n_train: float, n_test: float) -> float:
+    """Half the width of that test's interval, for the mean of shares (n_splits,) from 0 to 1."""
+    return stats.t.isf(LEVEL / 2, len(values) - 1) * _standard_error(values, n_train, n_test)
+
+
+def _standard_error(values: np.ndarray, n_train: float, n_test: float) -> float:
+    n = len(values)
+    # Metrics move in steps. If all splits agree, take it that one might have differed by a sample.
+    variance = values.var(ddof=1) if np.ptp(values) > 1e-12 else 1 / (n * n_test**2)
+    return np.sqrt(variance * (1 / n + n_test / n_train))
 
 
 def wilcoxon_test(differences: np.ndarray) -> float:

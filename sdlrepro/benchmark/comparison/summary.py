@@ -44,6 +44,20 @@ def score_rows(results: Iterable[tuple[Label, Draw, Result | Failure]]) -> pd.Da
     return pd.DataFrame(rows, columns=columns).astype(kinds)
 
 
+def against_one(means: pd.DataFrame, other: str) -> pd.DataFrame:
+    """A row for each method but `other`, from data sets by methods. The larger mean wins."""
+    gaps = means.drop(columns=other).sub(means[other], axis=0)
+    p_values = pd.Series({name: wilcoxon_test(gaps[name].dropna().to_numpy()) for name in gaps})
+    columns = {
+        "wins": (gaps > 0).sum(),
+        "ties": (gaps == 0).sum(),
+        "losses": (gaps < 0).sum(),
+        "wilcoxon_p": p_values,
+        "holm_p": pd.Series(holm(p_values), p_values.index),
+    }
+    return pd.DataFrame(columns)
+
+
 @dataclass(frozen=True, eq=False)
 class Comparison:
     scores: pd.DataFrame  # as `score_rows` gives them
@@ -99,17 +113,9 @@ class Comparison:
     @cached_property
     def overall(self) -> pd.DataFrame:
         """A row for each method. Wins and losses are its own, against `compare_with`."""
-        gaps = self.means.drop(columns=self.compare_with).sub(self.means[self.compare_with], axis=0)
-        p_values = pd.Series({name: wilcoxon_test(gaps[name].dropna().to_numpy()) for name in gaps})
-        columns = {
-            "mean_rank": self.ranked.rank(axis=1, ascending=False).mean(),
-            "wins": (gaps > 0).sum(),
-            "ties": (gaps == 0).sum(),
-            "losses": (gaps < 0).sum(),
-            "wilcoxon_p": p_values,
-            "holm_p": pd.Series(holm(p_values), p_values.index),
-        }
-        return pd.DataFrame(columns).reindex(self.methods).astype(float)
+        rows = against_one(self.means, self.compare_with).reindex(self.methods)
+        rows.insert(0, "mean_rank", self.ranked.rank(axis=1, ascending=False).mean())
+        return rows.astype(float)
 
     def cliques(self) -> list[list[str]]:
         """The longest runs of methods, by mean rank, of which no two are found to differ."""

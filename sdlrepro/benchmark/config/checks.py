@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from sdlrepro._base.values import FROM_YAML, Options, problems
 from sdlrepro.benchmark.columns import column_slug, fault_of
 from sdlrepro.benchmark.config.merging import at
-from sdlrepro.benchmark.config.schema import Config
+from sdlrepro.benchmark.config.schema import Config, Source
 from sdlrepro.learning.settings import METHODS
 from sdlrepro.pipeline.yaml_files import ConfigError, Tree
 
@@ -48,16 +48,13 @@ def conflicts(config: Config, shipped: Tree) -> Iterator[str]:
     for name in repeats({*config.sources.keys() - shipped["sources"], *config.sources_in_use}):
         yield f"sources: several names differ from {name!r} only in case."
     for name, source in config.sources.items():
-        if sum(bool(getattr(source, kind)) for kind in source.KINDS) != 1:
-            yield f"sources.{name}: must have exactly one of {', '.join(source.KINDS)}."
-        if bool(source.url) != bool(source.sha256):
-            yield f"sources.{name}: url and sha256 go together."
-        if source.url and (
-            Path(source.path or "").is_absolute() or ".." in Path(source.path or "").parts
-        ):
-            yield f"sources.{name}.path: beside a url, it must be a name within the download."
-        for key in [] if source.path else source.reader_options:
-            yield f"sources.{name}.{key}: applies only to a source with a path."
+        yield from source_conflicts(f"sources.{name}", source)
+        is_read = source.path and source.unlabelled and name in config.sources_in_use
+        if is_read and not config.takes_unlabelled(name):
+            yield (
+                f"sources.{name}.unlabelled: no column would use them. Give one of `classifiers` "
+                "`options: {semi_supervised: true}`, and list it under `methods`."
+            )
     named = {"datasets": config.datasets, "training.by_dataset": list(config.training.by_dataset)}
     yield from unknown_sources(config, named, labelled=True)
 
@@ -82,6 +79,17 @@ def conflicts(config: Config, shipped: Tree) -> Iterator[str]:
         yield f"grid.n_best: must be at most the grid's {grid.n_points} points, not {grid.n_best}."
     for training in (config.training, *config.training.by_dataset.values()):
         yield from solver_conflicts("training", training.sdl_g, training.sdl_d)
+
+
+def source_conflicts(key: str, source: Source) -> Iterator[str]:
+    if sum(bool(getattr(source, kind)) for kind in source.KINDS) != 1:
+        yield f"{key}: must have exactly one of {', '.join(source.KINDS)}."
+    if bool(source.url) != bool(source.sha256):
+        yield f"{key}: url and sha256 go together."
+    if source.url and ((path := Path(source.path or "")).is_absolute() or ".." in path.parts):
+        yield f"{key}.path: beside a url, it must be a name within the download."
+    for option in [] if source.path else source.reader_options:
+        yield f"{key}.{option}: applies only to a source with a path."
 
 
 def unknown_sources(

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, get_type_hints
 from urllib.parse import unquote, urlsplit
@@ -13,6 +13,7 @@ from pydantic import (
     Field,
     ValidationInfo,
     create_model,
+    field_validator,
     model_validator,
 )
 
@@ -34,6 +35,8 @@ from sdlrepro._base.values import (
     text,
     whole,
 )
+from sdlrepro.benchmark.classifier import asks_for_unlabelled
+from sdlrepro.benchmark.comparison.resampling import Draw
 from sdlrepro.benchmark.demands import Demands
 from sdlrepro.benchmark.sources.builtin import SOURCES
 from sdlrepro.data.options import ReadingOptions
@@ -165,6 +168,10 @@ class ClassifierEntry(Section):
     mem_mb: Count = 2000
     runtime: Count = 20
 
+    @property
+    def takes_unlabelled(self) -> bool:
+        return asks_for_unlabelled(self.options, self.search)
+
 
 class Training(Section):
     rec_iter: Count | None = None
@@ -257,15 +264,33 @@ class Evaluation(Section):
     n_per_class: Annotated[list[Size], distinct(), AfterValidator(sorted), one_or_more] | None = (
         None
     )
+    keep_split: Flag = False
     metric: Literal["accuracy", "balanced_accuracy", "macro_f1", "auc"] = "accuracy"
     compare_with: Name | None = None
+
+    @field_validator("keep_split")
+    @classmethod
+    def _needs_one_split(cls, keep_split: bool, info: ValidationInfo) -> bool:
+        if keep_split and info.data.get("folds"):
+            raise must_be("false with `folds`, which test on every sample in turn")
+        return keep_split
 
     @property
     def n_splits(self) -> int:
         return self.folds * (self.repeats or 1) if self.folds else self.repeats or 10
 
+    def draws(self, seed: int) -> list[Draw]:
+        sizes: Sequence[int | None] = self.n_per_class or [None]
+        return [
+            Draw(seed, number, self.folds, n, self.keep_split)
+            for n in sizes
+            for number in range(self.n_splits)
+        ]
+
     @property
     def description(self) -> str:
+        if self.keep_split:
+            return f"{self.n_splits} seeds on one split"
         if not self.folds:
             return f"{self.n_splits} splits"
         return f"{self.repeats} × " * ((self.repeats or 1) > 1) + f"{self.folds} folds"
@@ -309,6 +334,11 @@ class Config(Section):
     @property
     def sources_in_use(self) -> list[str]:
         return self.datasets
+
+    def takes_unlabelled(self, name: str) -> bool:
+        """Whether any classifier that runs on this source would use samples without labels."""
+        entries = [self.classifiers[column] for column in self.classifiers.keys() & self.columns]
+        return name in self.datasets and any(entry.takes_unlabelled for entry in entries)
 
     def demands_on(self, name: str) -> Demands:
         has_dictionaries = METHODS.keys() & self.columns

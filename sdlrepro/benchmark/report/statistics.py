@@ -31,9 +31,13 @@ def by_dataset(scores: list[Score]) -> dict[str, dict[str, Runs]]:
 
 
 def binomial(score: Score) -> Estimate:
+    return exact_error(len(score.wrong), score.n_test)
+
+
+def exact_error(n_wrong: int, n_test: int) -> Estimate:
     """A test error with its exact (Clopper–Pearson) interval."""
-    interval = binomtest(len(score.wrong), score.n_test).proportion_ci()
-    return Estimate(score.error, 100 * interval.low, 100 * interval.high)
+    interval = binomtest(n_wrong, n_test).proportion_ci()
+    return Estimate(100 * n_wrong / n_test, 100 * interval.low, 100 * interval.high)
 
 
 def mean_error(runs: Runs) -> Estimate:

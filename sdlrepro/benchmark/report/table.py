@@ -94,6 +94,11 @@ def signed(value: float, places: int = 2) -> str:
     return f"{value:z.{places}f}".replace("-", "−")
 
 
+def rounded(value: float) -> str:
+    """A time, to two digits or to the unit."""
+    return f"{value:,.0f}" if value >= 9.95 else f"{value:#.2g}" if value >= 0.001 else "<0.001"
+
+
 def span(estimate: tuple[float, float, float], places: int = 2) -> str:
     """The interval of an `Estimate`, in a form that suits negative ends too."""
     return f"{signed(estimate[1], places)} to {signed(estimate[2], places)}"

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from sdlrepro.benchmark.comparison.resampling import Draw
 from sdlrepro.benchmark.config.schema import Evaluation
 from sdlrepro.benchmark.records import Label
 
@@ -11,12 +10,7 @@ SPLIT_RESULT = f"{RESULTS}/evaluation/{{source}}/{{column}}/{{split}}.npz"
 
 
 def draws(dataset):
-    seed, sizes = CONFIG.seed_for("evaluation", slug(dataset)), EVALUATION.n_per_class or [None]
-    every = [
-        Draw(seed, number, EVALUATION.folds, n)
-        for n in sizes
-        for number in range(EVALUATION.n_splits)
-    ]
+    every = EVALUATION.draws(CONFIG.seed_for("evaluation", slug(dataset)))
     return {draw.name: draw for draw in every}
 
 

@@ -99,12 +99,7 @@ rule learn_basis:
         "../../scripts/replication/learn_basis.py"
 
 
-def variant_scores(study):
-    names = [name for name, variant in VARIANTS.items() if variant.study == study]
-    return expand(rules.run_variant.output[0], variant=names)
-
-
-VARIANT_SCORES = variant_scores("paper")
+VARIANT_SCORES = expand(rules.run_variant.output[0], variant=VARIANTS)
 TEXTURE_VARIANT_RUNS = expand(rules.run_texture_variant.output.record, variant=TEXTURE_VARIANTS)
 KERNEL_SCORES = expand(
     rules.compare_kernels.output[0], source=slug(EXTENSIONS.kernels.dataset), condition=CONDITIONS

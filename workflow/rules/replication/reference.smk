@@ -3,17 +3,20 @@
 REFERENCE = Path(CONFIG.reference or ROOT / "paper/reference")
 MANUSCRIPT = ROOT / "paper/manuscript/replication.tex"
 
-# These two are compared only if they have been built, and are then brought up to date first.
-VERIFIED = ["table1", "table2", "figure3"] + [
-    name for name in ("extensions", "our_study") if Path(PAPER, f"{name}.csv").exists()
-]
+# Not everyone has the time or the data for these. So they count only if they have been built, and
+# are then brought up to date first.
+OUR_BUILT = [path for path in our_files("csv") if Path(path).exists()]
+VERIFIED = ["table1", "table2", "figure3"] + ["extensions"] * Path(PAPER, "extensions.csv").exists()
+HAS_OUR_STUDY = Path(rules.record_our_provenance.output[0]).exists()
 
 
 rule verify:
     """Compare this run with the reference run, and fail if they differ beyond tolerance."""
     input:
-        ours=[f"{PAPER}/{name}.csv" for name in VERIFIED],
-        files=by_content(*(REFERENCE / f"{name}.csv" for name in VERIFIED)),
+        ours=[f"{PAPER}/{name}.csv" for name in VERIFIED] + OUR_BUILT,
+        files=by_content(
+            *(REFERENCE / f"{name}.csv" for name in VERIFIED + ["our_study"] * bool(OUR_BUILT))
+        ),
     retries: 0
     localrule: True
     params:
@@ -29,6 +32,13 @@ use rule verify as verify_table1 with:
         files=by_content(REFERENCE / "table1.csv"),
     params:
         only=set(TITLES),
+
+
+# And for the tables of our study that have been built, or else for all of them.
+use rule verify as verify_our_study with:
+    input:
+        ours=OUR_BUILT or once_runnable(our_files("csv")),
+        files=by_content(REFERENCE / "our_study.csv"),
 
 
 rule publish:
@@ -50,11 +60,19 @@ use rule publish as publish_our_study with:
         config=CONFIG.stated_for("ours"),
 
 
+def for_latex(paths):
+    names = (str(path) for path in paths if Path(path).stem != MANUSCRIPT.stem)
+    return [name for name in names if name.endswith((".tex", ".pdf"))]
+
+
 rule typeset_article:
-    """The article, from this run."""
+    """The article, from this run. Unless that has our study too, the published one stands in."""
     input:
-        parts=[path for path in PAPER_STUDY + OUR_STUDY if path.endswith((".tex", ".pdf"))],
-        files=by_content(MANUSCRIPT),
+        parts=for_latex(PAPER_STUDY + OUR_STUDY * HAS_OUR_STUDY),
+        files=by_content(
+            MANUSCRIPT,
+            *([] if HAS_OUR_STUDY else for_latex(sorted(ROOT.glob("paper/reference/our_study*")))),
+        ),
     output:
         f"{PAPER}/replication.pdf",
     localrule: True
@@ -65,13 +83,6 @@ rule typeset_article:
 # The article, from the published results.
 use rule typeset_article as article with:
     input:
-        files=by_content(
-            MANUSCRIPT,
-            *(
-                path
-                for path in sorted(REFERENCE.glob("*.*"))
-                if path.suffix in (".tex", ".pdf") and path.stem != MANUSCRIPT.stem
-            ),
-        ),
+        files=by_content(MANUSCRIPT, *for_latex(sorted(REFERENCE.glob("*.*")))),
     output:
         f"{PAPER}/article.pdf",

@@ -40,28 +40,39 @@ rule collect_numbers:
         "../../scripts/replication/collect_numbers.py"
 
 
-rule render_our_study:
-    input:
-        variants=variant_scores("ours"),
-    output:
-        table_files("our_study", "Beyond the paper"),
-        searches=f"{PAPER}/our_study_searches.csv",
-        numbers=f"{PAPER}/our_study_numbers.tex",
-    localrule: True
-    params:
-        titles=EVERY_TITLE,
-        solver=solver_names(CONFIG, CONFIG.datasets),
-    script:
-        "../../scripts/replication/render_our_study.py"
+OUR_PARTS = [
+    *our_files("tex"),
+    *our_files("pdf", OUR_CURVES),
+    *our_files("png", OUR_CURVES),
+    *rules.list_our_searches.output,
+]
 
 
 use rule record_provenance as record_our_provenance with:
     input:
-        artifacts=rules.render_our_study.output,
+        artifacts=OUR_PARTS,
     output:
         f"{PAPER}/our_study_provenance.json",
     params:
         config=CONFIG.stated_for("ours"),
+
+
+rule collect_our_study:
+    input:
+        md=once_runnable(our_files("md")),
+        tex=our_files("tex"),
+        csv=our_files("csv"),
+        provenance=rules.record_our_provenance.output[0],
+    output:
+        md=f"{PAPER}/our_study.md",
+        tex=f"{PAPER}/our_study.tex",
+        csv=f"{PAPER}/our_study.csv",
+        numbers=f"{PAPER}/our_study_numbers.tex",
+    localrule: True
+    params:
+        names=list(OUR_TABLES),
+    script:
+        "../../scripts/replication/collect_our_study.py"
 
 
 EXTENSION_ARTIFACTS += rules.record_full_provenance.output
@@ -71,7 +82,7 @@ PAPER_STUDY = [
     *rules.record_provenance.output,
     *rules.collect_numbers.output,
 ]
-OUR_STUDY = [*rules.render_our_study.output, *rules.record_our_provenance.output]
+OUR_STUDY = [*rules.collect_our_study.output, *rules.record_our_provenance.output, *OUR_PARTS]
 
 
 rule paper_study:
@@ -82,15 +93,14 @@ rule paper_study:
 
 
 rule our_study:
-    """The rows that are ours: the shift-invariant model, and few labels."""
+    """Our own tables. They need data and packages that docs/replication/our-study.md names."""
     input:
-        OUR_STUDY,
+        once_runnable(OUR_STUDY),
     localrule: True
 
 
 rule extensions:
-    """Both studies."""
+    """The experiments around the paper's tables, and the verdicts."""
     input:
         EXTENSION_ARTIFACTS,
-        OUR_STUDY if variant_scores("ours") else [],
     localrule: True
