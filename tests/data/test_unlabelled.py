@@ -50,7 +50,7 @@ def test_a_table_beside_its_split_is_matched_by_the_names_of_its_columns(tmp_pat
 
 
 def test_series_get_the_length_of_the_labelled_ones(tmp_path, caplog):
-    (tmp_path / "a_TRAIN.tsv").write_text("0\t1\t2\t3\n1\t3\t2\t1\n")
+    (tmp_path / "a_TRAIN.tsv").write_text("0\t1\t3\t2\n1\t3\t2\t1\n")
     (tmp_path / "a_TEST.tsv").write_text("0\t1\t3\tNaN\n1\t3\t1\t1\n")
     np.save(
         file := tmp_path / "rest.npy",
