@@ -23,8 +23,14 @@ from sdlrepro.estimators.extent import Extent, measure_extent
 from sdlrepro.estimators.fitted import Classifier, Estimator
 from sdlrepro.estimators.labels import encode_known_labels, encode_labels
 from sdlrepro.estimators.stored import Stored
-from sdlrepro.estimators.weights import class_weights, combined_weights, sample_weights
+from sdlrepro.estimators.weights import (
+    class_weights,
+    combined_weights,
+    sample_weights,
+    weigh_by_class,
+)
 from sdlrepro.learning.committee import Committee, Decision
+from sdlrepro.learning.few_labels import fill_in_labels
 from sdlrepro.learning.model import Model
 from sdlrepro.learning.settings import Settings, count_heads, count_models
 from sdlrepro.learning.task import Samples, Task
@@ -95,8 +101,8 @@ class SDLClassifier(ClassNamePrefixFeaturesOutMixin, Classifier, TransformerMixi
         Multiply each mini-batch gradient of D by the square root of the signals' covariance, so
         that atoms move mostly in the directions in which the signals vary, and stay less noisy.
     semi_supervised : bool
-        Treat the label −1 as "unlabelled". Such samples add (1 − μ)·λ₀ times their
-        reconstruction cost to E, and help to learn REC's dictionary.
+        Treat the label −1 as "unlabelled". Such samples are trained on with guessed labels, unless
+        held-out true labels speak against that. See docs/few-labels.md.
     class_weight : "balanced", dict or None
         Weights by label, in training and in validation. "balanced" gives each class the same total.
     random_state : int, RandomState or None
@@ -229,6 +235,10 @@ class SDLClassifier(ClassNamePrefixFeaturesOutMixin, Classifier, TransformerMixi
 
         with self._fitting() as draft:
             task = draft._task(X, y, sample_weight, groups, X_val, y_val)
+            if task.train.y.min() < 0:
+                weigh = partial(weigh_by_class, self.class_weight, draft.classes_)
+                verbose = running.verbose > 0
+                task = fill_in_labels(task, weigh, settings, seed, running.n_jobs, verbose)
             draft._keep(choose(task, settings, run, np.random.default_rng(seed)), settings)
             atoms = draft.components_[0].astype(np.float64)
             warn_if_uncoded(task.train.X, lambda X: lasso_codes(X, atoms, self.kappa), self.kappa)
@@ -303,15 +313,15 @@ class SDLClassifier(ClassNamePrefixFeaturesOutMixin, Classifier, TransformerMixi
             self.centre_, self.extent_ = measure_extent(X, codes)
         totals = np.bincount(codes[known], weights[known])
         by_class = class_weights(self.class_weight, self.classes_, totals)
-        samples, validation = Samples(X, codes, combined_weights(weights, by_class, codes)), None
+        if known.all():  # or else the classes are weighed once the missing labels are guessed
+            weights = combined_weights(weights, by_class, codes)
+        validation = None
         if X_val is not None:
             X_val, y_val = validate_data(self, X_val, y_val, reset=False)
             labels = encode_known_labels(y_val, self.classes_, "y_val")
             importance = combined_weights(np.ones(len(labels)), by_class, labels)
             validation = Samples(preprocess(X_val, self.preprocess), labels, importance)
-        if known.all():
-            return Task(samples, len(self.classes_), validation, groups=groups)
-        return Task(samples.take(known), len(self.classes_), validation, X[~known], groups[known])
+        return Task(Samples(X, codes, weights), len(self.classes_), validation, groups)
 
     def _keep(self, choice: Choice, settings: Settings) -> None:
         path, committee, objectives, strengths = choice.kept

@@ -25,18 +25,18 @@ def sample_weights(sample_weight: Any, n_samples: int) -> np.ndarray:
 
 
 def combined_weights(weights: np.ndarray, by_class: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """Each sample's weight times its class's, with a mean of 1 over the labelled samples.
+    """Each sample's weight times its class's, with a mean of 1.
 
     Their scale would otherwise shift the balance between the data and the penalties.
     """
     combined = weights * (by_class / by_class.max())[y]
-    return combined / combined[y >= 0].mean()
+    return combined / combined.mean()
 
 
 def weigh_by_class(
     class_weight: Any, classes: np.ndarray, weights: np.ndarray, y: np.ndarray
 ) -> np.ndarray:
-    """`combined_weights` for samples that all have a label."""
+    """`combined_weights`, for the `class_weight` that the user gave."""
     by_class = class_weights(class_weight, classes, np.bincount(y, weights))
     return combined_weights(weights, by_class, y)
 

@@ -12,9 +12,8 @@ from scipy import sparse
 
 from sdlrepro._base.threads import in_pieces
 from sdlrepro.coding.compiler import kernel
-from sdlrepro.coding.solvers import lasso_codes
 from sdlrepro.learning.model import Model, Penalties, code_labels, slopes, weights_gradient
-from sdlrepro.learning.objective import labels_to_code, reconstruction_loss
+from sdlrepro.learning.objective import labels_to_code
 from sdlrepro.learning.task import Task
 
 _Rows = tuple[np.ndarray, np.ndarray, np.ndarray]  # a CSR matrix: row starts, atoms and values
@@ -46,8 +45,6 @@ class FixedCodes:
         matrix = sparse.csr_array(codes.reshape(-1, codes.shape[2]))
         self._codes = (matrix.indptr.astype(np.uintp), matrix.indices.astype(np.uintp), matrix.data)
         self._constant = (1 - mu) * penalties.lambda0 * float(weights @ np.vecdot(X, X))
-        if task.unlabelled is not None:
-            self._free_codes = lasso_codes(task.unlabelled, model.atoms, penalties.kappa)
 
     def at(self, model: Model, near: Point | None = None) -> Point:
         """`near` spares the work for each block that it shares with the model."""
@@ -68,7 +65,7 @@ class FixedCodes:
         omegas = np.empty(misfits.shape)
         energy = _mix(lambda0 * misfits + losses, self._own, weights, float(self._mu), omegas)
         energy += lambda2 * float(np.vdot(model.weights, model.weights) + model.bias @ model.bias)
-        energy += self._constant + self._unlabelled(model.atoms)[0]
+        energy += self._constant
         return Point(model, misfits, losses, pulls, omegas, energy)
 
     def by_atoms(self, point: Point) -> dict[str, np.ndarray]:
@@ -79,8 +76,7 @@ class FixedCodes:
         _sum_codes(self._codes, factors[..., None], mixed)
         for rows, codes in self._pieces():
             _sum_products(codes, factors[rows], outer)
-        gradient = outer.astype(X.dtype) @ atoms - mixed[:, 0].T @ X
-        return {"atoms": gradient + self._unlabelled(atoms)[1]}
+        return {"atoms": outer.astype(X.dtype) @ atoms - mixed[:, 0].T @ X}
 
     def by_theta(self, point: Point) -> dict[str, np.ndarray]:
         """∂E/∂W and ∂E/∂b."""
@@ -98,13 +94,6 @@ class FixedCodes:
         (starts, atoms, values), (n_samples, n_labels) = self._codes, self._labels.shape
         for rows in in_pieces(n_samples, len(values) ** 2 / self._labels.size):
             yield rows, (starts[rows.start * n_labels : rows.stop * n_labels + 1], atoms, values)
-
-    def _unlabelled(self, atoms: np.ndarray) -> tuple[float, np.ndarray | float]:
-        if (X := self._task.unlabelled) is None:
-            return 0.0, 0.0
-        weight = (1 - self._mu) * self._penalties.lambda0
-        cost, gradient = reconstruction_loss(atoms, X, self._penalties.kappa, self._free_codes)
-        return weight * cost, weight * gradient
 
 
 @kernel

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sdlrepro.coding.compiler import kernel
-from sdlrepro.coding.solvers import Codes, lasso_codes
+from sdlrepro.coding.solvers import Codes
 from sdlrepro.learning.model import Model, Penalties, code_labels, weights_gradient
 from sdlrepro.learning.task import Samples
 
@@ -115,16 +115,6 @@ def _accumulate(
         for j in range(n_atoms):
             mixed[i, j] = mixture[j]
     return value
-
-
-def reconstruction_loss(
-    atoms: np.ndarray, X: np.ndarray, kappa: float, codes: np.ndarray | None = None
-) -> tuple[float, np.ndarray]:
-    """Σ ‖x − Dα‖² + κ‖α‖₁ and its gradient in D, at the lasso codes unless others are given."""
-    codes = (lasso_codes(X, atoms, kappa) if codes is None else codes).astype(X.dtype)
-    residuals = X - codes @ atoms
-    value = np.vecdot(residuals, residuals).sum(dtype=np.float64) + kappa * np.abs(codes).sum()
-    return float(value), -2 * (codes.T @ residuals)
 
 
 def add_ridge(model: Model, gradient: Model, lambda2: float) -> float:

@@ -6,7 +6,7 @@ import numpy as np
 
 from sdlrepro.learning.adam import Adam
 from sdlrepro.learning.dictionary import batches
-from sdlrepro.learning.objective import add_ridge, reconstruction_loss, supervised_loss
+from sdlrepro.learning.objective import add_ridge, supervised_loss
 from sdlrepro.learning.settings import Settings
 from sdlrepro.learning.task import Samples, State, Task
 from sdlrepro.learning.task_driven import task_driven_loss
@@ -27,25 +27,15 @@ def descend_stochastically(
         draws = _favouring_doubts(doubts, settings.batch_size, settings.hard_fraction, rng)
     else:
         draws = _uniformly(len(X), settings.batch_size, rng)
-    unlabelled = task.unlabelled if mu < 1 else None
-    if unlabelled is not None:
-        unlabelled_draws = batches(len(unlabelled), settings.batch_size, rng)
 
     adam = Adam(model)
     smoother = _root_of_covariance(task.train) if settings.smooth_steps else None
     for step, (rows, weights) in zip(range(n_steps), draws, strict=False):
-        kappa, lambda0, lambda2 = state.penalties
         samples = Samples(X.take(rows, 0), y[rows], weights * importance[rows])
         value, gradient, fresh = loss_of(model, samples, state.penalties, mu)
         # A sample that was hard stays in view for a few more visits.
         doubts[rows] = np.maximum(fresh, np.where(doubts[rows] < 1, doubts[rows] / 2, 0))
-        value += add_ridge(model, gradient, lambda2)
-        if unlabelled is not None:
-            batch = unlabelled[next(unlabelled_draws)]
-            cost, by_atoms = reconstruction_loss(model.atoms, batch, kappa)
-            weight = (1 - mu) * lambda0 * len(unlabelled) / len(batch)
-            value += weight * cost
-            gradient.atoms[...] += weight * by_atoms
+        value += add_ridge(model, gradient, state.penalties.lambda2)
 
         if smoother is not None:
             # Only the part along the sphere: the rest must not leak into the step.

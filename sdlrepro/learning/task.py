@@ -27,7 +27,6 @@ class Task(NamedTuple):
     train: Samples
     n_classes: int
     held_out: Samples | None = None  # the γ rule is fitted on these, or else on `train`
-    unlabelled: np.ndarray | None = None
     groups: np.ndarray | None = None  # (n_samples,) of `train`; a hold-out cuts none of them
 
 

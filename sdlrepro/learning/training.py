@@ -94,7 +94,7 @@ def _restrict(task: Task, names: np.ndarray) -> Task:
         return renamed if names.min() >= 0 else renamed.take(renamed.y >= 0)
 
     held_out = task.held_out and relabel(task.held_out)
-    return Task(relabel(task.train), int(names.max()) + 1, held_out, task.unlabelled)
+    return Task(relabel(task.train), int(names.max()) + 1, held_out)
 
 
 def _train_model(
@@ -110,9 +110,7 @@ def _train_model(
 
     @cache
     def dictionary(k: int, kappa: float, n_steps: int) -> tuple[np.ndarray, np.ndarray]:
-        signals = X if task.unlabelled is None else np.vstack([X, task.unlabelled])
-        shares = np.pad(weights, (0, len(signals) - len(X)), constant_values=1)
-        atoms = learn_dictionary(signals, k, kappa, n_steps, generator(0), shares / shares.mean())
+        atoms = learn_dictionary(X, k, kappa, n_steps, generator(0), weights / weights.mean())
         return atoms, lasso_codes(X, atoms, kappa)
 
     @cache

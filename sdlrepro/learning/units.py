@@ -26,9 +26,8 @@ class Unit:
 
         if self.size == 1:
             return task
-        unlabelled = None if task.unlabelled is None else task.unlabelled / np.float32(self.size)
         held_out = task.held_out and scaled(task.held_out)
-        return Task(scaled(task.train), task.n_classes, held_out, unlabelled)
+        return Task(scaled(task.train), task.n_classes, held_out)
 
     def converted(self, settings: Settings) -> Settings:
         lambda0 = settings.lambda0 and settings.lambda0 * self.size**2

@@ -1,23 +1,94 @@
 """Training the shift-invariant model when some samples have the label −1."""
 
 from dataclasses import replace
-from typing import Protocol
 
 import numpy as np
 
+from sdlrepro._base.threads import one_blas_thread
+from sdlrepro.learning.guessing import Guesses, Known, Weigh, fit_says, guess_labels
+from sdlrepro.learning.neighbours import SAMPLES_FOR_AXES, find_embedding
+from sdlrepro.pooled.calibration import Calibration
+from sdlrepro.pooled.features import Extractor
+from sdlrepro.pooled.geometry import usual_windows
+from sdlrepro.pooled.head import HeadFitter
+from sdlrepro.pooled.pooling import MeanCodes
 from sdlrepro.pooled.training import Trained, Trainer
 
-
-class Weigh(Protocol):
-    def __call__(self, weights: np.ndarray, y: np.ndarray) -> np.ndarray:
-        """The samples' weights times those of their classes."""
+_TYPICAL = 7000  # unlabelled samples that the model is trained on: so many drawn at random,
+_HARD = 7000  # and so many of the least sure, which lie near the borders of the classes
 
 
 def train(trainer: Trainer, weigh: Weigh) -> Trained:
     """The trainer's weights are the samples' own, without those of the classes."""
-    rows = np.flatnonzero(trainer.labels.y >= 0)
-    labels = trainer.labels.take(rows)
-    labels = labels._replace(weights=weigh(labels.weights, labels.y))
-    labelled = replace(trainer, inputs=trainer.inputs[rows], labels=labels)
-    extractor, fitter = labelled.validate(trainer.learn_dictionaries())
-    return labelled.finish(extractor, fitter, fitter.calibration)
+    y, rng = trainer.labels.y, np.random.default_rng([trainer.seed, 3])
+    labelled, unlabelled = np.flatnonzero(y >= 0), rng.permutation(np.flatnonzero(y < 0))
+
+    def trainer_of(rows: np.ndarray, classes: np.ndarray) -> Trainer:
+        labels = trainer.labels._replace(y=classes).take(rows)
+        labels = labels._replace(weights=weigh(labels.weights, labels.y))
+        return replace(trainer, inputs=trainer.inputs[rows], labels=labels)
+
+    # The model's size follows the number of samples that it will be trained on.
+    rows = np.r_[labelled, unlabelled[: _TYPICAL + _HARD]]
+    start = replace(trainer, inputs=trainer.inputs[rows], labels=trainer.labels.take(rows))
+    atoms, plain = start.learn_dictionaries(), trainer_of(labelled, y)
+    extractor, fitter = plain.validate(atoms)
+    known = Known.among(y, plain.labels.weights, fitter.folds)
+    scores, *views = _describe(trainer, extractor, fitter, rng)
+    scores[known.folds >= 0] = fitter.scores[fitter.folds >= 0]
+    if not (guesses := guess_labels(views, scores, known, rng, trainer.n_jobs)):
+        return plain.finish(extractor, fitter, fitter.calibration)
+    del start, plain, fitter, views
+
+    typical, others = np.split(unlabelled, [_TYPICAL])
+    hard = others[np.argsort(guesses.probabilities[others].max(axis=1), kind="stable")[:_HARD]]
+    rows = np.r_[labelled, typical, hard]
+    final = trainer_of(rows, guesses.y)
+    extractor, fitter = final.validate(atoms)
+    fair = rows[: len(rows) - len(hard)]
+    return final.finish(extractor, fitter, _calibrate(fitter, guesses, fair))
+
+
+def _describe(
+    trainer: Trainer, extractor: Extractor, fitter: HeadFitter, rng: np.random.Generator
+) -> list[np.ndarray]:
+    """The head's scores of every sample, and then its points in each view.
+
+    One view sees only what a sample holds, and the other also where. A few labels cannot say which
+    is right for a head, but they can for a graph. Most features exist for one block at a time.
+    """
+    n_samples, head, own = len(trainer.inputs), fitter.head(), extractor.pooling_names
+    finest = f"mean {trainer.settings.n_windows or usual_windows(extractor.shape)[-1]}"
+    wide = replace(extractor, pooling_names=tuple(dict.fromkeys([*own, "mean 1", finest])))
+    blocks: dict[bool, list[slice]] = {}
+    for name, pooling in zip(wide.pooling_names, wide.poolings, strict=True):
+        sees_where = isinstance(pooling, MeanCodes) and pooling.n_windows > 1
+        blocks.setdefault(sees_where, []).append(wide.columns_of(name))
+    first, rest = np.split(rng.permutation(n_samples), [SAMPLES_FOR_AXES])
+
+    def describe(block: np.ndarray) -> list[np.ndarray]:
+        scores = head.scores(block[:, : extractor.n_features])
+        return [scores, *(embedding.points(block) for embedding in embeddings)]
+
+    with one_blas_thread(), trainer.coding(wide, trainer.inputs) as features:
+        sample = features.of(first)
+        embeddings = [find_embedding(sample, view, trainer.seed) for view in blocks.values()]
+        described = []
+        for part in describe(sample):
+            described.append(np.empty((n_samples, part.shape[1]), np.float32))
+            described[-1][first] = part
+        del sample
+        for rows, parts in features.map(describe, rest):
+            for whole, part in zip(described, parts, strict=True):
+                whole[rows] = part
+    return described
+
+
+def _calibrate(fitter: HeadFitter, guesses: Guesses, rows: np.ndarray) -> Calibration:
+    """Make the head as sure as the guesses were, whose doubt true labels have measured.
+
+    Its own validation would only show how well it copies them. `rows` are its first samples.
+    """
+    held = np.flatnonzero(fitter.folds[: len(rows)] >= 0)
+    [sharpness] = fit_says([fitter.scores], held, guesses.probabilities[rows[held]])
+    return Calibration(float(sharpness), np.zeros(fitter.scores.shape[1]), np.nan)

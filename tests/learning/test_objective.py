@@ -30,7 +30,7 @@ def problem(bilinear, n_classes, m=14, n=7, k=9):
     return model, rng.normal(size=(m, n)) / 2, np.arange(m) % n_classes, rng
 
 
-def plain_energy(model, X, y, mu, unlabelled=None):
+def plain_energy(model, X, y, mu):
     """Eq. (8), written out sample by sample."""
     kappa, lambda0, lambda2 = PENALTIES
     energy = lambda2 * ((model.weights**2).sum() + (model.bias**2).sum())
@@ -44,10 +44,6 @@ def plain_energy(model, X, y, mu, unlabelled=None):
             fit = ((x - code @ model.atoms) ** 2).sum() + kappa * np.abs(code).sum()
             costs.append(loss + lambda0 * fit)
         energy += mu * logsumexp(costs[label] - np.array(costs)) + (1 - mu) * costs[label]
-    if unlabelled is not None:
-        codes = sparse_code(unlabelled, model.atoms, kappa)
-        fit = ((unlabelled - codes @ model.atoms) ** 2).sum() + kappa * np.abs(codes).sum()
-        energy += (1 - mu) * lambda0 * fit
     return energy
 
 
@@ -84,14 +80,13 @@ def test_gradient_matches_finite_differences(bilinear, n_classes, mu):
 
 @FORMS
 @pytest.mark.parametrize("mu", [0, 0.6])
-def test_both_solvers_see_the_same_semi_supervised_energy(bilinear, n_classes, mu, monkeypatch):
+def test_both_solvers_see_the_same_energy(bilinear, n_classes, mu, monkeypatch):
     model, X, y, rng = problem(bilinear, n_classes)
-    unlabelled = rng.normal(size=(9, X.shape[1]))
-    task = Task(unweighted(X, y), n_classes, unlabelled=unlabelled)
+    task = Task(unweighted(X, y), n_classes)
     objective = with_codes_fixed(State(model, PENALTIES, 0.35), task, mu)
     value, gradient = objective(model)
-    assert value == pytest.approx(plain_energy(model, X, y, mu, unlabelled))
-    assert_is_gradient(gradient, model, lambda m: plain_energy(m, X, y, mu, unlabelled), rng)
+    assert value == pytest.approx(plain_energy(model, X, y, mu))
+    assert_is_gradient(gradient, model, lambda m: plain_energy(m, X, y, mu), rng)
     elsewhere = Model(*(1.1 * block for block in model))
     assert_is_gradient(objective(elsewhere)[1], elsewhere, lambda m: objective(m)[0], rng)
 

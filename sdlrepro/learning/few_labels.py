@@ -1,0 +1,65 @@
+"""Giving the paper's methods a task in which every sample has a label, true or guessed."""
+
+import numpy as np
+
+from sdlrepro._base.threads import in_threads, one_blas_thread
+from sdlrepro.data.groups import join_groups
+from sdlrepro.data.splits import assign_folds, group_copies, stratified_order
+from sdlrepro.learning.committee import Committee
+from sdlrepro.learning.guessing import Known, Weigh, guess_labels
+from sdlrepro.learning.neighbours import SAMPLES_FOR_AXES, find_embedding
+from sdlrepro.learning.settings import Settings
+from sdlrepro.learning.task import Samples, Task
+from sdlrepro.learning.training import train
+
+_N_FOLDS = 5
+_ENOUGH_HELD_OUT = 1000  # samples; each fold costs a fit, so no more are used
+
+
+def fill_in_labels(
+    task: Task, weigh: Weigh, settings: Settings, seed: int, n_jobs: int | None, verbose: bool
+) -> Task:
+    """Guess each label that is −1, or else drop those samples. Then weigh the classes."""
+    (X, y, weights), rng = task.train, np.random.default_rng([seed, 1])
+    labelled = np.flatnonzero(y >= 0)
+    plain = task._replace(
+        train=Samples(X[labelled], y[labelled], weigh(weights[labelled], y[labelled])),
+        groups=None if task.groups is None else task.groups[labelled],
+    )
+    folds = _draw_folds(plain, seed)
+    known = Known.among(y, plain.train.weights, folds)
+
+    # Each fold's model scores its own fold, and a share of all other samples.
+    scores = np.empty((len(y), task.n_classes))
+    numbers = np.unique(folds[folds >= 0]).tolist() or [0]
+    scorers = np.where(known.folds >= 0, known.folds, rng.choice(numbers, len(y)))
+    for fold in numbers:
+        without = plain._replace(train=plain.train.take(folds != fold))
+        [[*_, last]] = train(without, [settings], seed, n_jobs, verbose)
+        _score(last.committee, X, np.flatnonzero(scorers == fold), scores, n_jobs)
+
+    with one_blas_thread():
+        sample = X[rng.permutation(len(X))[:SAMPLES_FOR_AXES]]
+        points = find_embedding(sample, [slice(None)], seed).points(X)
+    if not (guesses := guess_labels([points], scores, known, rng, n_jobs)):
+        return plain
+    return task._replace(train=Samples(X, guesses.y, weigh(weights, guesses.y)))
+
+
+def _draw_folds(task: Task, seed: int) -> np.ndarray:
+    """The fold (n_samples,) that holds each sample out, or −1. Copies and groups stay whole."""
+    X, y, _ = task.train
+    order, groups = stratified_order(y, seed), join_groups(group_copies(X), task.groups)
+    folds = np.empty(len(y), dtype=int)
+    folds[order] = assign_folds(y[order], _N_FOLDS, groups[order])
+    held = np.bincount(folds[folds >= 0]).cumsum()
+    return np.where(folds <= np.searchsorted(held, _ENOUGH_HELD_OUT), folds, -1)
+
+
+def _score(
+    committee: Committee, X: np.ndarray, rows: np.ndarray, scores: np.ndarray, n_jobs: int | None
+) -> None:
+    blocks = [rows[block] for block in committee.blocks(len(rows))]
+    decisions = in_threads(lambda block: committee.decide(X[block]), blocks, n_jobs)
+    for block, decision in zip(blocks, decisions, strict=True):
+        scores[block] = decision.probabilities

@@ -1,0 +1,118 @@
+"""Guessing the missing labels, for any classifier. docs/few-labels.md describes the method.
+
+The classifier votes, as trained on the true labels alone, and so does the graph of each view of the
+samples. Held-out true labels decide how much each voter counts, and how sure the guesses are.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple, Self
+
+import numpy as np
+from scipy import linalg, optimize
+from scipy.special import log_softmax, softmax
+
+from sdlrepro._base.threads import one_blas_thread
+from sdlrepro.learning.graph import cluster_features
+
+# From the weights and the classes of samples, their weights times those of their classes.
+Weigh = Callable[[np.ndarray, np.ndarray], np.ndarray]
+
+_RIDGE = 0.1  # for rows of unit norm
+_KINSHIP = 1.0  # draws the voters' says together, where few labels cannot tell them apart
+_SAYS = (1e-3, 100)  # for scores whose mean square is 1
+
+
+class Known(NamedTuple):
+    """What is known of the samples (n,), labelled or not."""
+
+    y: np.ndarray  # classes from 0, or −1
+    weights: np.ndarray  # of the labelled samples, with those of their classes
+    folds: np.ndarray  # the fold that holds each labelled sample out, or −1
+
+    @classmethod
+    def among(cls, y: np.ndarray, weights: np.ndarray, folds: np.ndarray) -> Self:
+        """From the weights and the folds of the labelled samples alone."""
+        known = cls(y, np.ones(len(y)), np.full(len(y), -1))
+        known.weights[y >= 0], known.folds[y >= 0] = weights, folds
+        return known
+
+
+class Guesses(NamedTuple):
+    y: np.ndarray  # (n,) the true class where it is known, and else the likeliest
+    probabilities: np.ndarray  # (n, n_classes) as if a held-out sample's label were not known
+
+
+def guess_labels(
+    views: Iterable[np.ndarray],
+    own_scores: np.ndarray,
+    known: Known,
+    rng: np.random.Generator,
+    n_jobs: int | None,
+) -> Guesses | None:
+    """A label for each sample, or None if the classifier alone makes fewer held-out mistakes.
+
+    Each view holds an `Embedding`'s points (n, d). `own_scores` (n, n_classes) are the
+    classifier's. For a sample in a fold, they are those of a model that has not seen it.
+    """
+    n_classes, is_known = own_scores.shape[1], known.y >= 0
+    y, weights = known.y[is_known], known.weights[is_known]
+    # A class's weight is a matter of odds, so it is taken out here and put back at the end.
+    by_class = np.bincount(y, weights) / np.bincount(y)
+    even = known.weights / by_class[known.y]
+    with one_blas_thread():
+        voters = [own_scores]
+        for points in views:
+            features = cluster_features(points, n_classes, rng, n_jobs)
+            voters.append(_vote(features, known._replace(weights=even), n_classes))
+        held = np.flatnonzero(known.folds >= 0)
+        doubt = 1 / (len(held) + 2)  # as in Platt's scaling: no mistake in a few proves little
+        targets = (1 - doubt) * np.eye(n_classes)[known.y[held]] + doubt / n_classes
+        alone, together = (
+            np.tensordot(fit_says(some, held, targets * even[held, None]), some, 1)
+            + np.log(by_class)
+            for some in (voters[:1], voters)
+        )
+
+    def mistakes(logits: np.ndarray) -> float:
+        return known.weights[held] @ (logits[held].argmax(axis=1) != known.y[held])
+
+    if mistakes(together) > mistakes(alone):
+        return None
+    return Guesses(np.where(is_known, known.y, together.argmax(axis=1)), softmax(together, axis=1))
+
+
+def fit_says(voters: Sequence[np.ndarray], rows: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    """The factors a (n_voters,) for which softmax(Σ a·scores) has the least log loss.
+
+    Each voter is scores (n, n_classes). `targets` holds the probabilities of some `rows`, times
+    their weights. Without any rows, all voters count alike, and the sum is far from sure.
+    """
+    sizes = np.array([np.sqrt(scores.var(axis=1).mean()) or 1 for scores in voters], float)
+    scaled = np.array([scores[rows] for scores in voters]) / sizes[:, None, None]
+
+    def loss(says: np.ndarray) -> tuple[float, np.ndarray]:
+        logs, apart = log_softmax(np.tensordot(says, scaled, 1), axis=1), says - says.mean()
+        slopes = np.exp(logs) * targets.sum(axis=1, keepdims=True) - targets
+        value = _KINSHIP * apart @ apart - np.vdot(targets, logs)
+        return value, 2 * _KINSHIP * apart + np.tensordot(scaled, slopes, 2)
+
+    start = np.full(len(voters), 1 / len(voters))
+    return optimize.minimize(loss, start, jac=True, bounds=[_SAYS] * len(voters)).x / sizes
+
+
+def _vote(features: np.ndarray, known: Known, n_classes: int) -> np.ndarray:
+    """Scores (n, n_classes) of ridge regression. A sample in a fold is scored without that fold."""
+
+    def scores(taught: np.ndarray, asked: np.ndarray | slice) -> np.ndarray:
+        design, weights = features[taught].astype(np.float64), known.weights[taught]
+        centre, targets = weights @ design / weights.sum(), np.eye(n_classes)[known.y[taught]]
+        weighted = (design - centre).T * weights
+        products = weighted @ (design - centre) + _RIDGE * np.eye(len(centre))
+        slopes = linalg.solve(products, weighted @ targets, assume_a="pos")
+        return (features[asked] - centre) @ slopes + weights @ targets / weights.sum()
+
+    found = scores(known.y >= 0, slice(None))
+    for fold in np.unique(known.folds[known.folds >= 0]):
+        is_held = known.folds == fold
+        found[is_held] = scores((known.y >= 0) & ~is_held, is_held)
+    return found
