@@ -88,7 +88,7 @@ our_study:
           evaluation: {repeats: 5, n_per_class: [3, 10], keep_split: true}
           methods: &few
             Shift-invariant: {<<: *images, runtime: 10}
-            "Shift-invariant, semi-supervised": {<<: *images, options: {semi_supervised: true}, runtime: 20}
+            with unlabelled: {<<: *images, options: {semi_supervised: true}, runtime: 20}
         - datasets: [fashion-mnist]
           evaluation: {repeats: 5, n_per_class: 10, keep_split: true}
           methods: *few
@@ -96,7 +96,7 @@ our_study:
           evaluation: {repeats: 5, n_per_class: 30, keep_split: true}
           methods:
             SDL-D L: {estimator: sdlrepro.SDLClassifier, runtime: 10}
-            "SDL-D L, semi-supervised": {estimator: sdlrepro.SDLClassifier, options: {semi_supervised: true}}
+            with unlabelled: {estimator: sdlrepro.SDLClassifier, options: {semi_supervised: true}}
 
     series:
       caption: >-

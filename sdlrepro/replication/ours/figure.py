@@ -11,7 +11,7 @@ from sdlrepro.replication.ours.measures import WIDER
 
 def against_atoms(stem: str, rows: pd.DataFrame, titles: Mapping[str, str]) -> None:
     """Three panels for each data set: the errors, their paired differences, and the time."""
-    by_dataset = rows.groupby("dataset", sort=False)
+    by_dataset, n_others = rows.groupby("dataset", sort=False), rows["method"].nunique() - 1
     with styled_figure(stem, 2.5 * len(by_dataset)) as figure:
         panels = figure.subplots(len(by_dataset), 3, squeeze=False)
         for (errors, gaps, times), (dataset, own) in zip(panels, by_dataset, strict=True):
@@ -19,19 +19,18 @@ def against_atoms(stem: str, rows: pd.DataFrame, titles: Mapping[str, str]) -> N
                 colour = f"C{place}"
                 _band(errors, line, ["error", "ci_low", "ci_high"], method, colour, "o-")
                 times.plot(line["n_components"], line["predict_ms"], "o-", color=colour, ms=3)
-                for name, label, style in [
-                    ("difference", "at as many atoms", "o-"),
-                    ("against_wider", f"at {WIDER}× as many", "s--"),
+                for name, label, look in [
+                    ("difference", "at as many atoms", (colour, "o-")),
+                    ("against_wider", f"at {WIDER}× as many", (f"C{place + n_others}", "s--")),
                 ]:
                     if name in line and line[name].notna().any():
-                        _band(
-                            gaps, line, [name, f"{name}_low", f"{name}_high"], label, colour, style
-                        )
-                        gaps.set_title(f"Minus {line['against'].iloc[0]}")
+                        _band(gaps, line, [name, f"{name}_low", f"{name}_high"], label, *look)
+                        gaps.set_title(f"{method} − {line['against'].iloc[0]}")
             errors.set(title=titles[dataset], ylabel="test error (%)")
             gaps.axhline(0, color="grey", linewidth=0.5)
             gaps.set_ylabel("difference in error (points)")
-            times.set(title="Time to predict", ylabel="CPU ms for one sample", ylim=(0, None))
+            times.set(title="time to predict", ylabel="CPU ms for one sample")
+            times.set_ylim(0, 1.1 * own["predict_ms"].max())
             sizes = own["n_components"].unique().astype(int)
             for ax in (errors, gaps, times):
                 ax.set(xscale="log", xlabel="atoms", xlim=(sizes.min() / 1.25, sizes.max() * 1.25))

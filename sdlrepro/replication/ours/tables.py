@@ -1,6 +1,7 @@
 """Our tables, from the rows that `measures` gives."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from itertools import groupby
 from typing import Any
 
@@ -10,9 +11,8 @@ from sdlrepro.benchmark.report.table import Table, rounded, signed, span
 from sdlrepro.replication.ours.measures import ALL_SETS, WIDER
 
 Row = dict[str, Any]
-Columns = dict[
-    str, tuple[str, Callable[[Row], str]]
-]  # by heading: the value it needs, and its text
+# By heading: the value that a column needs, and how it is shown.
+Columns = dict[str, tuple[str, Callable[[Row], str]]]
 
 
 def rows_table(caption: str, rows: pd.DataFrame, titles: Mapping[str, str]) -> Table:
@@ -28,6 +28,11 @@ def rows_table(caption: str, rows: pd.DataFrame, titles: Mapping[str, str]) -> T
         "Predict, ms": ("predict_ms", lambda row: rounded(row["predict_ms"])),
         "Peak, MB": ("peak_mb", lambda row: f"{row['peak_mb']:,}"),
     }
+    is_wide = "against_wider" in rows
+    if is_wide and len(rows.groupby(["dataset", "m"])) == 1:  # so that it fits a page
+        caption = f"{titles[rows['dataset'][0]]}, {rows['m'][0]:,} labels. {caption}"
+        is_wide, titles = False, {}
+        del columns["Labels"]
     caption += " Errors are in percent of the test samples."
     if "difference" in rows:
         caption += (
@@ -35,7 +40,8 @@ def rows_table(caption: str, rows: pd.DataFrame, titles: Mapping[str, str]) -> T
             "95% interval."
         )
     caption += " Times are CPU time on one thread, and that to predict is for one sample of many."
-    return _table(caption, rows, rows, columns, lambda row: titles[row["dataset"]])
+    table = _table(caption, rows, rows, columns, titles)
+    return replace(table, size="tiny") if is_wide else table
 
 
 def sets_table(
@@ -60,8 +66,8 @@ def sets_table(
             "Wilcoxon's signed-rank test, with Holm's correction."
         )
     caption += " Times are CPU time on one thread, summed over the sets."
-    data, titles = pd.concat([summary, rows]), {ALL_SETS: "All", **titles}
-    return _table(caption, summary, data, columns, lambda row: titles[row["dataset"]])
+    data = pd.concat([summary, rows])
+    return _table(caption, summary, data, columns, {ALL_SETS: "All", **titles})
 
 
 def _table(
@@ -69,14 +75,14 @@ def _table(
     shown: pd.DataFrame,
     data: pd.DataFrame,
     columns: Columns,
-    title: Callable[[Row], str],
+    titles: Mapping[str, str],
 ) -> Table:
-    """Without the columns that would be empty."""
+    """Without the columns that would be empty, and without `titles` no column of data sets."""
     columns = {name: one for name, one in columns.items() if shown.filter([one[0]]).count().any()}
     groups = [
         [
             [
-                "" if index else title(row),
+                *(["" if index else titles[row["dataset"]]] if titles else []),
                 row["method"],
                 *(text(row) if pd.notna(row[key]) else "" for key, text in columns.values()),
             ]
@@ -84,8 +90,9 @@ def _table(
         ]
         for _, rows in groupby(shown.to_dict("records"), lambda r: (r["dataset"], r["variant"]))
     ]
-    header = ["Data", "Method", *columns]
-    return Table(caption, header, groups, data, "ll" + "r" * len(columns), "scriptsize")
+    names = ["Data", "Method"] if titles else ["Method"]
+    alignment = "l" * len(names) + "r" * len(columns)
+    return Table(caption, [*names, *columns], groups, data, alignment, "scriptsize")
 
 
 def _estimate(name: str) -> tuple[str, Callable[[Row], str]]:
