@@ -34,7 +34,7 @@ def against_atoms(stem: str, rows: pd.DataFrame, titles: Mapping[str, str]) -> N
             sizes = own["n_components"].unique().astype(int)
             for ax in (errors, gaps, times):
                 ax.set(xscale="log", xlabel="atoms", xlim=(sizes.min() / 1.25, sizes.max() * 1.25))
-                ax.set_xticks(sizes, sizes)
+                ax.set_xticks(sizes, sizes, size=6)
                 ax.minorticks_off()
                 if ax.get_legend_handles_labels()[0]:
                     ax.legend(frameon=False)
