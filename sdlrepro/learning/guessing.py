@@ -18,7 +18,7 @@ from sdlrepro.learning.graph import cluster_features
 Weigh = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 _RIDGE = 0.1  # for rows of unit norm
-_KINSHIP = 1.0  # draws the voters' says together, where few labels cannot tell them apart
+_KINSHIP = 0.2  # draws the voters' says together, where few labels cannot tell them apart
 _SAYS = (1e-3, 100)  # for scores whose mean square is 1
 
 
