@@ -82,7 +82,7 @@ class ShiftInvariantClassifier(
         κ, the weight of sparsity, for patches of about unit norm.
     supervised : bool or None
         Train the atoms on the labels. With False they only reconstruct. None means True for images,
-        and for series only if `max_iter` is given.
+        and for series, or where most labels are guessed, only if `max_iter` is given.
     max_iter : int or None
         Steps of supervision, of 32 samples each. None means 10 passes over the samples that
         validation leaves in doubt, but at most 1,000 steps.

@@ -19,6 +19,7 @@ Weigh = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 _RIDGE = 0.1  # for rows of unit norm
 _KINSHIP = 0.2  # draws the voters' says together, where few labels cannot tell them apart
+_WORTHWHILE = 0.1  # the share of the classifier's mistakes that the vote must be able to mend
 _SAYS = (1e-3, 100)  # for scores whose mean square is 1
 
 
@@ -49,7 +50,7 @@ def guess_labels(
     rng: np.random.Generator,
     n_jobs: int | None,
 ) -> Guesses | None:
-    """A label for each sample, or None if the classifier alone makes fewer held-out mistakes.
+    """A label for each sample, or None if held-out labels show that there is little to gain.
 
     Each view holds an `Embedding`'s points (n, d). `own_scores` (n, n_classes) are the
     classifier's. For a sample in a fold, they are those of a model that has not seen it.
@@ -72,11 +73,8 @@ def guess_labels(
             + np.log(by_class)
             for some in (voters[:1], voters)
         )
-
-    def mistakes(logits: np.ndarray) -> float:
-        return known.weights[held] @ (logits[held].argmax(axis=1) != known.y[held])
-
-    if mistakes(together) > mistakes(alone):
+    before, after = (logits[held].argmax(axis=1) != known.y[held] for logits in (alone, together))
+    if _gains_little(before, after, known.weights[held]):
         return None
     return Guesses(np.where(is_known, known.y, together.argmax(axis=1)), softmax(together, axis=1))
 
@@ -98,6 +96,13 @@ def fit_says(voters: Sequence[np.ndarray], rows: np.ndarray, targets: np.ndarray
 
     start = np.full(len(voters), 1 / len(voters))
     return optimize.minimize(loss, start, jac=True, bounds=[_SAYS] * len(voters)).x / sizes
+
+
+def _gains_little(before: np.ndarray, after: np.ndarray, weights: np.ndarray) -> bool:
+    """From the mistakes (n,). The vote includes the classifier, so it has the benefit of doubt."""
+    mended = weights * (before.astype(int) - after)
+    standard_error = np.sqrt(mended @ mended + 1)
+    return mended.sum() + standard_error < _WORTHWHILE * (weights @ before)
 
 
 def _vote(features: np.ndarray, known: Known, n_classes: int) -> np.ndarray:

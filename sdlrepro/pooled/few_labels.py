@@ -44,6 +44,10 @@ def train(trainer: Trainer, weigh: Weigh) -> Trained:
     hard = others[np.argsort(guesses.probabilities[others].max(axis=1), kind="stable")[:_HARD]]
     rows = np.r_[labelled, typical, hard]
     final = trainer_of(rows, guesses.y)
+    settings = final.settings
+    if len(rows) > 2 * len(labelled) and not (settings.supervised or settings.max_iter):
+        # Supervision dwells on the doubtful samples, whose guesses are the worst.
+        final = replace(final, settings=replace(settings, supervised=False))
     extractor, fitter = final.validate(atoms)
     fair = rows[: len(rows) - len(hard)]
     return final.finish(extractor, fitter, _calibrate(fitter, guesses, fair))
