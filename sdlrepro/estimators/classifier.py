@@ -21,7 +21,7 @@ from sdlrepro.estimators.blank_codes import warn_if_uncoded
 from sdlrepro.estimators.choosing import Choice, choose
 from sdlrepro.estimators.extent import Extent, measure_extent
 from sdlrepro.estimators.fitted import Classifier, Estimator
-from sdlrepro.estimators.labels import encode_known_labels, encode_labels
+from sdlrepro.estimators.labels import encode_known_labels, encode_labels, part_unlabelled
 from sdlrepro.estimators.stored import Stored
 from sdlrepro.estimators.weights import (
     class_weights,
@@ -321,6 +321,7 @@ class SDLClassifier(ClassNamePrefixFeaturesOutMixin, Classifier, TransformerMixi
             labels = encode_known_labels(y_val, self.classes_, "y_val")
             importance = combined_weights(np.ones(len(labels)), by_class, labels)
             validation = Samples(preprocess(X_val, self.preprocess), labels, importance)
+        groups = part_unlabelled(groups, codes)
         return Task(Samples(X, codes, weights), len(self.classes_), validation, groups)
 
     def _keep(self, choice: Choice, settings: Settings) -> None:

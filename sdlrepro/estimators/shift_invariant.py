@@ -18,7 +18,7 @@ from sdlrepro.data.groups import number_groups
 from sdlrepro.data.layout import Kind, Layout
 from sdlrepro.estimators.arguments import Running, checked
 from sdlrepro.estimators.fitted import Classifier, Estimator
-from sdlrepro.estimators.labels import encode_known_labels, encode_labels
+from sdlrepro.estimators.labels import encode_known_labels, encode_labels, part_unlabelled
 from sdlrepro.estimators.pooled_arrays import from_arrays, to_arrays
 from sdlrepro.estimators.rows import check_sides
 from sdlrepro.estimators.scanning import scan
@@ -355,7 +355,7 @@ class ShiftInvariantClassifier(
         self._remember_input(X, inputs, codes)
         if codes.min() >= 0:  # or else the classes are weighed once the missing labels are guessed
             weights = weigh_by_class(self.class_weight, self.classes_, weights, codes)
-        return without_copies(Samples(inputs, codes, weights), groups)
+        return without_copies(Samples(inputs, codes, weights), part_unlabelled(groups, codes))
 
     def _inputs(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
