@@ -30,7 +30,7 @@ from sdlrepro.estimators.weights import (
     weigh_by_class,
 )
 from sdlrepro.learning.committee import Committee, Decision
-from sdlrepro.learning.few_labels import fill_in_labels
+from sdlrepro.learning.few_labels import fill_in_labels, measure_trust
 from sdlrepro.learning.model import Model
 from sdlrepro.learning.settings import Settings, count_heads, count_models
 from sdlrepro.learning.task import Samples, Task
@@ -139,6 +139,9 @@ class SDLClassifier(ClassNamePrefixFeaturesOutMixin, Classifier, TransformerMixi
     centre_, extent_ : (n_features,), (3,)
         Only with `preprocess=None`: the training signals' mean; and their least and greatest norm,
         and greatest distance from that mean.
+    trust_ : float
+        Only if labels were guessed: the model's share in `predict_proba`, which keeps it no surer
+        than the guesses were. The rest is even odds.
 
     Examples
     --------
@@ -234,12 +237,15 @@ class SDLClassifier(ClassNamePrefixFeaturesOutMixin, Classifier, TransformerMixi
             return train(task, candidates, seed, running.n_jobs, running.verbose > 0)
 
         with self._fitting() as draft:
-            task = draft._task(X, y, sample_weight, groups, X_val, y_val)
+            task, guesses = draft._task(X, y, sample_weight, groups, X_val, y_val), None
             if task.train.y.min() < 0:
                 weigh = partial(weigh_by_class, self.class_weight, draft.classes_)
                 verbose = running.verbose > 0
-                task = fill_in_labels(task, weigh, settings, seed, running.n_jobs, verbose)
-            draft._keep(choose(task, settings, run, np.random.default_rng(seed)), settings)
+                task, guesses = fill_in_labels(task, weigh, settings, seed, running.n_jobs, verbose)
+            choice = choose(task, settings, run, np.random.default_rng(seed))
+            draft._keep(choice, settings)
+            if guesses:
+                draft.trust_ = measure_trust(choice.kept.committee, task.train.X, guesses)
             atoms = draft.components_[0].astype(np.float64)
             warn_if_uncoded(task.train.X, lambda X: lasso_codes(X, atoms, self.kappa), self.kappa)
         return self
@@ -355,6 +361,10 @@ class SDLClassifier(ClassNamePrefixFeaturesOutMixin, Classifier, TransformerMixi
         if "extent_" in stored.arrays:
             self.centre_ = stored.numbers("centre_", self.n_features_in_)
             self.extent_ = stored.numbers("extent_", 3)
+        if "trust_" in stored.arrays:
+            self.trust_ = stored.numbers("trust_", positive=True).item()
+            if self.trust_ > 1:
+                raise ValueError("trust_ must be at most 1.")
         self.mu_path_ = stored.numbers("mu_path_", None)
         with_nan = partial(stored.numbers, may_be_nan=True)
         self.validation_errors_ = with_nan("validation_errors_", None)
@@ -374,6 +384,8 @@ class SDLClassifier(ClassNamePrefixFeaturesOutMixin, Classifier, TransformerMixi
     def _decide(self, X: Any) -> Iterator[Decision]:
         def decide(committee: Committee, signals: np.ndarray) -> Decision:
             decision = committee.decide(signals)
+            if hasattr(self, "trust_"):
+                decision = decision.doubted(np.array([self.trust_]))
             if not hasattr(self, "extent_"):
                 return decision
             return decision.doubted(Extent(self.centre_, self.extent_).trust(signals))

@@ -6,7 +6,7 @@ from sdlrepro._base.threads import in_threads, one_blas_thread
 from sdlrepro.data.groups import join_groups
 from sdlrepro.data.splits import assign_folds, group_copies, stratified_order
 from sdlrepro.learning.committee import Committee
-from sdlrepro.learning.guessing import Known, Weigh, guess_labels
+from sdlrepro.learning.guessing import Guesses, Known, Weigh, guess_labels
 from sdlrepro.learning.neighbours import SAMPLES_FOR_AXES, find_embedding
 from sdlrepro.learning.settings import Settings
 from sdlrepro.learning.task import Samples, Task
@@ -14,11 +14,12 @@ from sdlrepro.learning.training import train
 
 _N_FOLDS = 5
 _ENOUGH_HELD_OUT = 1000  # samples; each fold costs a fit, so no more are used
+_LEAST_TRUST = 1e-6  # leaves the classes in their order
 
 
 def fill_in_labels(
     task: Task, weigh: Weigh, settings: Settings, seed: int, n_jobs: int | None, verbose: bool
-) -> Task:
+) -> tuple[Task, Guesses | None]:
     """Guess each label that is −1, or else drop those samples. Then weigh the classes."""
     (X, y, weights), rng = task.train, np.random.default_rng([seed, 1])
     labelled = np.flatnonzero(y >= 0)
@@ -36,14 +37,24 @@ def fill_in_labels(
     for fold in numbers:
         without = plain._replace(train=plain.train.take(folds != fold))
         [[*_, last]] = train(without, [settings], seed, n_jobs, verbose)
-        _score(last.committee, X, np.flatnonzero(scorers == fold), scores, n_jobs)
+        scores[scorers == fold] = _probabilities(last.committee, X[scorers == fold], n_jobs)
 
     with one_blas_thread():
         sample = X[rng.permutation(len(X))[:SAMPLES_FOR_AXES]]
         points = find_embedding(sample, [slice(None)], seed).points(X)
     if not (guesses := guess_labels([points], scores, known, rng, n_jobs)):
-        return plain
-    return task._replace(train=Samples(X, guesses.y, weigh(weights, guesses.y)))
+        return plain, None
+    return task._replace(train=Samples(X, guesses.y, weigh(weights, guesses.y))), guesses
+
+
+def measure_trust(committee: Committee, X: np.ndarray, guesses: Guesses) -> float:
+    """For `Decision.doubted`: what makes a model of the guesses on X no surer than they are."""
+    rows = np.arange(0, len(X), -(-len(X) // _ENOUGH_HELD_OUT))
+    own, theirs = (
+        probabilities.max(axis=1).mean() - 1 / committee.n_classes
+        for probabilities in (_probabilities(committee, X[rows], None), guesses.probabilities[rows])
+    )
+    return 1.0 if own <= theirs else max(float(theirs / own), _LEAST_TRUST)
 
 
 def _draw_folds(task: Task, seed: int) -> np.ndarray:
@@ -56,10 +67,6 @@ def _draw_folds(task: Task, seed: int) -> np.ndarray:
     return np.where(folds <= np.searchsorted(held, _ENOUGH_HELD_OUT), folds, -1)
 
 
-def _score(
-    committee: Committee, X: np.ndarray, rows: np.ndarray, scores: np.ndarray, n_jobs: int | None
-) -> None:
-    blocks = [rows[block] for block in committee.blocks(len(rows))]
-    decisions = in_threads(lambda block: committee.decide(X[block]), blocks, n_jobs)
-    for block, decision in zip(blocks, decisions, strict=True):
-        scores[block] = decision.probabilities
+def _probabilities(committee: Committee, X: np.ndarray, n_jobs: int | None) -> np.ndarray:
+    decisions = in_threads(lambda rows: committee.decide(X[rows]), committee.blocks(len(X)), n_jobs)
+    return np.vstack([decision.probabilities for decision in decisions])

@@ -55,28 +55,22 @@ def guess_labels(
     Each view holds an `Embedding`'s points (n, d). `own_scores` (n, n_classes) are the
     classifier's. For a sample in a fold, they are those of a model that has not seen it.
     """
-    n_classes, is_known = own_scores.shape[1], known.y >= 0
-    y, weights = known.y[is_known], known.weights[is_known]
-    # A class's weight is a matter of odds, so it is taken out here and put back at the end.
-    by_class = np.bincount(y, weights) / np.bincount(y)
-    even = known.weights / by_class[known.y]
+    n_classes, held = own_scores.shape[1], np.flatnonzero(known.folds >= 0)
+    doubt = 1 / (len(held) + 2)  # as in Platt's scaling: no mistake in a few proves little
+    targets = (1 - doubt) * np.eye(n_classes)[known.y[held]] + doubt / n_classes
+    targets *= known.weights[held, None]
     with one_blas_thread():
         voters = [own_scores]
         for points in views:
-            features = cluster_features(points, n_classes, rng, n_jobs)
-            voters.append(_vote(features, known._replace(weights=even), n_classes))
-        held = np.flatnonzero(known.folds >= 0)
-        doubt = 1 / (len(held) + 2)  # as in Platt's scaling: no mistake in a few proves little
-        targets = (1 - doubt) * np.eye(n_classes)[known.y[held]] + doubt / n_classes
+            voters.append(_vote(cluster_features(points, n_classes, rng, n_jobs), known, n_classes))
         alone, together = (
-            np.tensordot(fit_says(some, held, targets * even[held, None]), some, 1)
-            + np.log(by_class)
-            for some in (voters[:1], voters)
+            np.tensordot(fit_says(some, held, targets), some, 1) for some in (voters[:1], voters)
         )
     before, after = (logits[held].argmax(axis=1) != known.y[held] for logits in (alone, together))
     if _gains_little(before, after, known.weights[held]):
         return None
-    return Guesses(np.where(is_known, known.y, together.argmax(axis=1)), softmax(together, axis=1))
+    y = np.where(known.y >= 0, known.y, together.argmax(axis=1))
+    return Guesses(y, softmax(together, axis=1))
 
 
 def fit_says(voters: Sequence[np.ndarray], rows: np.ndarray, targets: np.ndarray) -> np.ndarray:

@@ -36,6 +36,7 @@ def train(trainer: Trainer, weigh: Weigh) -> Trained:
     known = Known.among(y, plain.labels.weights, fitter.folds)
     scores, *views = _describe(trainer, extractor, fitter, rng)
     scores[known.folds >= 0] = fitter.scores[fitter.folds >= 0]
+    scores += fitter.calibration.offsets / fitter.calibration.sharpness
     if not (guesses := guess_labels(views, scores, known, rng, trainer.n_jobs)):
         return plain.finish(extractor, fitter, fitter.calibration)
     del start, plain, fitter, views
@@ -89,10 +90,11 @@ def _describe(
 
 
 def _calibrate(fitter: HeadFitter, guesses: Guesses, rows: np.ndarray) -> Calibration:
-    """Make the head as sure as the guesses were, whose doubt true labels have measured.
+    """Make the head no surer than the guesses were, whose doubt true labels have measured.
 
-    Its own validation would only show how well it copies them. `rows` are its first samples.
+    Its own validation only shows how well it copies them. `rows` are its first samples.
     """
-    held = np.flatnonzero(fitter.folds[: len(rows)] >= 0)
-    [sharpness] = fit_says([fitter.scores], held, guesses.probabilities[rows[held]])
-    return Calibration(float(sharpness), np.zeros(fitter.scores.shape[1]), np.nan)
+    own, held = fitter.calibration, np.flatnonzero(fitter.folds[: len(rows)] >= 0)
+    logits = own.sharpness * fitter.scores + own.offsets
+    factor = min(fit_says([logits], held, guesses.probabilities[rows[held]]).item(), 1)
+    return own._replace(sharpness=factor * own.sharpness, offsets=factor * own.offsets)
