@@ -16,7 +16,8 @@ def encode_labels(y: np.ndarray, semi_supervised: bool) -> tuple[np.ndarray, np.
         known = (y != -1) & (y != "-1")
     if not known.any():
         raise ValueError("Every sample is unlabelled; at least two classes are needed.")
-    check_classification_targets(y[known])
+    # Repeated, or one label for each class would be taken for the targets of a regression.
+    check_classification_targets(np.resize(y[known], len(y)))
     codes = np.full(len(y), -1)
     classes, codes[known] = np.unique(y[known], return_inverse=True)
     if len(classes) < 2:

@@ -12,7 +12,8 @@ _FALL = 4  # the edge to the farthest of them weighs e to the minus this
 _FUNCTIONS = (60, 3)  # at least so many, and so many for each class,
 _MAX_FUNCTIONS = 600
 _SOFTENING = 0.1  # of the first eigenvalue beyond one for each class
-_LEAST_EIGENVALUE = 1e-4
+_BROAD = 0.2  # of an average class is the least that a vector must cover to count for that
+_LEAST_EIGENVALUE = 1e-5
 _FEW_POINTS = 1000  # up to here, all eigenvectors are quick to find
 _SPARE = 20  # vectors, with which the wanted ones converge sooner
 _DEGREES = (8, 12, 16, 24)  # of the filter in each round
@@ -32,7 +33,10 @@ def cluster_features(
     laplacian = sparse.eye_array(len(points), dtype=np.float32) - scales @ edges @ scales
     count = min(max(_FUNCTIONS[0], _FUNCTIONS[1] * n_classes), _MAX_FUNCTIONS)
     values, vectors = lowest_eigenpairs(laplacian.tocsr(), count, rng)
-    softening = max(_SOFTENING * values[min(n_classes, len(values) - 1)], _LEAST_EIGENVALUE)
+    # A knot of near copies has a low eigenvalue too, but says nothing about the classes' clusters.
+    reaches = 1 / np.sum(vectors**4, axis=0)
+    broad = np.r_[values[reaches > _BROAD * len(points) / n_classes], values[-1]]
+    softening = max(_SOFTENING * broad[: n_classes + 1][-1], _LEAST_EIGENVALUE)
     return normalize(vectors / (np.abs(values) + softening))
 
 

@@ -13,7 +13,7 @@ SAMPLES_FOR_AXES = 2000
 _AXES = (32, 300)  # the fewest and the most
 _EXPLAINED = 0.99  # of the variance
 _DAMPING = 1e-3  # of the largest variance, is added to each
-_HEIGHT = 0.3  # of the points' plane above the origin, in units of their usual norm
+_HEIGHT = 3  # of the points' plane above the origin, in spreads along an average axis
 _CELL = 400  # points on average
 _MAX_CELLS = 256
 _CANDIDATES = 16  # for each point that a cell has on average
@@ -32,7 +32,8 @@ class Embedding(NamedTuple):
         lie in one direction from the centre, as many do where there are few features.
         """
         projected = (np.nan_to_num(features - self.centre) @ self.axes).astype(np.float32)
-        return normalize(np.pad(projected, [(0, 0), (0, 1)], constant_values=_HEIGHT))
+        height = _HEIGHT / np.sqrt(projected.shape[1])
+        return normalize(np.pad(projected, [(0, 0), (0, 1)], constant_values=height))
 
 
 def find_embedding(features: np.ndarray, blocks: list[slice], seed: int) -> Embedding:
