@@ -1,7 +1,6 @@
 """Which point of SDL's path `SDLClassifier` keeps. The REC start counts as one."""
 
 import warnings
-from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -11,9 +10,7 @@ from sdlrepro.estimators.labels import hold_out
 from sdlrepro.learning.feasibility import check_feasible, warn_if_slow
 from sdlrepro.learning.settings import Settings
 from sdlrepro.learning.task import Task
-from sdlrepro.learning.training import Trained, error_rate, last_lowest
-
-Train = Callable[[Task, list[Settings]], list[list[Trained]]]
+from sdlrepro.learning.training import Train, Trained, error_rate, last_lowest
 
 _SLACK = 0.03  # REC has no λ₀, so one that the user gave is dropped only for a larger gain
 _SPOT_CHECK = 200  # training samples

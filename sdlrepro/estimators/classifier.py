@@ -237,15 +237,15 @@ class SDLClassifier(ClassNamePrefixFeaturesOutMixin, Classifier, TransformerMixi
             return train(task, candidates, seed, running.n_jobs, running.verbose > 0)
 
         with self._fitting() as draft:
-            task, guesses = draft._task(X, y, sample_weight, groups, X_val, y_val), None
-            if task.train.y.min() < 0:
+            task = given = draft._task(X, y, sample_weight, groups, X_val, y_val)
+            guesses = None
+            if given.train.y.min() < 0:
                 weigh = partial(weigh_by_class, self.class_weight, draft.classes_)
-                verbose = running.verbose > 0
-                task, guesses = fill_in_labels(task, weigh, settings, seed, running.n_jobs, verbose)
+                task, guesses = fill_in_labels(given, weigh, settings, run, seed, running.n_jobs)
             choice = choose(task, settings, run, np.random.default_rng(seed))
             draft._keep(choice, settings)
             if guesses:
-                draft.trust_ = measure_trust(choice.kept.committee, task.train.X, guesses)
+                draft.trust_ = measure_trust(choice.kept.committee, given.train.X, guesses)
             atoms = draft.components_[0].astype(np.float64)
             warn_if_uncoded(task.train.X, lambda X: lasso_codes(X, atoms, self.kappa), self.kappa)
         return self

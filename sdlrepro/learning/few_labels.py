@@ -10,7 +10,7 @@ from sdlrepro.learning.guessing import Guesses, Known, Weigh, guess_labels
 from sdlrepro.learning.neighbours import SAMPLES_FOR_AXES, find_embedding
 from sdlrepro.learning.settings import Settings
 from sdlrepro.learning.task import Samples, Task
-from sdlrepro.learning.training import train
+from sdlrepro.learning.training import Train
 
 _N_FOLDS = 5
 _ENOUGH_HELD_OUT = 1000  # samples; each fold costs a fit, so no more are used
@@ -18,15 +18,18 @@ _LEAST_TRUST = 1e-6  # leaves the classes in their order
 
 
 def fill_in_labels(
-    task: Task, weigh: Weigh, settings: Settings, seed: int, n_jobs: int | None, verbose: bool
+    task: Task, weigh: Weigh, settings: Settings, train: Train, seed: int, n_jobs: int | None
 ) -> tuple[Task, Guesses | None]:
-    """Guess each label that is −1, or else drop those samples. Then weigh the classes."""
+    """Guess the labels that are −1, drop the samples that stay without, and weigh the classes."""
     (X, y, weights), rng = task.train, np.random.default_rng([seed, 1])
-    labelled = np.flatnonzero(y >= 0)
-    plain = task._replace(
-        train=Samples(X[labelled], y[labelled], weigh(weights[labelled], y[labelled])),
-        groups=None if task.groups is None else task.groups[labelled],
-    )
+
+    def task_of(classes: np.ndarray) -> Task:
+        rows = np.flatnonzero(classes >= 0)
+        samples = Samples(X[rows], classes[rows], weigh(weights[rows], classes[rows]))
+        groups = None if task.groups is None else task.groups[rows]
+        return task._replace(train=samples, groups=groups)
+
+    plain = task_of(y)
     folds = _draw_folds(plain, seed)
     known = Known.among(y, plain.train.weights, folds)
 
@@ -36,15 +39,14 @@ def fill_in_labels(
     scorers = np.where(known.folds >= 0, known.folds, rng.choice(numbers, len(y)))
     for fold in numbers:
         without = plain._replace(train=plain.train.take(folds != fold))
-        [[*_, last]] = train(without, [settings], seed, n_jobs, verbose)
+        [[*_, last]] = train(without, [settings])
         scores[scorers == fold] = _probabilities(last.committee, X[scorers == fold], n_jobs)
 
     with one_blas_thread():
         sample = X[rng.permutation(len(X))[:SAMPLES_FOR_AXES]]
         points = find_embedding(sample, [slice(None)], seed).points(X)
-    if not (guesses := guess_labels([points], scores, known, rng, n_jobs)):
-        return plain, None
-    return task._replace(train=Samples(X, guesses.y, weigh(weights, guesses.y))), guesses
+    guesses = guess_labels([points], scores, known, rng, n_jobs)
+    return task_of(guesses.y) if guesses else plain, guesses
 
 
 def measure_trust(committee: Committee, X: np.ndarray, guesses: Guesses) -> float:

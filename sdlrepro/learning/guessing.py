@@ -20,6 +20,8 @@ Weigh = Callable[[np.ndarray, np.ndarray], np.ndarray]
 _RIDGE = 0.1  # for rows of unit norm
 _KINSHIP = 0.2  # draws the voters' says together, where few labels cannot tell them apart
 _WORTHWHILE = 0.1  # the share of the classifier's mistakes that the vote must be able to mend
+_LEFT_OUT = 0.5  # guesses, for each that is expected to be wrong
+_LEAST_REAL = 0.1
 _SAYS = (1e-3, 100)  # for scores whose mean square is 1
 
 
@@ -39,7 +41,7 @@ class Known(NamedTuple):
 
 
 class Guesses(NamedTuple):
-    y: np.ndarray  # (n,) the true class where it is known, and else the likeliest
+    y: np.ndarray  # (n,) the true class, or the likeliest, or −1 for a guess that is left out
     probabilities: np.ndarray  # (n, n_classes) as if a held-out sample's label were not known
 
 
@@ -50,7 +52,7 @@ def guess_labels(
     rng: np.random.Generator,
     n_jobs: int | None,
 ) -> Guesses | None:
-    """A label for each sample, or None if held-out labels show that there is little to gain.
+    """Labels for most samples, or None if held-out labels show that there is little to gain.
 
     Each view holds an `Embedding`'s points (n, d). `own_scores` (n, n_classes) are the
     classifier's. For a sample in a fold, they are those of a model that has not seen it.
@@ -69,8 +71,8 @@ def guess_labels(
     before, after = (logits[held].argmax(axis=1) != known.y[held] for logits in (alone, together))
     if _gains_little(before, after, known.weights[held]):
         return None
-    y = np.where(known.y >= 0, known.y, together.argmax(axis=1))
-    return Guesses(y, softmax(together, axis=1))
+    probabilities = softmax(together, axis=1)
+    return Guesses(np.where(known.y >= 0, known.y, _surer(probabilities)), probabilities)
 
 
 def fit_says(voters: Sequence[np.ndarray], rows: np.ndarray, targets: np.ndarray) -> np.ndarray:
@@ -89,7 +91,12 @@ def fit_says(voters: Sequence[np.ndarray], rows: np.ndarray, targets: np.ndarray
         return value, 2 * _KINSHIP * apart + np.tensordot(scaled, slopes, 2)
 
     start = np.full(len(voters), 1 / len(voters))
-    return optimize.minimize(loss, start, jac=True, bounds=[_SAYS] * len(voters)).x / sizes
+    if not len(rows):
+        return start / sizes
+    found = optimize.minimize(loss, start, jac=True, bounds=[_SAYS] * len(voters))
+    # Each voter gains about 1 in this statistic even on noise, so that much is not real.
+    chi_square = 2 * max(targets.sum() * np.log(targets.shape[1]) - found.fun, 1e-12)
+    return max(1 - len(voters) / chi_square, _LEAST_REAL) * found.x / sizes
 
 
 def _gains_little(before: np.ndarray, after: np.ndarray, weights: np.ndarray) -> bool:
@@ -97,6 +104,16 @@ def _gains_little(before: np.ndarray, after: np.ndarray, weights: np.ndarray) ->
     mended = weights * (before.astype(int) - after)
     standard_error = np.sqrt(mended @ mended + 1)
     return mended.sum() + standard_error < _WORTHWHILE * (weights @ before)
+
+
+def _surer(probabilities: np.ndarray) -> np.ndarray:
+    """The likeliest classes (n,), but −1 for the least sure of each, so that none dies out."""
+    y, doubts = probabilities.argmax(axis=1), 1 - probabilities.max(axis=1)
+    for label in np.unique(y):
+        rows = np.flatnonzero(y == label)
+        n_left_out = int(_LEFT_OUT * doubts[rows].sum())
+        y[rows[np.argsort(-doubts[rows], kind="stable")[:n_left_out]]] = -1
+    return y
 
 
 def _vote(features: np.ndarray, known: Known, n_classes: int) -> np.ndarray:

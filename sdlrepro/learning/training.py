@@ -31,6 +31,9 @@ class Trained(NamedTuple):
     strengths: Strengths
 
 
+Train = Callable[[Task, list[Settings]], list[list[Trained]]]  # `train`, with how it runs settled
+
+
 def train(
     task: Task,
     candidates: Sequence[Settings],

@@ -41,7 +41,7 @@ def train(trainer: Trainer, weigh: Weigh) -> Trained:
         return plain.finish(extractor, fitter, fitter.calibration)
     del start, plain, fitter, views
 
-    typical, others = np.split(unlabelled, [_TYPICAL])
+    typical, others = np.split(unlabelled[guesses.y[unlabelled] >= 0], [_TYPICAL])
     hard = others[np.argsort(guesses.probabilities[others].max(axis=1), kind="stable")[:_HARD]]
     rows = np.r_[labelled, typical, hard]
     final = trainer_of(rows, guesses.y)

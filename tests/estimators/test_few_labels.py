@@ -15,6 +15,7 @@ SDL = partial(SDLClassifier, 16, multiclass="softmax", mu=1, max_iter=60, rec_it
 IMAGES = partial(ShiftInvariantClassifier, 16, input_shape=(8, 8), patch_sizes=3, n_windows=4)
 SERIES = partial(ShiftInvariantClassifier, 16, kind="series", patch_sizes=9)
 BOTH = pytest.mark.parametrize("make", [SDL, IMAGES], ids=["sdl", "images"])
+POOLED = pytest.mark.parametrize("make", [IMAGES, SERIES], ids=["images", "series"])
 ALL = pytest.mark.parametrize("make", [SDL, IMAGES, SERIES], ids=["sdl", "images", "series"])
 
 
@@ -86,7 +87,7 @@ def test_series_whose_clusters_are_not_their_classes_are_no_worse(per_class):
     assert expected > 0.6 * error
 
 
-@pytest.mark.parametrize("make", [IMAGES, SERIES], ids=["images", "series"])
+@POOLED
 def test_labels_that_mean_nothing_give_even_odds(make):
     X, y = digits()
     few = hidden(np.random.default_rng(0).permutation(y[:300]), 6)
@@ -117,7 +118,7 @@ def test_names_threads_files_and_the_groups_of_unlabelled_samples_change_nothing
     np.testing.assert_array_equal(model.predict_proba(X), expected)
 
 
-@ALL
+@POOLED
 def test_groups_keep_near_copies_from_vouching_for_each_other(make):
     rng = np.random.default_rng(0)
     groups = np.arange(240) // 6

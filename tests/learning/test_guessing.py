@@ -9,9 +9,11 @@ from sklearn.neighbors import NearestNeighbors, kneighbors_graph
 from sklearn.preprocessing import normalize
 
 from sdlrepro.learning import neighbours
+from sdlrepro.learning.few_labels import _draw_folds
 from sdlrepro.learning.graph import lowest_eigenpairs
 from sdlrepro.learning.guessing import Known, guess_labels
 from sdlrepro.learning.neighbours import find_embedding, nearest
+from sdlrepro.learning.task import Task, unweighted
 
 
 def guess(X, y, n_labels, own_scores):
@@ -60,7 +62,7 @@ def test_the_graph_follows_clusters_of_any_size(sizes):
     order = np.r_[np.flatnonzero(y == 0)[:4], np.flatnonzero(y == 1)[:4], np.arange(len(y))]
     X, y = X[order], y[order]
     guesses = guess(X, y, 8, np.random.default_rng(0).normal(size=(len(y), 2)))
-    assert np.mean(guesses.y == y) > 0.99
+    assert np.mean(guesses.probabilities.argmax(axis=1) == y) > 0.99
     # Eight right answers do not make it certain.
     assert 0.8 < guesses.probabilities.max(axis=1).mean() < 0.97
 
@@ -73,12 +75,21 @@ def test_a_graph_that_knows_nothing_gets_no_say(n_labels):
     if n_labels == 500:
         assert guesses is None
     else:
-        assert np.mean(guesses.y == y) > np.mean(own.argmax(axis=1) == y) - 0.03
+        is_right, is_kept = guesses.probabilities.argmax(axis=1) == y, guesses.y >= 0
+        assert is_right.mean() > np.mean(own.argmax(axis=1) == y) - 0.03
+        assert is_kept.mean() > 0.85 and is_right[is_kept].mean() > is_right.mean()
 
 
 def test_a_held_out_label_does_not_vote_for_itself():
-    rng = np.random.default_rng(0)
-    y = rng.integers(3, size=200)
-    guesses = guess(rng.normal(size=(200, 20)), y, 30, np.zeros((200, 3)))
-    assert guesses.probabilities.max(axis=1).mean() < 0.45
-    np.testing.assert_array_equal(guesses.y[:30], y[:30])
+    y = np.arange(200) % 3
+    noises = np.random.default_rng(0).normal(size=(8, 200, 20))
+    found = [guesses for X in noises if (guesses := guess(X, y, 15, np.zeros((200, 3))))]
+    assert np.mean([guesses.probabilities.max(axis=1) for guesses in found]) < 0.45
+    assert all(np.array_equal(guesses.y[:15], y[:15]) for guesses in found)
+
+
+def test_sdl_holds_out_whole_groups_and_copies_and_only_as_many_as_it_needs():
+    X, y, groups = np.arange(3000.0)[:, None] // 2, np.arange(3000) // 6 % 2, np.arange(3000) // 3
+    folds = _draw_folds(Task(unweighted(X, y), 2, groups=groups), 0)
+    assert not np.ptp(folds.reshape(-1, 6), axis=1).any()
+    assert np.bincount(folds + 1).tolist() == [1800, 600, 600]
