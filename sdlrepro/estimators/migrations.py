@@ -7,6 +7,8 @@ import numpy as np
 from sdlrepro.data.layout import find_layout
 from sdlrepro.estimators.packing import Header
 from sdlrepro.estimators.stored import Arrays
+from sdlrepro.pooled.products import pack
+from sdlrepro.pooled.whitening import NO_WHITENING
 
 
 def _from_version_1(header: Header, arrays: Arrays) -> None:
@@ -22,6 +24,9 @@ def _from_version_2(header: Header, arrays: Arrays) -> None:
     for prefix, own in (voters or {"": header}).items():
         if own["estimator"] == "ShiftInvariantClassifier":
             added = _as_general_model(arrays[f"{prefix}input_shape_"], arrays[f"{prefix}scales"])
+            added |= _as_terms(
+                *(arrays.pop(f"{prefix}head_{x}") for x in ("projection", "squared"))
+            )
             arrays.update({prefix + name: np.array(value) for name, value in added.items()})
             if find_layout(arrays[f"{prefix}input_shape_"].tolist()).kind != added["kind_"]:
                 own["parameters"]["kind"] = added["kind_"]
@@ -46,6 +51,19 @@ def _as_general_model(sides: np.ndarray, scales: np.ndarray) -> dict[str, Any]:
         "familiar_spreads": np.outer([1e-6, 1e6], ones),
         "familiar_may_be_flat": ones,
         "head_knots": np.zeros((2, 0)),
+        **{f"whitening_{index}": NO_WHITENING for index in range(len(scales))},
+    }
+
+
+def _as_terms(projection: np.ndarray, squared: np.ndarray) -> dict[str, Any]:
+    """Version 2's head had one quadratic term, which saw all the features."""
+    rank = len(projection)
+    if projection.ndim != 2 or squared.shape[1:] != (rank, rank):
+        raise ValueError("head_squared does not fit head_projection.")
+    return {
+        "head_ranks": np.array([rank] * (rank > 0), dtype=int),
+        "head_axes_0": projection.T[:, None, None],
+        "head_weights_0": pack((squared + squared.mT) / 2),
     }
 
 

@@ -1,6 +1,7 @@
 """A `PooledModel` as the named arrays of a model file. docs/shift-invariant.md lists them."""
 
 import math
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -12,13 +13,15 @@ from sdlrepro.pooled.geometry import MAX_TAPS, Scale, Shape
 from sdlrepro.pooled.head import Head
 from sdlrepro.pooled.model import PooledModel
 from sdlrepro.pooled.plan import MAX_COMPONENTS
-from sdlrepro.pooled.pooling import MAX_WINDOWS, POOLINGS, MeanCodes
+from sdlrepro.pooled.pooling import POOLINGS, MeanCodes
+from sdlrepro.pooled.products import Quadratic, count_products
 from sdlrepro.pooled.units import Units
 from sdlrepro.pooled.views import View
+from sdlrepro.pooled.whitening import NO_WHITENING
 
 
 def to_arrays(model: PooledModel) -> dict[str, np.ndarray]:
-    extractor, dictionaries = model.extractor, model.extractor.dictionaries
+    extractor, head, dictionaries = model.extractor, model.head, model.extractor.dictionaries
     scales = [dictionary.scale for dictionary in dictionaries]
     return {
         "usual_width": np.array(extractor.shape.width),
@@ -26,11 +29,15 @@ def to_arrays(model: PooledModel) -> dict[str, np.ndarray]:
         "views": np.array([dictionary.view for dictionary in dictionaries]),
         "kappas": np.array([dictionary.kappa for dictionary in dictionaries]),
         "floors": np.array([dictionary.floor for dictionary in dictionaries]),
-        **{f"atoms_{index}": dictionary.atoms for index, dictionary in enumerate(dictionaries)},
+        **_numbered("atoms", [dictionary.atoms for dictionary in dictionaries]),
+        **_numbered("whitening", [dictionary.whitening for dictionary in dictionaries]),
         "poolings": np.array(extractor.pooling_names),
         **{f"channel_{name}": part for name, part in extractor.units._asdict().items()},
         **{f"familiar_{name}": part for name, part in model.familiar._asdict().items()},
-        **{f"head_{name}": part for name, part in model.head._asdict().items()},
+        **{f"head_{name}": getattr(head, name) for name in ("knots", "centre", "linear", "bias")},
+        "head_ranks": np.array([term.axes.shape[3] for term in head.terms], dtype=int),
+        **_numbered("head_axes", [term.axes for term in head.terms]),
+        **_numbered("head_weights", [term.weights for term in head.terms]),
         "sharpness": np.array(model.sharpness),
     }
 
@@ -56,21 +63,34 @@ def from_arrays(stored: Stored, shape: Shape, n_classes: int) -> PooledModel:
     if len(knots) < 2 or knots.shape[1] > extractor.n_features or (knots[1:] <= knots[:-1]).any():
         raise ValueError("head_knots must rise.")
     n_values = extractor.n_features + (len(knots) - 2) * knots.shape[1]
-    projection = numbers("head_projection", None, n_values)
     head = Head(
         knots,
         numbers("head_centre", n_values),
-        projection,
         numbers("head_linear", n_classes, n_values),
-        numbers("head_squared", n_classes, len(projection), len(projection)),
         numbers("head_bias", n_classes),
-    )
+        tuple(_terms(stored, n_values, n_classes, max(extractor.window_counts))),
+    ).steadied()
     familiar = Familiar(
         numbers("familiar_levels", 2, n_channels),
         numbers("familiar_spreads", 2, n_channels, positive=True),
         numbers("familiar_may_be_flat", n_channels),
     )
     return PooledModel(extractor, head, float(numbers("sharpness", positive=True)), familiar)
+
+
+def _numbered(name: str, arrays: list[np.ndarray]) -> dict[str, np.ndarray]:
+    return {f"{name}_{index}": array for index, array in enumerate(arrays)}
+
+
+def _terms(stored: Stored, n_values: int, n_classes: int, n_windows: int) -> Iterator[Quadratic]:
+    for index, rank in enumerate(stored.shaped("head_ranks", None).tolist()):
+        axes = stored.atoms(f"head_axes_{index}", None, None, None, rank)
+        n_maps, side, other_side, _ = axes.shape
+        grid = 1 if n_maps == n_values else n_windows
+        if n_maps * grid**2 != n_values or not side == other_side <= grid:
+            raise ValueError(f"head_axes_{index} does not fit the features.")
+        n_products = count_products((grid - side + 1) ** 2, rank)
+        yield Quadratic(axes, stored.numbers(f"head_weights_{index}", n_classes, n_products))
 
 
 def _dictionaries(stored: Stored, shape: Shape) -> list[Dictionary]:
@@ -86,8 +106,11 @@ def _dictionaries(stored: Stored, shape: Shape) -> list[Dictionary]:
         atoms = stored.atoms(f"atoms_{index}", None, view.n_channels * math.prod(scale.taps))
         if len(atoms) > MAX_COMPONENTS or np.linalg.norm(atoms, axis=1).max() > 1.001:
             raise ValueError(f"atoms_{index} must be 1 to {MAX_COMPONENTS} atoms of norm ≤ 1.")
-        atoms = atoms.astype(np.float32)
-        dictionaries.append(Dictionary(scale, view, atoms, kappas[index], floors[index]))
+        whitening = stored.numbers(f"whitening_{index}", None, None).astype(np.float32)
+        if whitening.shape not in (NO_WHITENING.shape, 2 * atoms.shape[1:]):
+            raise ValueError(f"whitening_{index} does not fit atoms_{index}.")
+        own = atoms.astype(np.float32), kappas[index], floors[index], whitening
+        dictionaries.append(Dictionary(scale, view, *own))
     return dictionaries
 
 
@@ -103,6 +126,6 @@ def _table(
 def _pooling_names(stored: Stored, shape: Shape) -> tuple[str, ...]:
     names = tuple(stored.shaped("poolings", None).tolist())
     counts = [each.n_windows for name in names if isinstance(each := POOLINGS[name], MeanCodes)]
-    if len(set(names)) < len(names) or not counts or shape.count_windows(max(counts)) > MAX_WINDOWS:
+    if len(set(names)) < len(names) or not counts or max(counts) > shape.most_windows:
         raise ValueError("poolings does not fit the shape of the inputs.")
     return names

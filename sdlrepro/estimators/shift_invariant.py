@@ -36,7 +36,7 @@ from sdlrepro.estimators.weights import sample_weights, weigh_by_class
 from sdlrepro.learning.task import Samples
 from sdlrepro.learning.voting import Ballot, single_vote
 from sdlrepro.pooled import few_labels, reasons
-from sdlrepro.pooled.calibration import Labels
+from sdlrepro.pooled.augmenting import Change, augmented
 from sdlrepro.pooled.features import blocks_of
 from sdlrepro.pooled.geometry import Shape
 from sdlrepro.pooled.model import PooledModel
@@ -76,7 +76,7 @@ class ShiftInvariantClassifier(
         The side or length of the patches. None means sizes that double, from a few values up to a
         series' length or a third of an image's side.
     n_windows : int or None
-        The windows along each axis: at most 16 for series, and 4 for images. With 1, it does not
+        The windows along each axis: at most 16 for series, and 8 for images. With 1, it does not
         matter where a pattern lies. None lets validation choose among several, or weigh them.
     kappa : float
         κ, the weight of sparsity, for patches of about unit norm.
@@ -86,6 +86,9 @@ class ShiftInvariantClassifier(
     max_iter : int or None
         Steps of supervision, of 32 samples each. None means 10 passes over the samples that
         validation leaves in doubt, but at most 1,000 steps.
+    augment : "mirror", "shift", a list of both, or None
+        Train on copies of each image too: mirrored left to right, or moved by a thirty-second of a
+        side in four directions. Validation never parts a copy from its original.
     semi_supervised : bool
         Treat the label −1 as "unlabelled". Such samples help to learn the atoms, and are trained on
         with guessed labels, unless held-out true labels speak against that. See docs/few-labels.md.
@@ -149,6 +152,7 @@ class ShiftInvariantClassifier(
         kappa: float = PooledSettings.kappa,
         supervised: bool | None = None,
         max_iter: int | None = None,
+        augment: Change | Sequence[Change] | None = None,
         semi_supervised: bool = False,
         input_shape: Sequence[int] | None = None,
         class_weight: str | Mapping[Any, float] | None = None,
@@ -163,6 +167,7 @@ class ShiftInvariantClassifier(
         self.kappa = kappa
         self.supervised = supervised
         self.max_iter = max_iter
+        self.augment = augment
         self.semi_supervised = semi_supervised
         self.input_shape = input_shape
         self.class_weight = class_weight
@@ -185,9 +190,12 @@ class ShiftInvariantClassifier(
         """
         settings, running = checked(PooledSettings, self), checked(Running, self)
         with self._fitting() as draft:
-            samples = draft._samples(X, y, sample_weight, groups)
+            samples, groups = draft._samples(X, y, sample_weight, groups)
+            if settings.augment:
+                samples, groups = augmented(samples, groups, settings.augment)
+            inputs, labels = without_copies(samples, groups)
             trainer = Trainer(
-                *samples, settings, running.draw_seed(), running.n_jobs, running.verbose > 0
+                inputs, labels, settings, running.draw_seed(), running.n_jobs, running.verbose > 0
             )
             weigh = partial(weigh_by_class, self.class_weight, draft.classes_)
             has_unlabelled = trainer.labels.y.min() < 0
@@ -229,19 +237,24 @@ class ShiftInvariantClassifier(
         return maps[:, 0] if self.kind_ == "series" else maps
 
     def explain(self, x: ArrayLike, label: object = None) -> "pd.DataFrame":
-        """The 20 matches in one series that do most for its predicted class, or for `label`.
+        """The 20 matches in one sample that do most for its predicted class, or for `label`.
 
-        In each row, strongest first, the atom `components_[patch_sizes_.index(size)][atom]` matched
-        the steps from `start` to before `stop`, in `channel`, or most of all there. It added
-        `contribution` to the class's logit.
+        A row's atom is `components_[patch_sizes_.index(size)][atom]`, and the strongest is first.
+        In a series, it matched the steps from `start` to before `stop`, mainly in `channel`, and
+        added `contribution` to the class's logit. In an image, it matched the pixels
+        `x[top:bottom, left:right]`, and without that the logit would lose about `contribution`.
         """
         import pandas as pd  # slow to import
 
-        self._require_series("explain")
         inputs = self._inputs([x])
-        series, chosen = blocks_of(inputs)[0].of(inputs), self._class_numbers(label)
-        matches = reasons.best_matches(self._model, series, chosen, _N_MATCHES)
-        return pd.DataFrame(matches, columns=reasons.Match._fields)
+        sample, chosen = blocks_of(inputs)[0].of(inputs), self._class_numbers(label)
+        matches = reasons.best_matches(self._model, sample, chosen, _N_MATCHES)
+        table = pd.DataFrame(matches, columns=reasons.Match._fields)
+        if self.kind_ == "image":
+            return table.drop(columns="channel")
+        return table.drop(columns=["top", "bottom"]).rename(
+            columns={"left": "start", "right": "stop"}
+        )
 
     def scan(self, recording: ArrayLike, step: int, window: int | None = None) -> "pd.DataFrame":
         """Classify a window at every `step` of one long series, which may be a memory map.
@@ -249,7 +262,9 @@ class ShiftInvariantClassifier(
         Each row has `start`, `stop`, `label`, and a probability `p_…` for each class. Without a
         `window`, they are as long as the training series, or as their median.
         """
-        self._require_series("scan")
+        check_is_fitted(self)
+        if self.kind_ != "series":
+            raise ValueError(f"scan needs series, but the model was fitted on {self._layout}.")
         window = self._model.extractor.shape.width if window is None else window
         [recording] = by_name([recording], self._channels)
         return scan(recording, step, window, self._layout, self.predict_proba, self.classes_)
@@ -329,7 +344,8 @@ class ShiftInvariantClassifier(
 
     def _samples(
         self, X: Any, y: Any, sample_weight: Any, groups: Any
-    ) -> tuple[np.ndarray, Labels]:
+    ) -> tuple[Samples, np.ndarray]:
+        """The checked samples, and their groups."""
         refuse_masked(y=y)
         shaping, names = checked(Shaping, self), channel_names(X)
         rows, sides = as_rows(by_name(X, names), shaping.kind, None)
@@ -355,7 +371,7 @@ class ShiftInvariantClassifier(
         self._remember_input(X, inputs, codes)
         if codes.min() >= 0:  # or else the classes are weighed once the missing labels are guessed
             weights = weigh_by_class(self.class_weight, self.classes_, weights, codes)
-        return without_copies(Samples(inputs, codes, weights), part_unlabelled(groups, codes))
+        return Samples(inputs, codes, weights), part_unlabelled(groups, codes)
 
     def _inputs(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
@@ -376,11 +392,6 @@ class ShiftInvariantClassifier(
             return False
         is_padded = bool(rows.shape[1]) and np.isnan(np.asarray(rows, float)[:, -1]).any()
         return self.lengths_vary_ or is_padded or getattr(X, "ndim", 1) == 1
-
-    def _require_series(self, method: str) -> None:
-        check_is_fitted(self)
-        if self.kind_ != "series":
-            raise ValueError(f"{method} needs series, but the model was fitted on {self._layout}.")
 
     def _class_numbers(self, label: object) -> np.ndarray | None:
         if label is None:

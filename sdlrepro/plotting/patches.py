@@ -7,6 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.image import AxesImage
+from matplotlib.patches import Rectangle
 from numpy.typing import ArrayLike
 
 from sdlrepro.plotting.dictionaries import new_axes, plot_dictionary
@@ -65,7 +66,8 @@ def plot_evidence(
 
     `model` is a fitted `ShiftInvariantClassifier`, whose `evidence` gives the numbers. Without a
     `label`, the predicted class is shown. A series has a line for each channel, and on those the
-    atoms of the three best matches that `explain` finds.
+    atoms of the three best matches that `explain` finds. An image has a frame around each of them,
+    and their atoms below it.
 
     Examples
     --------
@@ -81,23 +83,23 @@ def plot_evidence(
     [evidence], [sample] = model.evidence([x], label), model._inputs([x]).astype(float)
     peak = np.abs(evidence).max() or 1.0
     colours: dict[str, Any] = {"cmap": "RdBu_r", "vmin": -peak, "vmax": peak}
+    patterns = dict(zip(estimator.patch_sizes_, estimator._patterns, strict=True))
+    best = zip(_MATCH_COLOURS, model.explain(x, label).itertuples(), strict=False)
+    matches = [(match, patterns[match.size][match.atom], colour) for colour, match in best]
     if estimator.kind_ == "series":
         if ax is None:
             ax = new_axes(figsize=(9, min(2.2 + 0.8 * sample.shape[2], 12)), layout="constrained")
         lines = _stacked(sample[0])
         shown = _draw_series(ax, lines, evidence, colours)
-        patterns = dict(zip(estimator.patch_sizes_, estimator._patterns, strict=True))
-        for colour, match in zip(
-            _MATCH_COLOURS, model.explain(x, label).itertuples(), strict=False
-        ):
-            _draw_match(ax, lines, match, patterns[match.size][match.atom, 0], colour)
-        if ax.get_legend_handles_labels()[0]:
+        for match, atom, colour in matches:
+            _draw_match(ax, lines, match, atom[0], colour)
+        if matches:
             ax.legend(loc="upper center", ncols=3, fontsize="small", frameon=False)
     else:
-        ax = ax or new_axes()
-        ax.imshow(sample.mean(axis=2), cmap="gray")
-        shown = ax.imshow(evidence, alpha=0.6, interpolation="bilinear", **colours)
-        ax.set_axis_off()
+        ax = ax or new_axes(figsize=(5.4, 5.6), layout="constrained")
+        shown = _draw_image(ax, sample, evidence, colours)
+        for place, framed in enumerate(matches, start=1):
+            _frame_match(ax, _inset_below(ax, place), *framed)
     ax.figure.colorbar(shown, ax=ax, ticks=[-peak, peak]).set_ticklabels(["against", "for"])
     ax.set_title(f"evidence for {label}", **_AS_TEXT)
     return ax
@@ -148,6 +150,32 @@ def _draw_match(ax: Axes, lines: np.ndarray, match: Any, atom: np.ndarray, colou
     fitted = terms @ np.linalg.lstsq(terms[known], line[known])[0]
     name = f"atom {match.atom}, size {match.size}"
     ax.plot(steps, fitted, color=colour, linewidth=2.2, alpha=0.85, label=name)
+
+
+def _draw_image(ax: Axes, image: np.ndarray, evidence: np.ndarray, colours: dict) -> AxesImage:
+    """The evidence on the image in grey, and below that the image (h, w, channels) as it is."""
+    grey, plain = image.mean(axis=2), _inset_below(ax, 0)
+    ax.imshow(grey, cmap="gray")
+    ax.set_axis_off()
+    own = image if image.shape[2] == 3 else grey
+    plain.imshow((own - own.min()) / (np.ptp(own) or 1), cmap="gray")
+    plain.set_xlabel("the image", fontsize="small")
+    strength = np.sqrt(abs(evidence) / colours["vmax"])  # so that weak evidence hides nothing
+    return ax.imshow(evidence, alpha=0.75 * strength, interpolation="bilinear", **colours)
+
+
+def _frame_match(ax: Axes, inset: Axes, match: Any, atom: np.ndarray, colour: str) -> None:
+    corner = match.left - 0.5, match.top - 0.5
+    sides = match.right - match.left, match.bottom - match.top
+    ax.add_patch(Rectangle(corner, *sides, fill=False, color=colour, linewidth=2.5, clip_on=False))
+    plot_dictionary(atom.reshape(1, -1), atom.shape, ax=inset).set_axis_on()
+    inset.spines[:].set(color=colour, linewidth=3)
+    inset.set_xlabel(f"atom {match.atom}\nsize {match.size}", fontsize="small")
+
+
+def _inset_below(ax: Axes, place: int) -> Axes:
+    """One of four small pictures in a row."""
+    return ax.inset_axes((0.265 * place, -0.245, 0.205, 0.205), xticks=[], yticks=[])
 
 
 def _estimator_in(model: Any) -> Any:

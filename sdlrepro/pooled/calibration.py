@@ -26,7 +26,7 @@ class Labels(NamedTuple):
     def draw_folds(self, seed: int) -> np.ndarray:
         """The fold (n,) that holds each sample out, or −1 if its class cannot do without it."""
         order, folds = stratified_order(self.y, seed), np.empty(len(self.y), dtype=int)
-        n_folds = 5 if len(order) <= 10_000 else 3
+        n_folds = 5 if len(order) <= 2500 else 3
         folds[order] = assign_folds(self.y[order], n_folds, self.groups[order])
         return folds
 

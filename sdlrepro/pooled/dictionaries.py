@@ -13,6 +13,7 @@ from sdlrepro.pooled.cutting import cut_patches
 from sdlrepro.pooled.geometry import Grid, Scale, Shape
 from sdlrepro.pooled.kernel import Job
 from sdlrepro.pooled.views import Bridged, View
+from sdlrepro.pooled.whitening import NO_WHITENING, find_whitening, unwhiten, whiten
 
 _FLAT = 1e-10  # a patch's variance, below which it is only rounding
 _PATCHES_FOR_A_STEP = 200
@@ -23,6 +24,7 @@ class Learning(NamedTuple):
     kappa: float
     floor_share: float  # of the mean patch's energy; patches much fainter than this stay faint
     n_steps: int
+    whitens: bool = False
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,7 @@ class Dictionary:
     atoms: np.ndarray  # (k, channels·rows·columns)
     kappa: float
     floor: float  # patches are divided by √(‖x‖² + floor)
+    whitening: np.ndarray  # and then multiplied by this, unless it is empty
 
     @property
     def shape(self) -> Shape:
@@ -45,13 +48,15 @@ class Dictionary:
             known=self.view.known(inputs, grid),
             windows=grid.windows(window_counts),
             atoms=self.atoms,
+            whitening=self.whitening,
             kappa=self.kappa,
             floor=self.floor,
         )
 
     def patterns(self) -> np.ndarray:
         """The atoms (k, rows, columns, all channels), with zeros in channels they do not see."""
-        own = np.moveaxis(self.atoms.reshape(len(self.atoms), -1, *self.scale.taps), 1, 3)
+        atoms = unwhiten(self.atoms, self.whitening)
+        own = np.moveaxis(atoms.reshape(len(atoms), -1, *self.scale.taps), 1, 3)
         if self.view.is_slope:  # the waveform that has these slopes
             own = np.cumsum(own, axis=2) - own * (0.5 - 0.5 / self.scale.spacing)
             own -= own.mean(axis=2, keepdims=True)
@@ -69,7 +74,7 @@ def learn_dictionary(
     rng: np.random.Generator,
 ) -> Dictionary:
     """Eq. (2) with α ≥ 0, on patches that are drawn evenly from all the inputs."""
-    kappa, share, n_steps = learning
+    kappa, share, n_steps, whitens = learning
     n_features = view.n_channels * scale.taps[0] * scale.taps[1]
     n_patches = min(_PATCHES_FOR_A_STEP * n_steps, _N_VALUES // n_features)
     n_inputs, draws = sum(len(block.values) for block in blocks), []
@@ -89,6 +94,8 @@ def learn_dictionary(
     # A mean lets rare events stand out from noise. The cap keeps a glitch from drowning all else.
     floor = share * float(varied.clip(0, np.quantile(varied, 0.99)).mean()) if len(varied) else 1.0
     patches = cut_all(floor)[0]
+    whitening = find_whitening(patches) if whitens else NO_WHITENING
+    patches = whiten(patches, whitening)
     patches = patches[np.vecdot(patches, patches) > (kappa / 2) ** 2]  # the others' code is zero
     if kappa > 1 and len(patches) < len(varied) / 100:
         warnings.warn(f"kappa={kappa:g} leaves nearly all codes zero. Try kappa=0.3.", stacklevel=2)
@@ -97,4 +104,4 @@ def learn_dictionary(
         steps = improve_dictionary(atoms, patches, lambda X, D: lasso_codes(X, D, kappa, True), rng)
         for _ in range(min(n_steps, 10 + len(patches) // 50)):
             next(steps)
-    return Dictionary(scale, view, atoms, kappa, floor)
+    return Dictionary(scale, view, atoms, kappa, floor, whitening)

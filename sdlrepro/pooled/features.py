@@ -107,11 +107,11 @@ class Extractor:
         return features
 
     def trace_back(
-        self, inputs: Bridged, coded: list[Summed], by_features: np.ndarray
+        self, inputs: Bridged, coded: list[Summed], by_features: np.ndarray, by_atom: bool = False
     ) -> Iterator[Traced]:
         """From ∂L/∂features, for each dictionary in turn."""
         steps = [pooling.trace_back for pooling in self.poolings]
-        return self._go_back(inputs, coded, by_features, steps, by_atom=False)
+        return self._go_back(inputs, coded, by_features, steps, by_atom)
 
     def share_out(
         self, inputs: Bridged, coded: list[Summed], credits: np.ndarray, by_atom: bool

@@ -16,7 +16,8 @@ from sdlrepro.coding.simd import LANES
 from sdlrepro.pooled.cutting import Patching
 
 MAX_TAPS = 9  # along each axis; a larger patch is sampled more coarsely
-_SMALL_SIDE = 20
+MAX_WINDOWS, _MAX_IMAGE_WINDOWS = 16, 8  # along each axis
+_SMALL_SIDE, _SMALL_COLOUR_SIDE = 20, 48
 _BLOCK_VALUES = 2**17
 _ENOUGH_PATCHES = 4096  # of one size in one input
 _MANY_PATCHES = 2**24  # in a training set; past this, every other one is left out
@@ -39,6 +40,11 @@ class Shape(NamedTuple):
     def block_size(self) -> int:
         """How many inputs to work on at a time."""
         return min(max(_BLOCK_VALUES // self.n_values, 1), 256)
+
+    @property
+    def most_windows(self) -> int:
+        """Along an axis."""
+        return MAX_WINDOWS if self.is_series else _MAX_IMAGE_WINDOWS
 
     def count_windows(self, along_each_axis: int) -> int:
         return along_each_axis ** (1 if self.is_series else 2)
@@ -141,10 +147,22 @@ class Grid:
         box = [min(self.scale.size, side) for side in self.sides]
         return ndimage.uniform_filter(maps, box, axes=(1, 2))
 
-    def spans(self) -> tuple[np.ndarray, np.ndarray]:
-        """The first column of each patch, and the one after its last. They may lie outside."""
-        starts = self.columns - self._margins[1] - self.scale.spacing // 2
-        return starts, starts + self.scale.taps[1] * self.scale.spacing
+    def boxes(self) -> np.ndarray:
+        """Each patch's top, bottom, left and right (n_patches, 4), as the ends of slices."""
+        ends, spacing = [], self.scale.spacing
+        for axis, centres in enumerate((self.rows, self.columns)):
+            starts = centres - self._margins[axis] - min(spacing, self.scale.shape[axis]) // 2
+            ends += [
+                *np.clip([starts, starts + self.scale.taps[axis] * spacing], 0, self.sides[axis])
+            ]
+        return np.transpose(ends)
+
+    def as_map(self, by_patch: np.ndarray) -> np.ndarray:
+        """From (k, n_patches) to (k, rows, columns), where adjacent patches are adjacent."""
+        places = [np.unique(own, return_inverse=True)[1] for own in (self.rows, self.columns)]
+        maps = np.zeros((len(by_patch), *(own.max() + 1 for own in places)), by_patch.dtype)
+        maps[:, *places] = by_patch
+        return maps
 
 
 def round_up(number: int, multiple: int) -> int:
@@ -162,10 +180,12 @@ def _bells(positions: np.ndarray, side: int, count: int) -> np.ndarray:
 
 def usual_sizes(shape: Shape) -> list[int]:
     """Sizes that double, up to a series' length or a third of an image's side."""
+    side = math.isqrt(shape.height * shape.width)
     if shape.is_series:
         sizes, largest = [MAX_TAPS], shape.width
+    elif shape.n_channels > 1 and side < _SMALL_COLOUR_SIDE:
+        sizes, largest = [3, 5], side // 4
     else:
-        side = math.isqrt(shape.height * shape.width)
         sizes, largest = [3, 5, 7] if side < _SMALL_SIDE else [5, MAX_TAPS], side // 3
     while 2 * sizes[-1] <= largest:
         sizes.append(2 * sizes[-1])
@@ -174,7 +194,8 @@ def usual_sizes(shape: Shape) -> list[int]:
 
 def usual_windows(shape: Shape) -> list[int]:
     """The numbers of windows along an axis that are worth trying."""
-    return [n for n in ([1, 4, 16] if shape.is_series else [1, 2, 4]) if n <= max(shape[:2])]
+    counts = [1, 4, 16] if shape.is_series else [1, 2, 4] + [8] * (min(shape[:2]) >= _SMALL_SIDE)
+    return [count for count in counts if count <= max(shape[:2])]
 
 
 def plan_scales(shape: Shape, sizes: Sequence[int], n_samples: int) -> list[Scale]:

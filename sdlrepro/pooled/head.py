@@ -4,30 +4,32 @@ from collections.abc import Iterator
 from typing import NamedTuple, Protocol
 
 import numpy as np
+from sklearn.utils import gen_batches
 
 from sdlrepro.pooled.calibration import Calibration
 from sdlrepro.pooled.features import Features
+from sdlrepro.pooled.products import Quadratic
 
 _PIECE_VALUES = 2**16
-_LEAST_ENERGY = 0.1  # a vector much shorter than its root is not scaled up
+_PIECE_SAMPLES = 32
 
 
 class Head(NamedTuple):
-    """Class c scores w_cᵀg + uᵀA_c u + b_c.
+    """Class c scores w_cᵀg + b_c, plus terms that are quadratic in g.
 
-    g is the features, with the last ones bent, less their centre. u is Pg, normalised.
+    g is the features, with the last ones bent, less their centre.
     """
 
     knots: np.ndarray  # (n_ramps + 1, n_bent) as `bend` takes them
     centre: np.ndarray  # (m,)
-    projection: np.ndarray  # (r, m) P; a linear head has no rows
     linear: np.ndarray  # (n_classes, m) w
-    squared: np.ndarray  # (n_classes, r, r) A
     bias: np.ndarray  # (n_classes,)
+    terms: tuple[Quadratic, ...] = ()
 
-    @property
-    def is_linear(self) -> bool:
-        return not len(self.projection)
+    def steadied(self) -> "Head":
+        """Precise enough that a sample's scores do not depend on the block that it is in."""
+        knots, centre, linear, bias = (part.astype(np.float64) for part in self[:-1])
+        return Head(knots, centre, linear, bias, tuple(term.steadied() for term in self.terms))
 
     def centred(self, features: np.ndarray) -> np.ndarray:
         """g, (n_samples, m)."""
@@ -35,19 +37,22 @@ class Head(NamedTuple):
 
     def scores(self, features: np.ndarray) -> np.ndarray:
         """(n_samples, n_classes). A class aims at +1 on its own samples and at −1 on the others."""
-        linear = projected = np.zeros((), self.centre.dtype)
+        scores = np.tile(self.bias, (len(features), 1))
         for columns, centred in self._pieces(features):
-            linear = linear + centred @ self.linear[:, columns].T
-            projected = projected + centred @ self.projection[:, columns].T
-        u = bounded(projected)[0]
-        return linear + np.einsum("cir,ir->ic", u @ self.squared, u) + self.bias
+            scores += centred @ self.linear[:, columns].T
+        for rows in gen_batches(len(features), _PIECE_SAMPLES) if self.terms else ():
+            centred = self.centred(features[rows])
+            scores[rows] += sum(term.scores(centred) for term in self.terms)
+        return scores
 
     def trace_back(self, features: np.ndarray, by_scores: np.ndarray) -> np.ndarray:
         """From ∂L/∂scores to ∂L/∂features. No atom acts on the bent ones, so they get zero."""
-        u, norms = bounded(self.centred(features) @ self.projection.T)
-        by_u = 2 * np.einsum("ic,cir->ir", by_scores, u @ self.squared)
-        by_projected = (by_u - u * np.vecdot(by_u, u)[:, None]) / norms
-        by_centred = by_scores @ self.linear + by_projected @ self.projection
+        by_centred = by_scores @ self.linear
+        for rows in gen_batches(len(features), _PIECE_SAMPLES) if self.terms else ():
+            centred = self.centred(features[rows])
+            by_centred[rows] += sum(
+                term.trace_back(centred, by_scores[rows]) for term in self.terms
+            )
         by_features = by_centred[:, : features.shape[1]]
         by_features[:, features.shape[1] - self.knots.shape[1] :] = 0
         return np.where(np.isnan(features), 0, by_features)
@@ -92,9 +97,3 @@ def bend(features: np.ndarray, knots: np.ndarray) -> np.ndarray:
     ramps /= np.diff(knots, axis=0)
     ramps = ramps.clip(0, 1, out=ramps).reshape(len(features), -1)
     return np.hstack([straight, ramps]) if straight.size else ramps
-
-
-def bounded(vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The rows at about unit norm, and what they were divided by."""
-    norms = np.sqrt(np.vecdot(vectors, vectors) + _LEAST_ENERGY)[:, None]
-    return vectors / norms, norms

@@ -26,6 +26,7 @@ from sdlrepro.coding.workspace import aligned_rows
 from sdlrepro.pooled.cutting import Cutter, Patching, cut, measure, new_cutter
 from sdlrepro.pooled.encoder import GROUP, Group, code_group, new_group
 from sdlrepro.pooled.geometry import round_up
+from sdlrepro.pooled.whitening import NO_WHITENING, whiten
 
 # The rows of `Sums.by_atom`. A patch has the code α, the norm r before it was normalised, and the
 # push p = max(Dᵀx − κ/2, 0), which is what each atom's code would be if it had no rivals.
@@ -46,6 +47,7 @@ class Job(NamedTuple):
     known: np.ndarray  # (n, n_patches) the others are left out
     windows: np.ndarray  # (n_patches, whole vectors) each patch's weight in each window
     atoms: np.ndarray  # (k, n_channels·n_runs·run_length) of at most unit norm
+    whitening: np.ndarray  # W, as in `whitening`: what is coded is W times the normalised patch
     kappa: float
     floor: float
 
@@ -72,8 +74,9 @@ class _Trace(NamedTuple):
 class _Work(NamedTuple):
     cutter: Cutter
     group: Group
-    filters: np.ndarray  # (n_features, width) Dᵀ
+    filters: np.ndarray  # (n_features, width) (DW)ᵀ
     thresholds: np.ndarray  # (width,) −κ/2
+    faint: float  # a normalised patch with less than this ‖x‖² has the code zero
     windows: np.ndarray
     patches: np.ndarray  # (GROUP, n_features) centred and normalised
     places: np.ndarray  # (GROUP,) which patch each one is
@@ -83,7 +86,7 @@ class _Work(NamedTuple):
 
 @inlined
 def _correlate(work: _Work, n_patches: int) -> None:
-    """pushes = patches·Dᵀ − κ/2, six patches at a time, which fills the registers."""
+    """pushes = patches·filters − κ/2, six patches at a time, which fills the registers."""
     patches, pushes = work.patches, work.group.pushes
     for start in range(0, len(work.group.effects), LANES):
         for row in range(0, n_patches, 6):
@@ -209,7 +212,7 @@ def _visit_sample(work: _Work, job: Job, sums: Sums, trace: _Trace, index: int) 
     for place in range(len(known)):
         if known[place]:
             energy, window = measure(cutter, sample, place), work.windows[place]
-            if energy > work.thresholds[0] ** 2 * (energy + cutter.floor):  # else the code is 0
+            if energy > work.faint * (energy + cutter.floor):
                 signal = np.uintp(n_waiting)
                 cut(cutter, sample, place, energy, work.patches[signal])
                 work.places[signal], work.norms[signal] = place, np.sqrt(energy)
@@ -230,8 +233,13 @@ def _visit_sample(work: _Work, job: Job, sums: Sums, trace: _Trace, index: int) 
 
 
 @kernel
-def _visit(gram: np.ndarray, job: Job, sums: Sums, trace: _Trace) -> None:
-    """Fill `sums`; or, if `trace` has shares, read them as slopes and fill `trace`."""
+def _visit(
+    gram: np.ndarray, mixed: np.ndarray, faint: float, job: Job, sums: Sums, trace: _Trace
+) -> None:
+    """Fill `sums`; or, if `trace` has shares, read them as slopes and fill `trace`.
+
+    `gram` is DDᵀ and `mixed` is DW.
+    """
     (n_atoms, n_features), real = job.atoms.shape, gram.dtype
     group = new_group(gram)
     filters = aligned_rows(n_features, group.pushes.shape[1], real)
@@ -242,12 +250,13 @@ def _visit(gram: np.ndarray, job: Job, sums: Sums, trace: _Trace) -> None:
     for atom in range(n_atoms):
         thresholds[atom] = -job.kappa / 2
         for feature in range(n_features):
-            filters[feature, atom] = job.atoms[atom, feature]
+            filters[feature, atom] = mixed[atom, feature]
     work = _Work(
         cutter=new_cutter(job.samples, job.patching, job.floor),
         group=group,
         filters=filters,
         thresholds=thresholds,
+        faint=faint,
         windows=job.windows,
         patches=patches,
         places=np.zeros(GROUP, np.uint32),
@@ -280,7 +289,8 @@ def trace_back(job: Job, sums: Sums, slopes: Sums, by_atom: bool) -> tuple[np.nd
     shares = np.zeros((*job.known.shape, by_atom * len(job.atoms) + 1), job.samples.dtype)
     trace = _run(job, slopes._replace(by_patch=sums.by_patch[:, :0].copy()), sums.by_atom, shares)
     symmetric = trace.by_codes + trace.by_codes.T
-    return trace.by_patches[:, : job.atoms.shape[1]] - symmetric @ job.atoms, shares
+    by_patches = whiten(trace.by_patches[:, : job.atoms.shape[1]], job.whitening)
+    return by_patches - symmetric @ job.atoms, shares
 
 
 def _run(job: Job, sums: Sums, peaks: np.ndarray, shares: np.ndarray) -> _Trace:
@@ -290,6 +300,8 @@ def _run(job: Job, sums: Sums, peaks: np.ndarray, shares: np.ndarray) -> _Trace:
     known, kappa, floor = np.ascontiguousarray(job.known), float(job.kappa), float(job.floor)
     by_patches = np.zeros((n_atoms, round_up(n_features, LANES)), real)
     trace = _Trace(peaks.copy(), shares, by_patches, np.zeros((n_atoms, n_atoms), real))
-    typed = Job(job.samples, job.patching, known, windows, atoms, kappa, floor)
-    _visit(atoms @ atoms.T, typed, sums, trace)
+    mixed = whiten(atoms, job.whitening)
+    faint = (kappa / 2) ** 2 / max(float(np.vecdot(mixed, mixed).max()), 1)
+    typed = Job(job.samples, job.patching, known, windows, atoms, NO_WHITENING, kappa, floor)
+    _visit(atoms @ atoms.T, mixed, faint, typed, sums, trace)
     return trace

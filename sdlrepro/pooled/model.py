@@ -15,7 +15,7 @@ class PooledModel(NamedTuple):
     """Its methods take the inputs (n, height, width, channels) of one block."""
 
     extractor: Extractor
-    head: Head  # in float64, so that a sample's scores do not depend on the block that it is in
+    head: Head  # steadied
     sharpness: float
     familiar: Familiar
 

@@ -7,9 +7,16 @@ import pydantic
 
 from sdlrepro._base.values import Count, Flag, distinct, number, one_or_more, whole
 from sdlrepro.data.layout import series_lengths
+from sdlrepro.pooled.augmenting import Change
 from sdlrepro.pooled.dictionaries import Learning
-from sdlrepro.pooled.geometry import Scale, Shape, plan_scales, usual_sizes, usual_windows
-from sdlrepro.pooled.pooling import MAX_WINDOWS
+from sdlrepro.pooled.geometry import (
+    MAX_WINDOWS,
+    Scale,
+    Shape,
+    plan_scales,
+    usual_sizes,
+    usual_windows,
+)
 from sdlrepro.pooled.views import View, usual_views
 
 MAX_COMPONENTS = 1024
@@ -30,6 +37,7 @@ class PooledSettings:
     kappa: Annotated[float, number("a number between 0 and 2", lambda x: 0 < x < 2)] = 0.3
     supervised: Flag | None = None
     max_iter: Count | None = None
+    augment: Annotated[list[Change], distinct(0, 2), one_or_more] | None = None
     semi_supervised: Flag = False
 
 
@@ -56,7 +64,9 @@ def make_plan(inputs: np.ndarray, settings: PooledSettings) -> Plan:
     if not shape.is_series:
         slots = _slots(shape, settings, len(inputs), _IMAGE_ATOMS)
         supervised = settings.supervised is not False
-        learning = Learning(settings.kappa, floor_share=0.3, n_steps=200)
+        learning = Learning(
+            settings.kappa, floor_share=0.3, n_steps=200, whitens=shape.n_channels > 1
+        )
         return Plan(slots, learning, (f"mean {n_windows or 1}",), not n_windows, supervised)
     usual_length = max([int(np.median(series_lengths(inputs))), *(settings.patch_sizes or [])])
     shape = shape._replace(width=usual_length)
@@ -83,6 +93,5 @@ def _check_fits(settings: PooledSettings, shape: Shape) -> None:
     longest = max(shape.height, shape.width)
     if (size := max(settings.patch_sizes or [0])) > longest:
         raise ValueError(f"patch_sizes has {size}, but a sample's longest side is {longest}.")
-    if shape.count_windows(settings.n_windows or 1) > MAX_WINDOWS:
-        most = int(MAX_WINDOWS**0.5)
+    if (settings.n_windows or 1) > (most := shape.most_windows):
         raise ValueError(f"n_windows may be at most {most} for images, not {settings.n_windows}.")

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sdlrepro.pooled import kernel
-from sdlrepro.pooled.geometry import Shape
+from sdlrepro.pooled.geometry import MAX_WINDOWS, Shape
 from sdlrepro.pooled.kernel import Job, Sums
 
 _LEVEL_WEIGHT = 0.03  # of a patch's mean beside its code: about that of a few atoms
@@ -137,7 +137,6 @@ class Quantiles:
 
 Pooling = MeanCodes | AtomStatistic | Quantiles
 
-MAX_WINDOWS = 16
 # By the names that model files use.
 POOLINGS: dict[str, Pooling] = {
     **{f"mean {count}": MeanCodes(count) for count in range(1, MAX_WINDOWS + 1)},

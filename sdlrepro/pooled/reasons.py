@@ -1,15 +1,18 @@
 """Why a model decides as it does: which atoms matched where, and what that did for a class.
 
-A class's logit is always taken relative to the mean of all. A feature that is above its usual value
-adds its excess times its slope to the logit, and that is shared among the matches that made it.
+A class's logit is always taken relative to the mean of all. Under a linear head, a feature that is
+above its usual value adds its excess times its slope, and the matches that made it share that.
+Under any other head, a match counts by its code times the logit's slope in that code.
 """
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+from scipy import ndimage
 
 from sdlrepro.pooled.features import Traced
+from sdlrepro.pooled.geometry import Grid
 from sdlrepro.pooled.model import PooledModel
 
 
@@ -17,34 +20,34 @@ class Match(NamedTuple):
     atom: int  # among those of its size
     size: int
     channel: int
-    start: int
-    stop: int
+    top: int
+    bottom: int
+    left: int
+    right: int
     contribution: float
 
 
 def evidence(model: PooledModel, inputs: np.ndarray, classes: np.ndarray | None) -> np.ndarray:
-    """(n, height, width): what the matches at each place do for a class, or for the best one.
-
-    Under a head that is not linear, this is how fast the logit grows as the codes there do.
-    """
-    traced = _trace(model, inputs, classes, as_rates=not model.head.is_linear, by_atom=False)
+    """(n, height, width): what the matches at each place do for a class, or for the best one."""
+    traced = _trace(model, inputs, classes, by_atom=False)
     return np.sum([each.grid.spread(each.shares[..., 0]) for each in traced], axis=0)
 
 
 def best_matches(
-    model: PooledModel, series: np.ndarray, classes: np.ndarray | None, n_matches: int
+    model: PooledModel, sample: np.ndarray, classes: np.ndarray | None, n_matches: int
 ) -> list[Match]:
-    """Of one series (1, 1, length, channels), the matches that add most to the class's logit."""
+    """Of one sample (1, height, width, channels), the matches that do most for the class."""
     matches, counted = [], dict[int, int]()
-    for dictionary, grid, _, shares in _trace(model, series, classes, False, by_atom=True):
-        size, n_atoms = dictionary.scale.size, len(dictionary.atoms)
+    for dictionary, grid, _, shares in _trace(model, sample, classes, by_atom=True):
+        size, n_atoms, boxes = dictionary.scale.size, len(dictionary.atoms), grid.boxes()
         first = counted.get(size, 0)
         counted[size] = first + n_atoms
-        channels = np.sum(dictionary.patterns() ** 2, axis=(1, 2)).argmax(axis=1)
-        spans = np.clip(grid.spans(), 0, series.shape[2])
-        for atom, place, total in _runs(shares[0, :, :n_atoms].T, n_matches):
-            start, stop = spans[:, place].tolist()
-            matches.append(Match(first + atom, size, int(channels[atom]), start, stop, total))
+        channels = np.sum(dictionary.patterns() ** 2, axis=(1, 2)).argmax(axis=1).tolist()
+        for atom, place, total in _runs(shares[0, :, :n_atoms].T, grid, n_matches):
+            top, bottom, left, right = boxes[place].tolist()
+            matches.append(
+                Match(first + atom, size, channels[atom], top, bottom, left, right, total)
+            )
     return sorted(matches, key=lambda match: -match.contribution)[:n_matches]
 
 
@@ -61,11 +64,7 @@ def atom_merits(model: PooledModel, class_means: np.ndarray | None) -> np.ndarra
 
 
 def _trace(
-    model: PooledModel,
-    inputs: np.ndarray,
-    classes: np.ndarray | None,
-    as_rates: bool,
-    by_atom: bool,
+    model: PooledModel, inputs: np.ndarray, classes: np.ndarray | None, by_atom: bool
 ) -> Iterator[Traced]:
     extractor, head, n_classes = model.extractor, model.head, len(model.head.bias)
     coded = list(extractor.code(prepared := extractor.prepare(inputs)))
@@ -74,8 +73,8 @@ def _trace(
         classes = head.scores(features).argmax(axis=1)
     chosen = (classes[:, None] == np.arange(n_classes)) - 1 / n_classes
     by_scores = model.gains(inputs)[:, None] * chosen
-    if as_rates:
-        return extractor.trace_back(prepared, coded, head.trace_back(features, by_scores))
+    if head.terms:
+        return extractor.trace_back(prepared, coded, head.trace_back(features, by_scores), by_atom)
     return extractor.share_out(prepared, coded, _credits(model, features, by_scores), by_atom)
 
 
@@ -84,17 +83,17 @@ def _credits(model: PooledModel, features: np.ndarray, by_scores: np.ndarray) ->
     return excess * model.head.trace_back(features, by_scores)
 
 
-def _runs(shares: np.ndarray, n_runs: int) -> Iterator[tuple[int, int, float]]:
+def _runs(shares: np.ndarray, grid: Grid, n_runs: int) -> Iterator[tuple[int, int, float]]:
     """An atom that matches at adjacent places has matched once, where its share is largest.
 
     From shares (k, n_patches), the atom, place and total of the runs whose totals are highest.
     """
-    atoms, places = np.nonzero(shares)
-    values = shares[atoms, places].astype(float)
-    is_first = (np.diff(atoms, prepend=-1) != 0) | (np.diff(places, prepend=-2) != 1)
-    ends = np.r_[np.flatnonzero(is_first), len(values)]
-    totals = np.bincount(np.cumsum(is_first) - 1, values)
+    maps, [places] = grid.as_map(shares), grid.as_map(np.arange(len(grid))[None])
+    runs, _ = ndimage.label(maps, np.pad(np.ones((1, 3, 3)), [(1, 1), (0, 0), (0, 0)]))
+    atoms, rows, columns = where = np.nonzero(runs)
+    owners, values = runs[where] - 1, maps[where].astype(float)
+    totals = np.bincount(owners, values)
     for run in np.argsort(-totals, kind="stable")[:n_runs]:
         if totals[run] > 0:
-            best = ends[run] + values[ends[run] : ends[run + 1]].argmax()
-            yield int(atoms[best]), int(places[best]), float(totals[run])
+            best = np.where(owners == run, values, -np.inf).argmax()
+            yield int(atoms[best]), int(places[rows[best], columns[best]]), float(totals[run])

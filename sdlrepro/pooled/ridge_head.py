@@ -120,14 +120,8 @@ class RidgeFitter:
             duals.append(linalg.solve_triangular(factor, slopes, lower=True, trans="T"))
             biases.append(bias)
         linear = self._basis.slopes(np.tensordot(self._families.T * self._shares, duals, 1))
-        return Head(
-            knots=self._basis.knots,
-            centre=self._basis.centre,
-            projection=linear[:0],
-            linear=linear,
-            squared=np.zeros((len(linear), 0, 0), np.float32),
-            bias=(self._shares @ biases).astype(np.float32),
-        )
+        bias = (self._shares @ biases).astype(np.float32)
+        return Head(self._basis.knots, self._basis.centre, linear, bias)
 
 
 def _families(names: tuple[str, ...]) -> np.ndarray:

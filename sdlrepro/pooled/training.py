@@ -18,7 +18,7 @@ from sdlrepro.pooled.dictionaries import Dictionary, learn_dictionary
 from sdlrepro.pooled.familiarity import Familiar, describe, find_familiar
 from sdlrepro.pooled.features import Extractor, Features, blocks_of, prepare
 from sdlrepro.pooled.geometry import Shape, usual_windows
-from sdlrepro.pooled.head import Head, HeadFitter
+from sdlrepro.pooled.head import HeadFitter
 from sdlrepro.pooled.model import PooledModel
 from sdlrepro.pooled.plan import Plan, PooledSettings, Slot, make_plan
 from sdlrepro.pooled.reasons import atom_merits
@@ -79,7 +79,7 @@ class Trainer:
                 losses = self._supervise(extractor, fitter)
                 with self.coding(extractor, self.inputs) as features:
                     fitter.renew(features)
-            head = Head(*(part.astype(np.float64) for part in fitter.head()))
+            head = fitter.head().steadied()
             head = head._replace(bias=head.bias + offsets / sharpness)
             model = PooledModel(extractor, head, sharpness, self._find_familiar(extractor.units))
             return model, np.array(losses), atom_merits(model, fitter.class_means)

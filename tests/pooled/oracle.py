@@ -40,6 +40,7 @@ def sums(image, grid, job):
     [known] = job.known
     X, levels, norms = prepare(cut(image, grid), job.floor)
     X, levels, norms = (part * known[:, None] for part in (X, levels, norms))
+    X = X @ job.whitening if job.whitening.size else X
     codes, pushes = encode(X, job.atoms, job.kappa), np.maximum(X @ job.atoms.T - job.kappa / 2, 0)
     parts = np.maximum(np.stack([levels, -levels], axis=2), 0).reshape(len(X), -1)
     by_atom = [

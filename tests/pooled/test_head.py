@@ -1,36 +1,60 @@
 import numpy as np
 import pytest
+from scipy import signal
 from sklearn import linear_model
 from sklearn.svm import LinearSVC
 
 from sdlrepro.pooled import svm
 from sdlrepro.pooled.calibration import Labels
+from sdlrepro.pooled.products import products, project
 from sdlrepro.pooled.ridge import Ridge
 from sdlrepro.pooled.svm_head import find_axes
 
 
-def problem(noise):
+def plain_products(u):
+    """Each quarter's Σuuᵀ, whole."""
+    n, count = len(u), round(u.shape[1] ** 0.5)
+    outer = (u[..., None] * u[..., None, :]).reshape(n, count, count, -1)
+    halves = [range((count + 1) // 2), range(count // 2, count)][:count]
+    quarters = np.array([outer[:, down][:, :, across] for down in halves for across in halves])
+    return np.hstack(quarters.sum(axis=(2, 3))) / np.sqrt(quarters[:, 0, ..., 0].size)
+
+
+@pytest.mark.parametrize("n_places", [1, 16, 49])
+@pytest.mark.parametrize("rank", [1, 15, 16, 33])
+def test_packed_products_have_the_inner_products_of_the_plain_ones(n_places, rank):
+    u = np.random.default_rng(0).normal(size=(5, n_places, rank)).astype(np.float32)
+    packed, plain = products(u), plain_products(u)
+    np.testing.assert_allclose(packed @ packed.T, plain @ plain.T, rtol=1e-3)
+
+
+def test_a_neighbourhood_is_projected_as_a_convolution_would():
     rng = np.random.default_rng(0)
-    features = rng.normal(size=(300, 5)).astype(np.float32)
+    maps, axes = rng.normal(size=(2, 3, 5, 5)), rng.normal(size=(3, 2, 2, 4))
+    u, norms = project(maps.reshape(2, -1), axes)
+    expected = signal.correlate(maps[1], axes[..., 3], "valid").ravel()
+    np.testing.assert_allclose((u * norms)[1, :, 3], expected)
+
+
+@pytest.mark.parametrize(("shorten", "n_windows"), [(False, 1), (True, 1), (False, 5), (True, 5)])
+def test_the_head_is_scikit_learns_svm_on_the_plain_products(shorten, n_windows, monkeypatch):
+    monkeypatch.setattr(svm, "_TOLERANCE", 1e-5)
+    monkeypatch.setattr(svm, "_LARGE_PIECE", 70)
+    rng, rows = np.random.default_rng(0), np.arange(200)
+    features = rng.normal(size=(300, 5 if n_windows == 1 else 25)).astype(np.float32)
     y = (features[:, 0] * features[:, 1] > 0) + (features[:, 2] > 0).astype(int)
-    y = np.where(rng.random(300) < noise, rng.integers(3, size=300), y)
-    return features, y, find_axes(features, 300)
-
-
-@pytest.mark.parametrize("shorten", [False, True])
-def test_the_head_is_scikit_learns_svm_on_the_spelled_out_products(shorten, monkeypatch):
-    monkeypatch.setattr(svm, "_TOLERANCE", 1e-4)
-    features, y, axes = problem(0.1)
-    design, duals, rows = axes.design(features), np.zeros((300, 3), np.float32), np.arange(200)
+    axes, weights = find_axes(features, n_windows, 300, 3), rng.uniform(0.3, 2, 300)
+    design, duals = axes.design(features), np.zeros((300, 3), np.float32)
+    assert len(design.vectors) == (1 if n_windows == 1 else 2)
     solved = design.shortened() if shorten else design
-    weights = np.random.default_rng(1).uniform(0.3, 2, 300)
-    scores = svm.solve_duals(solved, y, 0.5 / weights, rows, duals, np.random.default_rng(0))
-    z, u = design
-    spelled = np.c_[z, (u[:, :, None] * u[:, None]).reshape(300, -1)]
-    peer = LinearSVC(C=1, fit_intercept=False, tol=1e-8).fit(spelled[rows], y[rows], weights[rows])
-    np.testing.assert_allclose(scores, peer.decision_function(spelled), atol=2e-3)
-    head = axes.head(svm.weights_of(design, duals))
-    np.testing.assert_allclose(head.scores(features), scores, atol=1e-4)
+    scores = solved.scores(
+        svm.solve_duals(solved, y, 0.5 / weights, rows, duals, rng), np.arange(300)
+    )
+    plain = np.hstack([design.linear, *map(plain_products, design.vectors)])
+    peer = LinearSVC(C=1, fit_intercept=False, tol=1e-8).fit(plain[rows], y[rows], weights[rows])
+    np.testing.assert_allclose(scores, peer.decision_function(plain), atol=2e-3)
+    head = axes.head(design, design.weights(duals))
+    np.testing.assert_allclose(head.scores(features), scores, atol=1e-3)
 
 
 @pytest.mark.parametrize("groups", [np.arange(40), np.arange(40) // 3, np.arange(40) // 15])

@@ -19,15 +19,23 @@ from sdlrepro.pooled.features import Extractor
 from sdlrepro.pooled.geometry import Scale, Shape, plan_scales, usual_sizes
 from sdlrepro.pooled.head import Head
 from sdlrepro.pooled.kernel import sum_codes
+from sdlrepro.pooled.products import Quadratic, count_products
 from sdlrepro.pooled.supervision import hinge_loss
 from sdlrepro.pooled.units import Units
 from sdlrepro.pooled.views import Bridged, View
+from sdlrepro.pooled.whitening import NO_WHITENING
 
 SHAPES = [(1, 1, 1), (1, 70, 1), (1, 23, 3), (31, 2, 2), (9, 14, 1), (12, 7, 3)]
 
 
-def job_for(image, scale, atoms, kappa, floor, counts):
-    dictionary = Dictionary(scale, View(0, image.shape[2], False), atoms, kappa, floor)
+def random_whitening(n_values, rng):
+    """It doubles some directions, so that even a faint patch may have a code."""
+    axes = np.linalg.qr(rng.normal(size=(n_values, n_values)))[0]
+    return ((axes * rng.choice([0.1, 0.1, 0.5, 2], n_values)) @ axes.T).astype(np.float32)
+
+
+def job_for(image, scale, atoms, kappa, floor, counts, whitening=NO_WHITENING):
+    dictionary = Dictionary(scale, View(0, image.shape[2], False), atoms, kappa, floor, whitening)
     grid = scale.grid(image.shape[1])
     return grid, dictionary.job(Bridged(image[None], None), grid, counts)
 
@@ -42,7 +50,8 @@ def test_the_kernel_agrees_with_the_oracle(seed):
     image = rng.normal(size=shape).cumsum(axis=1).astype(np.float32)
     image[:, : shape.width // 3] = 0
     atoms = gaussian_atoms(k, shape.n_channels * np.prod(scale.taps), rng)
-    grid, job = job_for(image, scale, atoms, 0.5, 0.4, (1, 3, 6))
+    whitening = random_whitening(atoms.shape[1], rng) if seed % 5 < 2 else NO_WHITENING
+    grid, job = job_for(image, scale, atoms, 0.5, 0.4, (1, 3, 6), whitening)
     job = job._replace(known=rng.random(job.known.shape) < 0.9)
 
     for [found], expected in zip(sum_codes(job, True), oracle.sums(image, grid, job), strict=True):
@@ -74,13 +83,13 @@ def test_no_result_depends_on_memory_that_was_never_written():
     assert len(printed) == 1 and len(printed.pop().split()) > 20
 
 
-@pytest.mark.parametrize("shape", [Shape(1, 40, 2), Shape(9, 11, 1)])
+@pytest.mark.parametrize("shape", [Shape(1, 40, 2), Shape(9, 11, 2)])
 @pytest.mark.slow
 def test_the_gradient_of_the_loss_agrees_with_finite_differences(shape, monkeypatch):
     # In float64 throughout, a step can be short enough to leave every support as it is.
     monkeypatch.setattr(Units, "standardise", lambda _, inputs: inputs)
     rng, dictionaries = np.random.default_rng(0), []
-    names, views = ("mean 2",), [View(0, shape.n_channels, False), View(0, 1, shape.is_series)]
+    names, views = ("mean 6",), [View(0, shape.n_channels, False), View(0, 1, shape.is_series)]
     inputs, y = rng.normal(size=(4, *shape)), np.array([0, 1, 2, 0])
     if shape.is_series:
         names = ("mean 2", "mean 16", "largest", "loudness", "closest", "loudest", "frequency")
@@ -88,12 +97,20 @@ def test_the_gradient_of_the_loss_agrees_with_finite_differences(shape, monkeypa
     scales = [Scale(shape, 4, 1, 1, True), Scale(shape, 5, 2, 1, False)]
     for scale, view in zip(scales, views, strict=True):
         atoms = gaussian_atoms(20, view.n_channels * np.prod(scale.taps), rng)
-        dictionaries.append(Dictionary(scale, view, atoms, 0.2, 0.5))
+        whitening = random_whitening(atoms.shape[1], rng) if view.n_channels > 1 else NO_WHITENING
+        whitening = (whitening + whitening.T).astype(float) / 2
+        dictionaries.append(Dictionary(scale, view, atoms, 0.2, 0.5, whitening))
     extractor = Extractor(Units(*np.array([[0], [1], [-9], [9]])), dictionaries, names)
-    n, squared = extractor.n_features, rng.normal(size=(3, 6, 6))
-    squared += squared.transpose(0, 2, 1)
-    centre, projection, linear = rng.random(n) / 9, rng.normal(size=(6, n)), rng.normal(size=(3, n))
-    head = Head(np.zeros((2, 0)), centre, projection, linear, squared, rng.normal(size=3))
+    n = extractor.n_features
+    terms = [Quadratic(rng.normal(size=(n, 1, 1, 6)), rng.normal(size=(3, 21)))]
+    if not shape.is_series:
+        axes, weights = (
+            rng.normal(size=(n // 36, 2, 2, 19)),
+            rng.normal(size=(3, count_products(25, 19))),
+        )
+        terms.append(Quadratic(axes, weights))
+    centre, linear, bias = rng.random(n) / 9, rng.normal(size=(3, n)), rng.normal(size=3)
+    head = Head(np.zeros((2, 0)), centre, linear, bias, tuple(terms))
     samples = Samples(inputs, y, np.linspace(0.5, 2, len(y)))
 
     def loss(index, change):
@@ -115,6 +132,7 @@ def test_the_gradient_of_the_loss_agrees_with_finite_differences(shape, monkeypa
         ((1, 150, 1), [9, 18, 36, 72, 144]),
         ((16, 16, 1), [3, 5, 7]),
         ((28, 23, 1), [5, 9]),
+        ((32, 32, 3), [3, 5]),
         ((128, 200, 3), [5, 9, 18, 36]),
     ],
 )

@@ -192,7 +192,7 @@ def test_memory_does_not_grow_with_the_patches(colour):
         ({"input_shape": (1, 1, 1, 9)}, np.ones((4, 9)), "input_shape must be"),
         ({"patch_sizes": [3, 30]}, np.ones((4, 9)), "patch_sizes has 30"),
         ({"patch_sizes": []}, np.ones((4, 9)), "patch_sizes must be"),
-        ({"n_windows": 5}, np.ones((4, 9, 9)), "at most 4 for images"),
+        ({"n_windows": 9}, np.ones((4, 9, 9)), "at most 8 for images"),
         ({"kappa": 2}, np.ones((4, 9)), "kappa must be a number between 0 and 2"),
         ({}, np.ones((4, 3, 300, 300)), "Channels go on the last axis"),
         ({}, np.ones((4, 2, 2, 2, 2)), "A sample must be"),
