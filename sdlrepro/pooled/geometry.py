@@ -159,9 +159,9 @@ class Grid:
 
     def as_map(self, by_patch: np.ndarray) -> np.ndarray:
         """From (k, n_patches) to (k, rows, columns), where adjacent patches are adjacent."""
-        places = [np.unique(own, return_inverse=True)[1] for own in (self.rows, self.columns)]
-        maps = np.zeros((len(by_patch), *(own.max() + 1 for own in places)), by_patch.dtype)
-        maps[:, *places] = by_patch
+        down, across = (np.unique(own, return_inverse=True)[1] for own in (self.rows, self.columns))
+        maps = np.zeros((len(by_patch), down.max() + 1, across.max() + 1), by_patch.dtype)
+        maps[:, down, across] = by_patch
         return maps
 
 

@@ -105,7 +105,7 @@ def solve_duals(
         """Return the gaps' root mean square, as they were before each was closed."""
         pieces = design.pieces(rng.permutation(rows[open_[rows].any(axis=1)]))
         squares = sum(_sweep(*piece, signs, ridges, open_, duals, weights) for piece in pieces)
-        return math.sqrt(squares / max(np.count_nonzero(duals), 1))
+        return math.sqrt(squares / max(int(np.count_nonzero(duals)), 1))
 
     sweep()
     for _ in range(_MAX_CHECKS):
