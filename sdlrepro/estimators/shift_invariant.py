@@ -68,7 +68,7 @@ class ShiftInvariantClassifier(
     n_components : int or None
         k, the number of atoms for each size of patch. A series shares them out among its values and
         its slopes, in all channels together and in each alone. None means 64 for each of those,
-        and 96 for images.
+        and 96 for images, or 192 for 5,000 or more in colour.
     kind : "series", "image" or None
         None takes a sample with two sides for a series if one is at most 16 and the other at least
         8 times that. A series' channels are its shorter side.

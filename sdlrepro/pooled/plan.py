@@ -21,6 +21,7 @@ from sdlrepro.pooled.views import View, usual_views
 
 MAX_COMPONENTS = 1024
 _IMAGE_ATOMS, _SERIES_ATOMS = 96, 64  # for each view
+_MANY_IMAGES = 5000  # in colour, this many pay for twice the atoms
 _DETAILS = ("loudness", "frequency", "largest", "closest", "loudest")
 
 
@@ -62,7 +63,8 @@ def make_plan(inputs: np.ndarray, settings: PooledSettings) -> Plan:
     shape, n_windows = Shape(*inputs.shape[1:]), settings.n_windows
     _check_fits(settings, shape)
     if not shape.is_series:
-        slots = _slots(shape, settings, len(inputs), _IMAGE_ATOMS)
+        is_rich = shape.n_channels > 1 and len(inputs) >= _MANY_IMAGES
+        slots = _slots(shape, settings, len(inputs), _IMAGE_ATOMS * (1 + is_rich))
         supervised = settings.supervised is not False
         learning = Learning(
             settings.kappa, floor_share=0.3, n_steps=200, whitens=shape.n_channels > 1

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -26,11 +26,12 @@ from sdlrepro.pooled.ridge_head import RidgeFitter
 from sdlrepro.pooled.supervision import doubtful_folds, supervise, usual_steps
 from sdlrepro.pooled.svm_head import SvmFitter
 from sdlrepro.pooled.units import Units, measure_units
+from sdlrepro.pooled.windows import Trial, choose_windows
 
 _VALUES_FOR_DICTIONARIES = 2**22  # of the inputs from which patches are drawn
 _FEWEST_FOR_DICTIONARIES = 16  # inputs
 _SAMPLES_FOR_WINDOWS = 2000
-_NEAR_TIE = 1.2
+_MOST_FEATURES = 2**17  # that the finest windows may make
 
 # The model, the loss at each step of supervision, and `reasons.atom_merits`.
 Trained = tuple[PooledModel, np.ndarray, np.ndarray]
@@ -107,29 +108,19 @@ class Trainer:
         n_rows = max(_SAMPLES_FOR_WINDOWS, 3 * self.labels.n_classes)
         rows = np.sort(stratified_order(self.labels.y, self.seed)[:n_rows])
         inputs, labels = self.inputs[rows], self.labels.take(rows)
-        counts = usual_windows(extractor.shape)
 
         def with_windows(count: int) -> Extractor:
             return replace(extractor, pooling_names=(f"mean {count}",))
 
-        @cache
-        def tried(count: int) -> tuple[float, np.ndarray]:
-            """The loss, and the samples that are mistaken."""
+        def validate(count: int) -> Trial:
             with self.coding(with_windows(count), inputs) as features:
                 fitter = SvmFitter(features, labels, self.seed)
             is_wrong = (fitter.scores.argmax(axis=1) != labels.y) & (fitter.folds >= 0)
-            return fitter.calibration.loss, is_wrong
+            return Trial(fitter.calibration.loss, is_wrong)
 
-        # Invariance is given up only for a clear gain: here, two standard errors in a sign test.
-        wrong = tried(1)[1]
-        if np.count_nonzero(wrong) > 4 and len(counts) > 1:
-            # A subsample favours few windows, so near ties go to more.
-            lowest = min(tried(n)[0] for n in counts[1:])
-            best = max(n for n in counts[1:] if tried(n)[0] <= _NEAR_TIE * lowest)
-            mended = wrong.astype(int) - tried(best)[1]
-            if mended.sum() > 2 * np.sqrt(np.count_nonzero(mended)):
-                return with_windows(best)
-        return extractor
+        counts = usual_windows(extractor.shape)
+        counts = [n for n in counts if n <= 4 or with_windows(n).n_features <= _MOST_FEATURES]
+        return with_windows(choose_windows(counts, validate))
 
     def _supervise(self, extractor: Extractor, fitter: HeadFitter) -> list[float]:
         folds = doubtful_folds(fitter, self.labels.y)
