@@ -35,7 +35,7 @@ RAREST = 0.1  # of a class is kept, where the classes are to be unbalanced
 def read(name: str) -> tuple[np.ndarray, np.ndarray]:
     if name in IMAGES:
         data = IMAGES[name](downloaded(name))
-        return data.X_train.reshape(-1, *data.image_shape), data.y_train.astype(int)
+        return data.X_train.reshape(-1, *data.reading.shape), data.y_train.astype(int)
     table = pd.read_csv(Path(name, f"{Path(name).name}_TRAIN.tsv"), sep="\t", header=None)
     return table.to_numpy()[:, 1:], np.unique(table[0], return_inverse=True)[1]
 
@@ -58,7 +58,8 @@ def keep_labels(y: np.ndarray, per_class: int, in_proportion: bool) -> np.ndarra
 def trial(model: Any, fit: tuple, X: np.ndarray, y: np.ndarray) -> dict[str, float]:
     """`doubt` is the error that the probabilities expect, and `by class` the mean class's error."""
     start = time.process_time()
-    seconds = model.fit(*fit) and time.process_time() - start
+    model.fit(*fit)
+    seconds = time.process_time() - start
     odds = model.predict_proba(X)
     predicted = odds.argmax(axis=1)
     return {

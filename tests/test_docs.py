@@ -33,6 +33,7 @@ def blocks(page, language):
         "README.md",
         "docs/api.md",
         "docs/coding.md",
+        "docs/few-labels.md",
         "docs/method.md",
         "docs/shift-invariant.md",
         "docs/series.md",

@@ -67,8 +67,8 @@ def test_unlabelled_samples_help_where_classes_form_clusters(make):
 @BOTH
 @pytest.mark.parametrize("per_class", [4, 40])
 def test_overlapping_classes_are_no_worse_and_stay_in_doubt(make, per_class):
-    without, error, expected = compare(make, partial(digits, noise=7), per_class, range(3))
-    assert 0.1 < error < without + 0.03
+    without, error, expected = compare(make, partial(digits, noise=6), per_class, range(3))
+    assert 0.1 < error < without + 0.025
     assert expected > 0.6 * error
 
 
