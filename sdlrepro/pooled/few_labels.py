@@ -16,6 +16,7 @@ from sdlrepro.pooled.training import Trained, Trainer
 
 _TYPICAL = 7000  # unlabelled samples that the model is trained on: so many drawn at random,
 _HARD = 7000  # and so many of the least sure, which lie near the borders of the classes
+_WINDOWS = 16  # the most that a graph sees; with more, a small shift parts two like samples
 
 
 def train(trainer: Trainer, weigh: Weigh) -> Trained:
@@ -63,12 +64,15 @@ def _describe(
     is right for a head, but they can for a graph. Most features exist for one block at a time.
     """
     n_samples, head, own = len(trainer.inputs), fitter.head(), extractor.pooling_names
-    finest = f"mean {trainer.settings.n_windows or usual_windows(extractor.shape)[-1]}"
-    wide = replace(extractor, pooling_names=tuple(dict.fromkeys([*own, "mean 1", finest])))
+    shape, asked = extractor.shape, trainer.settings.n_windows
+    usual = max(n for n in usual_windows(shape) if shape.count_windows(n) <= _WINDOWS)
+    finest = min(asked or usual, usual)
+    names = tuple(dict.fromkeys([*own, "mean 1", f"mean {finest}"]))
+    wide = replace(extractor, pooling_names=names)
     blocks: dict[bool, list[slice]] = {}
-    for name, pooling in zip(wide.pooling_names, wide.poolings, strict=True):
-        sees_where = isinstance(pooling, MeanCodes) and pooling.n_windows > 1
-        blocks.setdefault(sees_where, []).append(wide.columns_of(name))
+    for name, pooling in zip(names, wide.poolings, strict=True):
+        if (n_windows := pooling.n_windows if isinstance(pooling, MeanCodes) else 1) <= finest:
+            blocks.setdefault(n_windows > 1, []).append(wide.columns_of(name))
     first, rest = np.split(rng.permutation(n_samples), [SAMPLES_FOR_AXES])
 
     def describe(block: np.ndarray) -> list[np.ndarray]:
