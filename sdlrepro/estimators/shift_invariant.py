@@ -84,8 +84,8 @@ class ShiftInvariantClassifier(
         Train the atoms on the labels. With False they only reconstruct. None means True for images,
         and for series, or where most labels are guessed, only if `max_iter` is given.
     max_iter : int or None
-        Steps of supervision, of 32 samples each. None means 10 passes over the samples that
-        validation leaves in doubt, but at most 1,000 steps.
+        Steps of supervision, of 32 samples each. None means 10 passes over the samples, but at most
+        2,000 steps.
     augment : "mirror", "shift", a list of both, or None
         Train on copies of each image too: mirrored left to right, or moved by a thirty-second of a
         side in four directions. Validation never parts a copy from its original.

@@ -198,5 +198,13 @@ def class_means(features: np.ndarray, y: np.ndarray) -> np.ndarray:
         return np.array([np.nansum(own, axis=0) / np.sum(own == own, axis=0) for own in owns])
 
 
+def fill_with_means(features: np.ndarray) -> np.ndarray:
+    """Replace NaN by its column's mean, in place, and return the means."""
+    is_known = ~np.isnan(features)
+    means = features.sum(axis=0, where=is_known, dtype=float) / is_known.sum(axis=0).clip(1)
+    np.copyto(features, means, where=~is_known)
+    return means
+
+
 def prepare(units: Units, inputs: np.ndarray) -> Bridged:
     return bridge(units.clip(units.standardise(inputs)))

@@ -78,7 +78,7 @@ class HeadFitter(Protocol):
     calibration: Calibration
     class_means: np.ndarray  # (n_classes, n_features)
 
-    def head(self, without_fold: int | None = None) -> Head: ...
+    def head(self) -> Head: ...
 
     def renew(self, features: Features) -> None:
         """Take the features of atoms that have moved."""

@@ -13,7 +13,7 @@ from scipy import linalg
 from sdlrepro._base.threads import in_threads
 from sdlrepro.data.splits import stratified_order
 from sdlrepro.pooled.calibration import Labels, calibrate
-from sdlrepro.pooled.features import Features, class_means
+from sdlrepro.pooled.features import Features, class_means, fill_with_means
 from sdlrepro.pooled.head import Head, bend
 from sdlrepro.pooled.ridge import Ridge
 
@@ -44,7 +44,7 @@ class Basis:
         self.centre, self._gains = np.zeros((2, samples.shape[1]), np.float32)
         for columns in self._poolings:
             own = samples[:, columns]
-            self.centre[columns] = _fill_with_means(own)
+            self.centre[columns] = fill_with_means(own)
             own -= self.centre[columns]
             spreads = np.sqrt(np.einsum("ij,ij->j", own, own) / len(own))
             gains = (spreads > _LEAST_SPREAD) / (
@@ -113,10 +113,10 @@ class RidgeFitter:
             self._factors.append(factor := linalg.cholesky(own, lower=True))
             design[:] = linalg.solve_triangular(factor, design.T, lower=True).T
 
-    def head(self, without_fold: int | None = None) -> Head:
-        rows, duals, biases = np.flatnonzero(self.folds != without_fold), [], []
+    def head(self) -> Head:
+        duals, biases = [], []
         for design, factor, tuned in zip(self._designs, self._factors, self._tuned, strict=True):
-            slopes, bias = Ridge(design[rows], self._labels.take(rows)).solve(tuned.ridge)
+            slopes, bias = Ridge(design, self._labels).solve(tuned.ridge)
             duals.append(linalg.solve_triangular(factor, slopes, lower=True, trans="T"))
             biases.append(bias)
         linear = self._basis.slopes(np.tensordot(self._families.T * self._shares, duals, 1))
@@ -141,15 +141,7 @@ def _by_turns(y: np.ndarray, seed: int) -> np.ndarray:
 
 def _find_knots(features: np.ndarray) -> np.ndarray:
     """Each feature's quantiles (n_ramps + 1, n_features), moved apart where they coincide."""
-    _fill_with_means(features := features.copy())
+    fill_with_means(features := features.copy())
     steps = np.arange(_N_RAMPS + 1)[:, None]
     knots = np.quantile(features, steps[:, 0] / _N_RAMPS, axis=0)
     return (knots + (steps - _N_RAMPS / 2) * _LEAST_STEP * (1 + abs(knots).max(axis=0))).astype("f")
-
-
-def _fill_with_means(features: np.ndarray) -> np.ndarray:
-    """Replace NaN by its column's mean, in place, and return the means."""
-    is_known = ~np.isnan(features)
-    means = features.sum(axis=0, where=is_known, dtype=float) / is_known.sum(axis=0).clip(1)
-    np.copyto(features, means, where=~is_known)
-    return means

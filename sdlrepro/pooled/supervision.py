@@ -1,85 +1,109 @@
 """Training the dictionaries on the labels, by differentiating through the lasso.
 
-A head fits its own training samples almost perfectly, so their loss says little about the atoms.
-Each sample is therefore scored by the head of the fold that held it out, and the heads stay fixed.
+As in the paper, the atoms learn together with a linear classifier, the tutor. The head is stronger
+and takes over afterwards, but it fits the features so closely that it would hold the atoms still.
 """
 
 import math
-from collections.abc import Iterator, Sequence
-from functools import partial
-from itertools import cycle
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import log_softmax
 
 from sdlrepro._base.threads import in_threads
 from sdlrepro.learning.adam import Adam
 from sdlrepro.learning.task import Samples
-from sdlrepro.pooled.features import Block, Extractor, blocks_of
-from sdlrepro.pooled.head import Head, HeadFitter
-from sdlrepro.pooled.svm import signs_of
+from sdlrepro.pooled.calibration import Labels
+from sdlrepro.pooled.features import Block, Extractor, Features, blocks_of, fill_with_means
 
 _BATCH_SIZE = 32
-_RATE = 0.05  # the distance that a unit atom moves in a step
-_MAX_STEPS = 1000
+_ATOM_RATE = 0.05  # the distance that a unit atom moves in a step
+_SLOPE_RATE, _BIAS_RATE = 0.03, 0.01
+_DECAY = 1e-4  # the weight of ‖slopes‖²/2
+_DRIFT = 0.05  # how quickly the centre follows the features
+_WARM_UP = 40  # steps, before which the classifier knows too little to lead the atoms
+_SAMPLES_FOR_SCALE = 128
+_LEAST_VARIANCE = 1e-4
+_MAX_STEPS = 2000
 _PASSES = 10
-_DOUBTFUL = 1.2  # the margin below which a sample has a loss, or may soon have one
 
 
-class Fold(NamedTuple):
-    head: Head
-    rows: np.ndarray  # the samples that it has not seen, and is not sure of
+class Tutor(NamedTuple):
+    """A softmax classifier on gains·(features − centre)."""
+
+    slopes: np.ndarray  # (n_classes, n_features)
+    bias: np.ndarray  # (n_classes,)
+    centre: np.ndarray  # (n_features,)
+    gains: np.ndarray  # (n_features,)
 
 
-def doubtful_folds(fitter: HeadFitter, y: np.ndarray) -> list[Fold]:
-    margins = (signs_of(y, fitter.scores.shape[1]) * fitter.scores).min(axis=1)
-    folds = np.where(margins < _DOUBTFUL, fitter.folds, -1)
-    numbers = np.unique(folds[folds >= 0]).tolist()
-    return [Fold(fitter.head(number), np.flatnonzero(folds == number)) for number in numbers]
+class Lesson(NamedTuple):
+    """Sums over some samples."""
+
+    loss: float
+    gradients: list[np.ndarray]  # in each dictionary's atoms, in the slopes and in the bias
+    deviation: np.ndarray  # of the features from the centre
 
 
-def usual_steps(folds: Sequence[Fold]) -> int:
-    n_samples = sum(len(fold.rows) for fold in folds)
+def usual_steps(n_samples: int) -> int:
     return min(math.ceil(_PASSES * n_samples / _BATCH_SIZE), _MAX_STEPS)
 
 
-def hinge_loss(
-    extractor: Extractor, head: Head, samples: Samples
-) -> tuple[float, list[np.ndarray]]:
-    """The weighted Σ max(0, 1 ∓ score)², and its gradient in each dictionary, on one block."""
+def supervise(
+    features: Features, labels: Labels, n_steps: int, rng: np.random.Generator
+) -> Iterator[float]:
+    """Step the extractor's atoms in place. Yield each batch's mean loss."""
+    extractor, inputs = features.extractor, features.inputs
+    tutor = _new_tutor(
+        features, rng.permutation(len(inputs))[:_SAMPLES_FOR_SCALE], labels.n_classes
+    )
+    dictionaries = [dictionary.atoms for dictionary in extractor.dictionaries]
+    adam = Adam([*dictionaries, tutor.slopes, tutor.bias], n_on_sphere=len(dictionaries))
+
+    def learn_from(block: Block) -> Lesson:
+        own = Samples(block.of(inputs), labels.y[block.rows], labels.weights[block.rows])
+        return lesson(extractor, tutor, own)
+
+    for step in range(n_steps):
+        batch = rng.choice(len(inputs), min(_BATCH_SIZE, len(inputs)), replace=False)
+        blocks = blocks_of(inputs, batch, most=_BATCH_SIZE // 2)
+        losses, parts, deviations = zip(
+            *in_threads(learn_from, blocks, features.n_jobs), strict=True
+        )
+        gradients = [np.sum(own, axis=0) / len(batch) for own in zip(*parts, strict=True)]
+        gradients[-2] += _DECAY * tutor.slopes
+        pace = min(1.0, 2 * (1 - step / n_steps))
+        reach = _ATOM_RATE * pace * min((step + 1) / _WARM_UP, 1) ** 2
+        rates = [reach / math.sqrt(atoms.shape[1]) for atoms in dictionaries]
+        adam.step(gradients, [*rates, _SLOPE_RATE * pace, _BIAS_RATE * pace])
+        tutor.centre[:] += _DRIFT * sum(deviations) / len(batch)
+        yield sum(losses) / len(batch)
+
+
+def lesson(extractor: Extractor, tutor: Tutor, samples: Samples) -> Lesson:
+    """The tutor's weighted log loss on one block, and its gradient."""
     inputs, y, weights = samples
     coded = list(extractor.code(prepared := extractor.prepare(inputs)))
-    features, signs = extractor.features(prepared, coded), signs_of(y, len(head.bias))
-    shortfalls = np.maximum(1 - signs * head.scores(features), 0)
-    weighted = shortfalls * weights[:, None].astype(shortfalls.dtype)
-    by_features = head.trace_back(features, -2 * signs * weighted)
+    deviations = extractor.features(prepared, coded) - tutor.centre
+    deviations[is_gap := np.isnan(deviations)] = 0
+    scaled, rows = tutor.gains * deviations, np.arange(len(y))
+    logs = log_softmax(scaled @ tutor.slopes.T + tutor.bias, axis=1)
+    by_logits = np.exp(logs)
+    by_logits[rows, y] -= 1
+    by_logits *= weights[:, None]
+    by_features = np.where(is_gap, 0, by_logits @ tutor.slopes * tutor.gains)
     by_atoms = [traced.by_atoms for traced in extractor.trace_back(prepared, coded, by_features)]
-    return float(np.sum(weighted * shortfalls)), by_atoms
+    gradients = [*by_atoms, by_logits.T @ scaled, by_logits.sum(axis=0)]
+    return Lesson(float(-weights @ logs[rows, y]), gradients, deviations.sum(axis=0))
 
 
-def supervise(
-    extractor: Extractor,
-    folds: Sequence[Fold],
-    samples: Samples,
-    n_steps: int,
-    rng: np.random.Generator,
-    n_jobs: int | None,
-) -> Iterator[float]:
-    """Step the extractor's atoms in place. After each step, yield the batch's mean loss."""
-    dictionaries = [dictionary.atoms for dictionary in extractor.dictionaries]
-    adam = Adam(dictionaries, n_on_sphere=len(dictionaries))
-
-    def loss_of(head: Head, block: Block) -> tuple[float, list[np.ndarray]]:
-        own = Samples(block.of(samples.X), samples.y[block.rows], samples.weights[block.rows])
-        return hinge_loss(extractor, head, own)
-
-    for step, (head, rows) in zip(range(n_steps), cycle(folds)):
-        batch = rng.choice(rows, min(_BATCH_SIZE, len(rows)), replace=False)
-        parts = blocks_of(samples.X, batch, most=_BATCH_SIZE // 2)
-        losses, gradients = zip(*in_threads(partial(loss_of, head), parts, n_jobs), strict=True)
-        rate = _RATE * min(1.0, 2 * (1 - step / n_steps))
-        adam.step(
-            [np.sum(by_part, axis=0) for by_part in zip(*gradients, strict=True)],
-            [rate / math.sqrt(atoms.shape[1]) for atoms in dictionaries],
-        )
-        yield sum(losses) / len(batch)
+def _new_tutor(features: Features, rows: np.ndarray, n_classes: int) -> Tutor:
+    """It knows nothing yet. Its gains give every pooling the same share of a unit variance."""
+    extractor, known = features.extractor, features.of(rows)
+    centre, gains = fill_with_means(known).astype(np.float32), np.zeros(known.shape[1], np.float32)
+    for name in extractor.pooling_names:
+        variance = known[:, (own := extractor.columns_of(name))].var(axis=0).sum()
+        gains[own] = (len(extractor.pooling_names) * variance + _LEAST_VARIANCE) ** -0.5
+    slopes = np.zeros((n_classes, len(gains)), np.float32)
+    return Tutor(slopes, np.zeros(n_classes, np.float32), centre, gains)

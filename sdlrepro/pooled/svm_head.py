@@ -143,7 +143,8 @@ class SvmFitter:
             if found.calibration.loss >= (1 - _MIN_GAIN) * to_beat:
                 break
         whole = tried(best.ridge, numbers[n_deciding:], best)
-        self.ridge, self._duals, self.scores, self.calibration = whole
+        self.ridge, duals, self.scores, self.calibration = whole
+        self._start = sum(duals.values(), self._zeros()) / max(len(duals), 1)
 
     def renew(self, features: Features) -> None:
         """Most features exist for only one block at a time."""
@@ -163,12 +164,8 @@ class SvmFitter:
                 whole[rows] = part
         self._design = Design(parts[0], tuple(parts[1:]))
 
-    def head(self, without_fold: int | None = None) -> Head:
-        if without_fold is None:
-            duals = sum(self._duals.values(), self._zeros()) / max(len(self._duals), 1)  # a start
-            self._solve(self._design.shortened(), self.ridge, duals, None)
-        else:
-            duals = self._duals[without_fold]
+    def head(self) -> Head:
+        self._solve(self._design.shortened(), self.ridge, duals := self._start.copy(), None)
         return self._axes.head(self._design, self._design.weights(duals))
 
     def _solve(

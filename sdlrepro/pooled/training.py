@@ -23,7 +23,7 @@ from sdlrepro.pooled.model import PooledModel
 from sdlrepro.pooled.plan import Plan, PooledSettings, Slot, make_plan
 from sdlrepro.pooled.reasons import atom_merits
 from sdlrepro.pooled.ridge_head import RidgeFitter
-from sdlrepro.pooled.supervision import doubtful_folds, supervise, usual_steps
+from sdlrepro.pooled.supervision import supervise, usual_steps
 from sdlrepro.pooled.svm_head import SvmFitter
 from sdlrepro.pooled.units import Units, measure_units
 from sdlrepro.pooled.windows import Trial, choose_windows
@@ -31,6 +31,7 @@ from sdlrepro.pooled.windows import Trial, choose_windows
 _VALUES_FOR_DICTIONARIES = 2**22  # of the inputs from which patches are drawn
 _FEWEST_FOR_DICTIONARIES = 16  # inputs
 _SAMPLES_FOR_WINDOWS = 2000
+_TUTORS_WINDOWS = 4
 _MOST_FEATURES = 2**17  # that the finest windows may make
 
 # The model, the loss at each step of supervision, and `reasons.atom_merits`.
@@ -77,7 +78,7 @@ class Trainer:
         with one_blas_thread():
             losses, (sharpness, offsets, _) = [], calibration
             if self._plan.supervised:
-                losses = self._supervise(extractor, fitter)
+                losses = self._supervise(extractor)
                 with self.coding(extractor, self.inputs) as features:
                     fitter.renew(features)
             head = fitter.head().steadied()
@@ -122,11 +123,13 @@ class Trainer:
         counts = [n for n in counts if n <= 4 or with_windows(n).n_features <= _MOST_FEATURES]
         return with_windows(choose_windows(counts, validate))
 
-    def _supervise(self, extractor: Extractor, fitter: HeadFitter) -> list[float]:
-        folds = doubtful_folds(fitter, self.labels.y)
-        samples = Samples(self.inputs, self.labels.y, self.labels.weights)
-        n_steps = self.settings.max_iter or usual_steps(folds)
-        steps = supervise(extractor, folds, samples, n_steps, self._generator(2), self.n_jobs)
+    def _supervise(self, extractor: Extractor) -> list[float]:
+        if not extractor.shape.is_series:  # the same atoms, under windows that suit a linear model
+            count = min(*extractor.window_counts, _TUTORS_WINDOWS)
+            extractor = replace(extractor, pooling_names=(f"mean {count}",))
+        features = Features(extractor, self.inputs, self.n_jobs, on_progress=lambda _: None)
+        n_steps = self.settings.max_iter or usual_steps(len(self.inputs))
+        steps = supervise(features, self.labels, n_steps, self._generator(2))
         return list(self._bar(steps, "supervising", n_steps))
 
     def _find_familiar(self, units: Units) -> Familiar:

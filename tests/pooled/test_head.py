@@ -6,7 +6,8 @@ from sklearn.svm import LinearSVC
 
 from sdlrepro.pooled import svm
 from sdlrepro.pooled.calibration import Labels
-from sdlrepro.pooled.products import products, project
+from sdlrepro.pooled.head import Head
+from sdlrepro.pooled.products import Quadratic, count_products, products, project
 from sdlrepro.pooled.ridge import Ridge
 from sdlrepro.pooled.svm_head import find_axes
 
@@ -34,6 +35,23 @@ def test_a_neighbourhood_is_projected_as_a_convolution_would():
     u, norms = project(maps.reshape(2, -1), axes)
     expected = signal.correlate(maps[1], axes[..., 3], "valid").ravel()
     np.testing.assert_allclose((u * norms)[1, :, 3], expected)
+
+
+def test_the_heads_slopes_agree_with_finite_differences():
+    normal = np.random.default_rng(0).normal
+    whole = Quadratic(normal(size=(72, 1, 1, 6)), normal(size=(3, 21)))
+    local = Quadratic(normal(size=(2, 2, 2, 19)), normal(size=(3, count_products(25, 19))))
+    head = Head(
+        np.zeros((2, 0)), normal(size=72), normal(size=(3, 72)), normal(size=3), (whole, local)
+    )
+    features, step, by_scores = (
+        normal(size=(40, 72)),
+        1e-6 * normal(size=(40, 72)),
+        normal(size=(40, 3)),
+    )
+    changes = (head.scores(features + step) - head.scores(features - step)) / 2
+    found = np.vecdot(head.trace_back(features, by_scores), step)
+    np.testing.assert_allclose(found, np.vecdot(by_scores, changes), rtol=1e-5)
 
 
 @pytest.mark.parametrize(("shorten", "n_windows"), [(False, 1), (True, 1), (False, 5), (True, 5)])

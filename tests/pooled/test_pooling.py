@@ -17,10 +17,8 @@ from sdlrepro.pooled.dictionaries import Dictionary
 from sdlrepro.pooled.encoder import RIDGE
 from sdlrepro.pooled.features import Extractor
 from sdlrepro.pooled.geometry import Scale, Shape, plan_scales, usual_sizes
-from sdlrepro.pooled.head import Head
 from sdlrepro.pooled.kernel import sum_codes
-from sdlrepro.pooled.products import Quadratic, count_products
-from sdlrepro.pooled.supervision import hinge_loss
+from sdlrepro.pooled.supervision import Tutor, lesson
 from sdlrepro.pooled.units import Units
 from sdlrepro.pooled.views import Bridged, View
 from sdlrepro.pooled.whitening import NO_WHITENING
@@ -102,23 +100,20 @@ def test_the_gradient_of_the_loss_agrees_with_finite_differences(shape, monkeypa
         dictionaries.append(Dictionary(scale, view, atoms, 0.2, 0.5, whitening))
     extractor = Extractor(Units(*np.array([[0], [1], [-9], [9]])), dictionaries, names)
     n = extractor.n_features
-    terms = [Quadratic(rng.normal(size=(n, 1, 1, 6)), rng.normal(size=(3, 21)))]
-    if not shape.is_series:
-        axes, weights = (
-            rng.normal(size=(n // 36, 2, 2, 19)),
-            rng.normal(size=(3, count_products(25, 19))),
-        )
-        terms.append(Quadratic(axes, weights))
-    centre, linear, bias = rng.random(n) / 9, rng.normal(size=(3, n)), rng.normal(size=3)
-    head = Head(np.zeros((2, 0)), centre, linear, bias, tuple(terms))
+    tutor = Tutor(rng.normal(size=(3, n)), rng.normal(size=3), rng.random(n) / 9, rng.random(n))
     samples = Samples(inputs, y, np.linspace(0.5, 2, len(y)))
 
     def loss(index, change):
         moved = [*dictionaries]
         moved[index] = replace(moved[index], atoms=moved[index].atoms + change)
-        return hinge_loss(replace(extractor, dictionaries=moved), head, samples)[0]
+        return lesson(replace(extractor, dictionaries=moved), tutor, samples).loss
 
-    for index, gradient in enumerate(hinge_loss(extractor, head, samples)[1]):
+    *by_atoms, by_slopes, by_bias = lesson(extractor, tutor, samples).gradients
+    steps = 1e-7 * rng.normal(size=(3, n)), 1e-7 * rng.normal(size=3)
+    moved = tutor._replace(slopes=tutor.slopes + steps[0], bias=tutor.bias + steps[1])
+    change = lesson(extractor, moved, samples).loss - loss(0, 0)
+    assert np.vdot(by_slopes, steps[0]) + by_bias @ steps[1] == pytest.approx(change, rel=1e-4)
+    for index, gradient in enumerate(by_atoms):
         for step in 1e-8 * rng.normal(size=(3, *gradient.shape)):
             expected = (loss(index, step) - loss(index, -step)) / 2
             assert abs(expected) > 1e-11
