@@ -100,5 +100,9 @@ def _calibrate(fitter: HeadFitter, guesses: Guesses, rows: np.ndarray) -> Calibr
     """
     own, held = fitter.calibration, np.flatnonzero(fitter.folds[: len(rows)] >= 0)
     logits = own.sharpness * fitter.scores + own.offsets
-    factor = min(fit_says([logits], held, guesses.probabilities[rows[held]]).item(), 1)
+    targets, chance = guesses.probabilities[rows[held]], 1 / logits.shape[1]
+    if len(held):  # the least sure guesses are not among these, so their doubt is shared out
+        overall, among = (p.max(axis=1).mean() - chance for p in (guesses.probabilities, targets))
+        targets = chance + (targets - chance) * (overall / among if overall < among else 1)
+    factor = min(fit_says([logits], held, targets).item(), 1)
     return own._replace(sharpness=factor * own.sharpness, offsets=factor * own.offsets)
