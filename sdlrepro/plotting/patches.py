@@ -96,10 +96,10 @@ def plot_evidence(
         if matches:
             ax.legend(loc="upper center", ncols=3, fontsize="small", frameon=False)
     else:
-        ax = ax or new_axes(figsize=(5.4, 5.6), layout="constrained")
+        ax = ax or new_axes(figsize=(5.2, 5.8), layout="compressed")
         shown = _draw_image(ax, sample, evidence, colours)
         for place, framed in enumerate(matches, start=1):
-            _frame_match(ax, _inset_below(ax, place), *framed)
+            _frame_match(ax, _inset_below(ax, evidence.shape, place), *framed)
     ax.figure.colorbar(shown, ax=ax, ticks=[-peak, peak]).set_ticklabels(["against", "for"])
     ax.set_title(f"evidence for {label}", **_AS_TEXT)
     return ax
@@ -154,14 +154,14 @@ def _draw_match(ax: Axes, lines: np.ndarray, match: Any, atom: np.ndarray, colou
 
 def _draw_image(ax: Axes, image: np.ndarray, evidence: np.ndarray, colours: dict) -> AxesImage:
     """The evidence on the image in grey, and below that the image (h, w, channels) as it is."""
-    grey, plain = image.mean(axis=2), _inset_below(ax, 0)
-    ax.imshow(grey, cmap="gray")
+    grey, plain = image.mean(axis=2), _inset_below(ax, evidence.shape, 0)
+    ax.imshow(grey, cmap="gray", alpha=0.55)  # pale, so that the colours show on it
     ax.set_axis_off()
     own = image if image.shape[2] == 3 else grey
     plain.imshow((own - own.min()) / (np.ptp(own) or 1), cmap="gray")
     plain.set_xlabel("the image", fontsize="small")
     strength = np.sqrt(abs(evidence) / colours["vmax"])  # so that weak evidence hides nothing
-    return ax.imshow(evidence, alpha=0.75 * strength, interpolation="bilinear", **colours)
+    return ax.imshow(evidence, alpha=0.7 * strength, interpolation="bilinear", **colours)
 
 
 def _frame_match(ax: Axes, inset: Axes, match: Any, atom: np.ndarray, colour: str) -> None:
@@ -173,9 +173,11 @@ def _frame_match(ax: Axes, inset: Axes, match: Any, atom: np.ndarray, colour: st
     inset.set_xlabel(f"atom {match.atom}\nsize {match.size}", fontsize="small")
 
 
-def _inset_below(ax: Axes, place: int) -> Axes:
-    """One of four small pictures in a row."""
-    return ax.inset_axes((0.265 * place, -0.245, 0.205, 0.205), xticks=[], yticks=[])
+def _inset_below(ax: Axes, sides: tuple[int, ...], place: int) -> Axes:
+    """One of four squares in a row, which is as long as the longer side of the image."""
+    down, across = max(sides) / np.array(sides)
+    corner = 0.5 + (0.265 * place - 0.5) * across, -0.245 * down
+    return ax.inset_axes((*corner, 0.205 * across, 0.205 * down), xticks=[], yticks=[])
 
 
 def _estimator_in(model: Any) -> Any:
