@@ -31,7 +31,10 @@ our_study:
 
   tables:
     images:
-      caption: Our shift-invariant model with its defaults, on each data set's own split, with no augmentation.
+      caption: >-
+        Our shift-invariant model with its defaults, on each data set's own split, with no augmentation.
+        The defaults were chosen on parts of the training sets. Earlier versions of the model had been
+        scored on the test sets of MNIST, USPS and Fashion-MNIST, but not on that of CIFAR-10.
       comparisons:
         - datasets: [mnist, usps, fashion-mnist]
           methods:
@@ -66,16 +69,17 @@ our_study:
 
     atoms:
       caption: >-
-        Our shift-invariant model with and without supervision, by its atoms for each size of patch.
-        Each row is the mean of three seeds, which also draw the training images. Intervals cover
-        both the test images and the seeds.
+        Our shift-invariant model with and without supervision, by its atoms for each size of patch,
+        always under 4×4 windows. Each row is the mean of three seeds, which also draw the training
+        images. Intervals cover both the test images and the seeds, and with so few seeds they are
+        wider than they need be.
       n_components: [8, 16, 32, 64, 128, 256, 512]
       comparisons:
         - datasets: [fashion-mnist]
           evaluation: {repeats: 3, n_per_class: 1000, keep_split: true}
           methods:
-            reconstructive: {<<: *images, options: {supervised: false}, runtime: 20}
-            supervised: {<<: *images, options: {supervised: true}, runtime: 25}
+            reconstructive: {<<: *images, options: {supervised: false, n_windows: 4}, runtime: 20}
+            supervised: {<<: *images, options: {supervised: true, n_windows: 4}, runtime: 25}
 
     # Nothing is searched, so no row sees more labels than it names.
     few_labels:
@@ -102,8 +106,8 @@ our_study:
       caption: >-
         Sets of the UCR archive on its own splits, with each classifier's defaults. Their test scores
         guided our defaults. For MiniRocket and MultiRocket-Hydra, which are aeon's, series are stretched
-        to one length and straight lines bridge the gaps. Test series that are copies of training
-        series are not scored.
+        to one length and straight lines bridge the gaps; on some sets, padding may suit them better.
+        Test series that are copies of training series are not scored.
       comparisons:
         - datasets: [equal, unequal]
           methods:
@@ -126,7 +130,8 @@ our_study:
         unit norm, try every choice of a grid on the same folds, and fit the best to all training images.
         The time to fit includes that search. USPS has its own split, and validates on two of five folds.
         ORL's rows are means over five random splits into halves, at 28×23 pixels, and validate on all five
-        folds. Their intervals allow for the overlap between splits.
+        folds. Their intervals allow for the overlap between splits. There, SDL-D L gets only 10 steps of
+        REC and 20 of SDL for each of its 780 models. All four methods had been scored on both sets before.
       comparisons:
         - datasets: [usps]
           search_folds: 2

@@ -60,11 +60,8 @@ def _as_terms(projection: np.ndarray, squared: np.ndarray) -> dict[str, Any]:
     rank = len(projection)
     if projection.ndim != 2 or squared.shape[1:] != (rank, rank):
         raise ValueError("head_squared does not fit head_projection.")
-    return {
-        "head_ranks": np.array([rank] * (rank > 0), dtype=int),
-        "head_axes_0": projection.T[:, None, None],
-        "head_weights_0": pack((squared + squared.mT) / 2),
-    }
+    weights = pack((squared + squared.mT) / 2)
+    return {"head_axes_0": projection.T[:, None, None], "head_weights_0": weights} if rank else {}
 
 
 _STEPS = (_from_version_1, _from_version_2)

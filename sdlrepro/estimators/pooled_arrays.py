@@ -17,7 +17,7 @@ from sdlrepro.pooled.pooling import POOLINGS, MeanCodes
 from sdlrepro.pooled.products import Quadratic, count_products
 from sdlrepro.pooled.units import Units
 from sdlrepro.pooled.views import View
-from sdlrepro.pooled.whitening import NO_WHITENING
+from sdlrepro.pooled.whitening import NO_WHITENING, is_whitening
 
 
 def to_arrays(model: PooledModel) -> dict[str, np.ndarray]:
@@ -35,7 +35,6 @@ def to_arrays(model: PooledModel) -> dict[str, np.ndarray]:
         **{f"channel_{name}": part for name, part in extractor.units._asdict().items()},
         **{f"familiar_{name}": part for name, part in model.familiar._asdict().items()},
         **{f"head_{name}": getattr(head, name) for name in ("knots", "centre", "linear", "bias")},
-        "head_ranks": np.array([term.axes.shape[3] for term in head.terms], dtype=int),
         **_numbered("head_axes", [term.axes for term in head.terms]),
         **_numbered("head_weights", [term.weights for term in head.terms]),
         "sharpness": np.array(model.sharpness),
@@ -83,9 +82,10 @@ def _numbered(name: str, arrays: list[np.ndarray]) -> dict[str, np.ndarray]:
 
 
 def _terms(stored: Stored, n_values: int, n_classes: int, n_windows: int) -> Iterator[Quadratic]:
-    for index, rank in enumerate(stored.shaped("head_ranks", None).tolist()):
-        axes = stored.atoms(f"head_axes_{index}", None, None, None, rank)
-        n_maps, side, other_side, _ = axes.shape
+    names = (name for name in stored.arrays if name.startswith(("head_axes_", "head_weights_")))
+    for index in range(len({name.rpartition("_")[2] for name in names})):
+        axes = stored.atoms(f"head_axes_{index}", None, None, None, None)
+        n_maps, side, other_side, rank = axes.shape
         grid = 1 if n_maps == n_values else n_windows
         if n_maps * grid**2 != n_values or not side == other_side <= grid:
             raise ValueError(f"head_axes_{index} does not fit the features.")
@@ -109,6 +109,8 @@ def _dictionaries(stored: Stored, shape: Shape) -> list[Dictionary]:
         whitening = stored.numbers(f"whitening_{index}", None, None).astype(np.float32)
         if whitening.shape not in (NO_WHITENING.shape, 2 * atoms.shape[1:]):
             raise ValueError(f"whitening_{index} does not fit atoms_{index}.")
+        if whitening.size and not is_whitening(whitening):
+            raise ValueError(f"whitening_{index} must be symmetric, positive and of moderate size.")
         own = atoms.astype(np.float32), kappas[index], floors[index], whitening
         dictionaries.append(Dictionary(scale, view, *own))
     return dictionaries

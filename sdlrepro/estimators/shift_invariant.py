@@ -85,7 +85,7 @@ class ShiftInvariantClassifier(
         and for series, or where most labels are guessed, only if `max_iter` is given.
     max_iter : int or None
         Steps of supervision, of 32 samples each. None means 10 passes over the samples, but at most
-        2,000 steps.
+        2,000 steps, and fewer of both for large samples.
     augment : "mirror", "shift", a list of both, or None
         Train on copies of each image too: mirrored left to right, or moved by a thirty-second of a
         side in four directions. Validation never parts a copy from its original.

@@ -1,7 +1,7 @@
 """From inputs to features through every dictionary and every pooling, and the way back."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate, groupby, pairwise
 from typing import Any, NamedTuple, TypeVar
@@ -76,6 +76,10 @@ class Extractor:
     @property
     def n_features(self) -> int:
         return self._places[-1][-1].stop
+
+    def with_windows(self, *counts: int) -> "Extractor":
+        """The same dictionaries, with only the mean codes under these numbers of windows."""
+        return replace(self, pooling_names=tuple(f"mean {count}" for count in counts))
 
     def columns_of(self, pooling_name: str) -> slice:
         """A pooling's features lie together."""
@@ -168,6 +172,7 @@ class Features(NamedTuple):
     inputs: np.ndarray
     n_jobs: int | None
     on_progress: Callable[[int], Any]  # is told how many more samples are done
+    stored: np.ndarray | None = None  # (n, n_features), if they have all been made already
 
     def map(
         self, function: Callable[[np.ndarray], Result], rows: np.ndarray
@@ -175,11 +180,13 @@ class Features(NamedTuple):
         """For each block of these rows, its own rows, and the function of its features."""
 
         def compute(block: Block) -> tuple[np.ndarray, Result]:
+            if self.stored is not None:
+                return block.rows, function(self.stored[block.rows])
             prepared = self.extractor.prepare(block.of(self.inputs))
             return block.rows, function(self.extractor.features(prepared))
 
         for own, result in in_threads(compute, blocks_of(self.inputs, rows), self.n_jobs):
-            self.on_progress(len(own))
+            self.on_progress(len(own) * (self.stored is None))
             yield own, result
 
     def of(self, rows: np.ndarray) -> np.ndarray:

@@ -17,6 +17,7 @@ from sdlrepro.pooled.cutting import Patching
 
 MAX_TAPS = 9  # along each axis; a larger patch is sampled more coarsely
 MAX_WINDOWS, _MAX_IMAGE_WINDOWS = 16, 8  # along each axis
+COARSE_WINDOWS = 4  # more in an image are too small to hold a pattern of patterns by themselves
 _SMALL_SIDE, _SMALL_COLOUR_SIDE = 20, 48
 _BLOCK_VALUES = 2**17
 _ENOUGH_PATCHES = 4096  # of one size in one input

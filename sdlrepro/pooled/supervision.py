@@ -27,6 +27,7 @@ _SAMPLES_FOR_SCALE = 128
 _LEAST_VARIANCE = 1e-4
 _MAX_STEPS = 2000
 _PASSES = 10
+_USUAL_PATCHES = 4096  # in a sample
 
 
 class Tutor(NamedTuple):
@@ -46,8 +47,12 @@ class Lesson(NamedTuple):
     deviation: np.ndarray  # of the features from the centre
 
 
-def usual_steps(n_samples: int) -> int:
-    return min(math.ceil(_PASSES * n_samples / _BATCH_SIZE), _MAX_STEPS)
+def usual_steps(features: Features) -> int:
+    """A large sample teaches the atoms as much as several small ones, and costs as much."""
+    extractor = features.extractor
+    n_patches = sum(len(each.scale.grid(extractor.shape.width)) for each in extractor.dictionaries)
+    n_steps = min(_PASSES * len(features.inputs) / _BATCH_SIZE, _MAX_STEPS)
+    return math.ceil(n_steps * min(_USUAL_PATCHES / n_patches, 1))
 
 
 def supervise(
@@ -74,7 +79,7 @@ def supervise(
         gradients = [np.sum(own, axis=0) / len(batch) for own in zip(*parts, strict=True)]
         gradients[-2] += _DECAY * tutor.slopes
         pace = min(1.0, 2 * (1 - step / n_steps))
-        reach = _ATOM_RATE * pace * min((step + 1) / _WARM_UP, 1) ** 2
+        reach = _ATOM_RATE * pace * min((step + 1) / min(_WARM_UP, n_steps / 2), 1) ** 2
         rates = [reach / math.sqrt(atoms.shape[1]) for atoms in dictionaries]
         adam.step(gradients, [*rates, _SLOPE_RATE * pace, _BIAS_RATE * pace])
         tutor.centre[:] += _DRIFT * sum(deviations) / len(batch)

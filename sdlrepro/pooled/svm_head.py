@@ -17,22 +17,21 @@ from sdlrepro._base.threads import in_threads
 from sdlrepro.data.splits import stratified_order
 from sdlrepro.pooled.calibration import Calibration, Labels, calibrate
 from sdlrepro.pooled.features import Features, class_means
+from sdlrepro.pooled.geometry import COARSE_WINDOWS
 from sdlrepro.pooled.head import Head
 from sdlrepro.pooled.products import Quadratic, project
 from sdlrepro.pooled.svm import Design, solve_duals
 
 _SAMPLES_FOR_AXES = 2000
 _MAX_AXES = 768
-_MANY_SAMPLES = 20_000
+_SOME_SAMPLES, _MANY_SAMPLES = 5000, 20_000
 _SQUARED_AXES = (96, 160)  # with fewer samples, and with more
-_COARSE_GRID = 4  # windows along an axis; a finer grid has neighbourhoods
 _LOCAL_SIDE = 2
 _LOCAL_AXES, _FEWEST_LOCAL_AXES = (64, 128), 16
 _VECTOR_VALUES, _WEIGHT_VALUES = 2**30, 2**21
 _NEIGHBOURHOODS_FOR_AXES = 8000
 _BIAS = 0.5  # the constant feature
 _RIDGES = (5.0, 1.0, 0.2, 0.04)  # each starts from the solution of the one before
-_SAMPLES_FOR_ONE_FOLD = 5000  # with more, one fold is enough to choose the ridge
 _MIN_GAIN = 0.01  # of the loss, to go on to a smaller ridge
 _UNVALIDATED_RIDGE = 0.2
 
@@ -66,16 +65,17 @@ def find_axes(features: np.ndarray, n_windows: int, n_samples: int, n_classes: i
     directions, variances = (vectors / np.sqrt(sums)).T @ centred, sums / len(features)
     rank = _SQUARED_AXES[n_samples > _MANY_SAMPLES]
     terms = [_half_whitened(directions[:rank], variances[:rank], side=1)] if n_axes else []
-    if n_axes and n_windows > _COARSE_GRID:
+    if n_axes and n_windows > COARSE_WINDOWS:
         maps = centred.reshape(len(centred), -1, n_windows, n_windows)
-        terms.append(_local_axes(maps, _local_rank(n_samples, n_classes)))
+        terms.append(_local_axes(maps, _local_rank(n_windows, n_samples, n_classes)))
     return Axes(centre, directions / np.sqrt(variances.sum()), tuple(terms))
 
 
-def _local_rank(n_samples: int, n_classes: int) -> int:
+def _local_rank(n_windows: int, n_samples: int, n_classes: int) -> int:
     """More samples pay for more axes, until their vectors or the classes' weights fill memory."""
-    worthwhile = _LOCAL_AXES[n_samples > _SAMPLES_FOR_ONE_FOLD]
-    room = min(_VECTOR_VALUES // (49 * n_samples), math.isqrt(_WEIGHT_VALUES // (2 * n_classes)))
+    worthwhile = _LOCAL_AXES[n_samples > _SOME_SAMPLES]
+    n_vectors = n_samples * (n_windows - _LOCAL_SIDE + 1) ** 2
+    room = min(_VECTOR_VALUES // n_vectors, math.isqrt(_WEIGHT_VALUES // (2 * n_classes)))
     return max(min(worthwhile, room), _FEWEST_LOCAL_AXES)
 
 
@@ -133,7 +133,7 @@ class SvmFitter:
             is_held = np.isin(self.folds, list(duals))
             return _Tried(ridge, duals, scores, calibrate(scores, labels, is_held))
 
-        n_deciding = 1 if len(labels.y) > _SAMPLES_FOR_ONE_FOLD else len(numbers)
+        n_deciding = 1 if len(labels.y) > _SOME_SAMPLES else len(numbers)  # folds are large then
         unscored = calibrate(self._zeros(), labels, np.zeros(len(labels.y), dtype=bool))
         best = _Tried(_UNVALIDATED_RIDGE, {}, self._zeros(), unscored)
         for ridge in _RIDGES:

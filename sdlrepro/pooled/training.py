@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -17,7 +17,7 @@ from sdlrepro.pooled.calibration import Calibration, Labels
 from sdlrepro.pooled.dictionaries import Dictionary, learn_dictionary
 from sdlrepro.pooled.familiarity import Familiar, describe, find_familiar
 from sdlrepro.pooled.features import Extractor, Features, blocks_of, prepare
-from sdlrepro.pooled.geometry import Shape, usual_windows
+from sdlrepro.pooled.geometry import COARSE_WINDOWS, Shape
 from sdlrepro.pooled.head import HeadFitter
 from sdlrepro.pooled.model import PooledModel
 from sdlrepro.pooled.plan import Plan, PooledSettings, Slot, make_plan
@@ -26,13 +26,11 @@ from sdlrepro.pooled.ridge_head import RidgeFitter
 from sdlrepro.pooled.supervision import supervise, usual_steps
 from sdlrepro.pooled.svm_head import SvmFitter
 from sdlrepro.pooled.units import Units, measure_units
-from sdlrepro.pooled.windows import Trial, choose_windows
+from sdlrepro.pooled.windows import choose_windows
 
 _VALUES_FOR_DICTIONARIES = 2**22  # of the inputs from which patches are drawn
 _FEWEST_FOR_DICTIONARIES = 16  # inputs
 _SAMPLES_FOR_WINDOWS = 2000
-_TUTORS_WINDOWS = 4
-_MOST_FEATURES = 2**17  # that the finest windows may make
 
 # The model, the loss at each step of supervision, and `reasons.atom_merits`.
 Trained = tuple[PooledModel, np.ndarray, np.ndarray]
@@ -69,7 +67,9 @@ class Trainer:
         """Supervision shows the atoms every label, so all validation comes before it."""
         with one_blas_thread():
             if self._plan.chooses_windows:
-                extractor = self._choose_windows(extractor)
+                extractor, fitter = self._choose_windows(extractor)
+                if len(fitter.folds) == len(self.inputs):
+                    return extractor, fitter
             kind = RidgeFitter if extractor.shape.is_series else SvmFitter
             with self.coding(extractor, self.inputs) as features:
                 return extractor, kind(features, self.labels, self.seed)
@@ -105,30 +105,20 @@ class Trainer:
         dictionaries = list(self._bar(learned, "dictionaries", len(plan.slots)))
         return Extractor(units, dictionaries, plan.pooling_names)
 
-    def _choose_windows(self, extractor: Extractor) -> Extractor:
+    def _choose_windows(self, extractor: Extractor) -> tuple[Extractor, HeadFitter]:
+        """The fitter may have seen only some of the samples."""
         n_rows = max(_SAMPLES_FOR_WINDOWS, 3 * self.labels.n_classes)
         rows = np.sort(stratified_order(self.labels.y, self.seed)[:n_rows])
-        inputs, labels = self.inputs[rows], self.labels.take(rows)
-
-        def with_windows(count: int) -> Extractor:
-            return replace(extractor, pooling_names=(f"mean {count}",))
-
-        def validate(count: int) -> Trial:
-            with self.coding(with_windows(count), inputs) as features:
-                fitter = SvmFitter(features, labels, self.seed)
-            is_wrong = (fitter.scores.argmax(axis=1) != labels.y) & (fitter.folds >= 0)
-            return Trial(fitter.calibration.loss, is_wrong)
-
-        counts = usual_windows(extractor.shape)
-        counts = [n for n in counts if n <= 4 or with_windows(n).n_features <= _MOST_FEATURES]
-        return with_windows(choose_windows(counts, validate))
+        labels, is_subsample = self.labels.take(rows), len(rows) < len(self.inputs)
+        with self.coding(extractor, self.inputs[rows]) as features:
+            count, fitter = choose_windows(features, labels, self.seed, is_subsample)
+        return extractor.with_windows(count), fitter
 
     def _supervise(self, extractor: Extractor) -> list[float]:
-        if not extractor.shape.is_series:  # the same atoms, under windows that suit a linear model
-            count = min(*extractor.window_counts, _TUTORS_WINDOWS)
-            extractor = replace(extractor, pooling_names=(f"mean {count}",))
+        if not extractor.shape.is_series:  # a linear classifier gains nothing from fine windows
+            extractor = extractor.with_windows(min(*extractor.window_counts, COARSE_WINDOWS))
         features = Features(extractor, self.inputs, self.n_jobs, on_progress=lambda _: None)
-        n_steps = self.settings.max_iter or usual_steps(len(self.inputs))
+        n_steps = self.settings.max_iter or usual_steps(features)
         steps = supervise(features, self.labels, n_steps, self._generator(2))
         return list(self._bar(steps, "supervising", n_steps))
 

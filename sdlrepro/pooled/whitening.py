@@ -22,6 +22,12 @@ def find_whitening(patches: np.ndarray) -> np.ndarray:
     return ((axes * gains) @ axes.T).astype(np.float32)
 
 
+def is_whitening(matrix: np.ndarray) -> bool:
+    """Whether `find_whitening` could have made it."""
+    gains = np.linalg.eigvalsh(matrix.astype(np.float64))
+    return np.allclose(matrix, matrix.T, atol=1e-4) and gains[0] > 1e-3 and gains[-1] < 1e3
+
+
 def whiten(rows: np.ndarray, whitening: np.ndarray) -> np.ndarray:
     return rows @ whitening if whitening.size else rows
 

@@ -139,3 +139,20 @@ def test_with_mirrored_copies_a_mirror_image_is_of_the_same_class():
 def test_a_wrong_augment_is_named(augment, shape, message):
     with pytest.raises(ValueError, match=message):
         small(augment=augment).fit(np.ones((4, *shape)), [0, 1, 0, 1])
+
+
+@pytest.mark.parametrize("factor", [0, -1, 1e30])
+def test_a_file_with_an_impossible_whitening_is_refused(model, factor, tmp_path):
+    save(model, tmp_path / "model.npz")
+    arrays = dict(np.load(tmp_path / "model.npz"))
+    np.savez(tmp_path / "model.npz", **arrays | {"whitening_0": factor * arrays["whitening_0"]})
+    with pytest.raises(ValueError, match="whitening_0 must be"):
+        load(tmp_path / "model.npz")
+
+
+def test_large_images_get_fewer_steps_of_supervision():
+    steps = []
+    for side in (24, 128):
+        X = np.random.default_rng(0).normal(size=(16, side, side))
+        steps.append(len(small(n_components=2, n_windows=1).fit(X, [0, 1] * 8).loss_curve_))
+    assert steps == [5, 2]
