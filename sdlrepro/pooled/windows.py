@@ -17,7 +17,7 @@ _MOST_FEATURES = 2**17  # that fine windows may make
 
 
 class _Trial(NamedTuple):
-    count: int
+    n_windows: int
     fitter: SvmFitter
     losses: np.ndarray  # (n_groups,) the log loss of each group's held-out samples
 
@@ -45,7 +45,7 @@ def choose_windows(
         if count <= COARSE_WINDOWS or is_subsample or trial.clearly_beats(best):
             best, least = trial, min(least, trial.losses.sum())
     best = best if best.clearly_beats(first) else first  # one window is indifferent to shifts
-    return best.count, best.fitter
+    return best.n_windows, best.fitter
 
 
 def _affordable(features: Features, counts: list[int]) -> list[int]:
