@@ -126,7 +126,6 @@ def test_the_readme_quotes_the_reference_findings():
     verdicts, is_consistent = tally(claims.astype(object).fillna("").to_dict("records"))
     counts = map([*verdicts.values()].count, ("reproduced", "inconclusive", "not reproduced"))
     batch = extension_errors("variant == 'batch, 3 sets'", "dataset")
-    ours = extension_errors(SUPERVISED_SHIFT_INVARIANT, "dataset")
     usps = reference("table1").set_index(["dataset", "method"])["published"]["usps", "SDL-D L"]
     hours = json.loads((REFERENCE / "provenance.json").read_bytes())["core_hours"]
     for sentence in [
@@ -137,14 +136,16 @@ def test_the_readme_quotes_the_reference_findings():
         f"prints {published:.0f}%, which {sum(survey['gain'] >= published)} of those pairs reach",
         "as {} reproduced, {} inconclusive and {} not reproduced".format(*counts),
         f"Of the {len(is_consistent)} that state a number, {sum(is_consistent.values())} are",
-        "has {}% error on MNIST, {}% on USPS and {}% on Fashion-MNIST".format(*ours[IMAGE_SETS]),
     ]:
         assert sentence in prose("README.md")
 
 
-def test_the_shift_invariant_page_quotes_the_reference_run():
-    page = prose("docs/shift-invariant.md")
-    supervised = extension_errors(SUPERVISED_SHIFT_INVARIANT, "dataset")
-    plain = extension_errors("variant == 'ours, reconstructive'", "dataset")
-    assert f"| supervised | {' | '.join(supervised[IMAGE_SETS])} |" in page
-    assert f"| `supervised=False` | {plain['mnist']} | {plain['usps']} |" in page
+def test_the_pages_quote_our_published_study():
+    ours = extension_errors(SUPERVISED_SHIFT_INVARIANT, "dataset")
+    errors = "were {}% on MNIST, {}% on USPS and {}% on Fashion-MNIST".format(*ours[IMAGE_SETS])
+    assert errors in prose("docs/performance.md")
+    rows = pd.concat([reference("table1"), reference("extensions")]).query("method == 'SVM-Gauss'")
+    for dataset in ("mnist", "fashion-mnist"):
+        svm = rows[rows["dataset"] == dataset]["error"].iloc[0]
+        cells = f"| {100 - float(ours[dataset]):.2f} | Gaussian SVM {100 - svm:.2f} |"
+        assert cells in prose("README.md")

@@ -48,7 +48,7 @@ def train(trainer: Trainer, weigh: Weigh) -> Trained:
     final = trainer_of(rows, guesses.y)
     settings = final.settings
     if len(rows) > 2 * len(labelled) and not (settings.supervised or settings.max_iter):
-        # Supervision dwells on the doubtful samples, whose guesses are the worst.
+        # Supervision learns most from the doubtful samples, whose guesses are the worst.
         final = replace(final, settings=replace(settings, supervised=False))
     extractor, fitter = final.validate(atoms)
     fair = rows[: len(rows) - len(hard)]
