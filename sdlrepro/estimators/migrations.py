@@ -7,8 +7,6 @@ import numpy as np
 from sdlrepro.data.layout import find_layout
 from sdlrepro.estimators.packing import Header
 from sdlrepro.estimators.stored import Arrays
-from sdlrepro.pooled.products import pack
-from sdlrepro.pooled.whitening import NO_WHITENING
 
 
 def _from_version_1(header: Header, arrays: Arrays) -> None:
@@ -51,7 +49,7 @@ def _as_general_model(sides: np.ndarray, scales: np.ndarray) -> dict[str, Any]:
         "familiar_spreads": np.outer([1e-6, 1e6], ones),
         "familiar_may_be_flat": ones,
         "head_knots": np.zeros((2, 0)),
-        **{f"whitening_{index}": NO_WHITENING for index in range(len(scales))},
+        **{f"whitening_{index}": np.zeros((0, 0)) for index in range(len(scales))},
     }
 
 
@@ -60,7 +58,8 @@ def _as_terms(projection: np.ndarray, squared: np.ndarray) -> dict[str, Any]:
     rank = len(projection)
     if projection.ndim != 2 or squared.shape[1:] != (rank, rank):
         raise ValueError("head_squared does not fit head_projection.")
-    weights = pack((squared + squared.mT) / 2)
+    rows, columns = np.tril_indices(rank)
+    weights = (squared + squared.mT)[:, rows, columns] * np.where(rows == columns, 0.5, 0.5**0.5)
     return {"head_axes_0": projection.T[:, None, None], "head_weights_0": weights} if rank else {}
 
 
