@@ -27,7 +27,6 @@ MODELS = {
         48, mu=1, max_iter=700, hard_fraction=0.5, lambda2=0.1, preprocess=None, random_state=0
     ),
     "shift-invariant": ShiftInvariantClassifier(input_shape=(28, 28), random_state=0),
-    "4×4 windows": ShiftInvariantClassifier(input_shape=(28, 28), n_windows=4, random_state=0),
 }
 
 

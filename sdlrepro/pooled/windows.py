@@ -13,6 +13,7 @@ from sdlrepro.pooled.svm_head import SvmFitter
 
 _NEAR_TIE = 1.2
 _FEWEST_MISTAKES = 5  # with fewer, there is too little to gain
+_SMALL_ERROR = 0.03  # below it, fine windows gain too little to be worth twice the time
 _MOST_FEATURES = 2**17  # that fine windows may make
 
 
@@ -20,6 +21,7 @@ class _Trial(NamedTuple):
     n_windows: int
     fitter: SvmFitter
     losses: np.ndarray  # (n_groups,) the log loss of each group's held-out samples
+    is_wrong: np.ndarray  # (n_samples,)
 
     def clearly_beats(self, other: "_Trial") -> bool:
         """By a standard error."""
@@ -34,11 +36,12 @@ def choose_windows(
     validate = _validator(features, labels, seed)
     counts = usual_windows(features.extractor.shape)
     best = first = validate(1)
-    is_wrong = (first.fitter.scores.argmax(axis=1) != labels.y) & (first.fitter.folds >= 0)
-    if len(np.unique(labels.groups[is_wrong])) < _FEWEST_MISTAKES:
+    if len(np.unique(labels.groups[first.is_wrong])) < _FEWEST_MISTAKES:
         return 1, first.fitter
     least = first.losses.sum()
     for count in _affordable(features, counts[1:]):
+        if count > COARSE_WINDOWS and best.is_wrong.mean() < _SMALL_ERROR:
+            break
         # More samples favour more windows, so near ties go to more. Fine ones need the most.
         if (trial := validate(count)).losses.sum() > _NEAR_TIE * least:
             break
@@ -67,6 +70,7 @@ def _validator(features: Features, labels: Labels, seed: int) -> Callable[[int],
         sharpness, offsets, _ = fitter.calibration
         losses = -log_softmax(sharpness * fitter.scores + offsets, axis=1)[rows, labels.y]
         losses *= labels.weights * (fitter.folds >= 0)
-        return _Trial(count, fitter, np.bincount(groups, losses))
+        is_wrong = (fitter.scores.argmax(axis=1) != labels.y) & (fitter.folds >= 0)
+        return _Trial(count, fitter, np.bincount(groups, losses), is_wrong)
 
     return validate
