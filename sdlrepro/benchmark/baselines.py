@@ -14,6 +14,7 @@ from sdlrepro.benchmark.records import Label, Score, Trial
 from sdlrepro.benchmark.scoring import certainty, score
 from sdlrepro.benchmark.ties import central_best
 from sdlrepro.data.dataset import Dataset
+from sdlrepro.data.groups import part_unlabelled
 from sdlrepro.data.preprocessing import preprocess
 from sdlrepro.data.series import equalised
 from sdlrepro.data.splits import Folds, draw_folds, subsample
@@ -86,8 +87,7 @@ def fit(
     log.info("fitting %s %s on %d samples", classifier.estimator, classifier.options, len(X))
     if data.groups_train is not None and "groups" in inspect.signature(model.fit).parameters:
         groups = np.resize(data.groups_train[rows], len(X))  # shifted copies repeat the rows
-        groups[y < 0] = groups.max() + 1 + np.arange(np.sum(y < 0))
-        model.fit(prepare(X), y, groups=groups)
+        model.fit(prepare(X), y, groups=part_unlabelled(groups, y))
     else:
         model.fit(prepare(X), y)
     return Fitted(model, prepare, len(data.class_names), n_train)

@@ -32,6 +32,11 @@ def join_groups(first: np.ndarray, second: np.ndarray | None) -> np.ndarray:
     return connected_components(links, directed=False)[1][first].astype(np.int64)
 
 
+def part_unlabelled(groups: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """Make each unlabelled sample a group of its own. Groups only keep true labels from leaking."""
+    return np.where(y < 0, groups.max() + 1 + np.arange(len(y)), groups)
+
+
 def _is_missing(label: object) -> bool:
     """None, blank text, NaN, NaT, or pandas' NA, which is neither equal nor unequal to itself."""
     is_itself = label == label

@@ -106,6 +106,13 @@ def draw_folds(y: np.ndarray, folds: Folds, groups: np.ndarray | None = None) ->
     return result[:enough][: folds.max_used]
 
 
+def shuffled_folds(y: np.ndarray, n_folds: int, groups: np.ndarray, seed: int) -> np.ndarray:
+    """`assign_folds`, dealt in a random order."""
+    order, folds = stratified_order(y, seed), np.empty(len(y), dtype=int)
+    folds[order] = assign_folds(y[order], n_folds, groups[order])
+    return folds
+
+
 def assign_folds(y: np.ndarray, n_folds: int, groups: np.ndarray | None = None) -> np.ndarray:
     """The fold (n_samples,) that holds each sample out, dealt class by class in the given order.
 

@@ -14,14 +14,14 @@ from sdlrepro._base.masks import refuse_masked
 from sdlrepro._base.threads import in_threads
 from sdlrepro.coding.solvers import lasso_codes
 from sdlrepro.data.extremes import refuse_fill_values, refuse_lost_in_float32, refuse_loud_samples
-from sdlrepro.data.groups import number_groups
+from sdlrepro.data.groups import number_groups, part_unlabelled
 from sdlrepro.data.preprocessing import preprocess
 from sdlrepro.estimators.arguments import Running, checked
 from sdlrepro.estimators.blank_codes import warn_if_uncoded
 from sdlrepro.estimators.choosing import Choice, choose
 from sdlrepro.estimators.extent import Extent, measure_extent
 from sdlrepro.estimators.fitted import Classifier, Estimator
-from sdlrepro.estimators.labels import encode_known_labels, encode_labels, part_unlabelled
+from sdlrepro.estimators.labels import encode_known_labels, encode_labels
 from sdlrepro.estimators.stored import Stored
 from sdlrepro.estimators.weights import (
     class_weights,

@@ -33,11 +33,6 @@ def encode_known_labels(y: np.ndarray, classes: np.ndarray, name: str) -> np.nda
     return np.array([numbers[label] for label in y.tolist()])
 
 
-def part_unlabelled(groups: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """Make each unlabelled sample a group of its own. Groups only keep true labels from leaking."""
-    return np.where(y < 0, groups.max() + 1 + np.arange(len(y)), groups)
-
-
 def hold_out(task: Task, fraction: float, rng: np.random.Generator) -> Task:
     """Move a share of each class to `held_out`: rounded down, but at least one of two or more.
 

@@ -14,11 +14,11 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from sdlrepro._base.masks import refuse_masked
 from sdlrepro._base.threads import in_threads
-from sdlrepro.data.groups import number_groups
+from sdlrepro.data.groups import number_groups, part_unlabelled
 from sdlrepro.data.layout import Kind, Layout
 from sdlrepro.estimators.arguments import Running, checked
 from sdlrepro.estimators.fitted import Classifier, Estimator
-from sdlrepro.estimators.labels import encode_known_labels, encode_labels, part_unlabelled
+from sdlrepro.estimators.labels import encode_known_labels, encode_labels
 from sdlrepro.estimators.pooled_arrays import from_arrays, to_arrays
 from sdlrepro.estimators.rows import check_sides
 from sdlrepro.estimators.scanning import scan

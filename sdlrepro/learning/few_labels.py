@@ -4,7 +4,7 @@ import numpy as np
 
 from sdlrepro._base.threads import in_threads, one_blas_thread
 from sdlrepro.data.groups import join_groups
-from sdlrepro.data.splits import assign_folds, group_copies, stratified_order
+from sdlrepro.data.splits import group_copies, shuffled_folds
 from sdlrepro.learning.committee import Committee
 from sdlrepro.learning.guessing import Guesses, Known, Weigh, guess_labels
 from sdlrepro.learning.neighbours import SAMPLES_FOR_AXES, find_embedding
@@ -62,9 +62,7 @@ def measure_trust(committee: Committee, X: np.ndarray, guesses: Guesses) -> floa
 def _draw_folds(task: Task, seed: int) -> np.ndarray:
     """The fold (n_samples,) that holds each sample out, or −1. Copies and groups stay whole."""
     X, y, _ = task.train
-    order, groups = stratified_order(y, seed), join_groups(group_copies(X), task.groups)
-    folds = np.empty(len(y), dtype=int)
-    folds[order] = assign_folds(y[order], _N_FOLDS, groups[order])
+    folds = shuffled_folds(y, _N_FOLDS, join_groups(group_copies(X), task.groups), seed)
     held = np.bincount(folds[folds >= 0]).cumsum()
     return np.where(folds <= np.searchsorted(held, _ENOUGH_HELD_OUT), folds, -1)
 

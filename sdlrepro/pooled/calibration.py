@@ -6,7 +6,7 @@ import numpy as np
 from scipy import optimize
 from scipy.special import log_softmax
 
-from sdlrepro.data.splits import assign_folds, stratified_order
+from sdlrepro.data.splits import shuffled_folds
 
 _UNVALIDATED_SHARPNESS = 3.0
 _CHANCE = 4  # a likelihood-ratio statistic that luck alone often gives
@@ -25,10 +25,7 @@ class Labels(NamedTuple):
 
     def draw_folds(self, seed: int) -> np.ndarray:
         """The fold (n,) that holds each sample out, or −1 if its class cannot do without it."""
-        order, folds = stratified_order(self.y, seed), np.empty(len(self.y), dtype=int)
-        n_folds = 5 if len(order) <= 2500 else 3
-        folds[order] = assign_folds(self.y[order], n_folds, self.groups[order])
-        return folds
+        return shuffled_folds(self.y, 5 if len(self.y) <= 2500 else 3, self.groups, seed)
 
 
 class Calibration(NamedTuple):

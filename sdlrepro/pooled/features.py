@@ -3,10 +3,11 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import accumulate, groupby, pairwise
+from itertools import accumulate, chain, groupby, pairwise
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
+from sklearn.utils import gen_batches
 
 from sdlrepro._base.threads import in_threads
 from sdlrepro.data.layout import series_lengths
@@ -196,6 +197,24 @@ class Features(NamedTuple):
         for own, part in self.map(np.asarray, rows):
             features[places[own]] = part
         return features
+
+    def gather(
+        self,
+        function: Callable[[np.ndarray], Sequence[np.ndarray]],
+        rows: np.ndarray,
+        known: np.ndarray,
+    ) -> list[np.ndarray]:
+        """The float32 arrays (n, …) that a function makes of all features, a block at a time.
+
+        The features of `rows` are `known` already.
+        """
+        n = len(self.inputs)
+        wholes = [np.empty((n, *part.shape[1:]), np.float32) for part in function(known[:1])]
+        begun = ((rows[own], function(known[own])) for own in gen_batches(len(rows), 100))
+        for own, parts in chain(begun, self.map(function, np.setdiff1d(np.arange(n), rows))):
+            for whole, part in zip(wholes, parts, strict=True):
+                whole[own] = part
+        return wholes
 
 
 def class_means(features: np.ndarray, y: np.ndarray) -> np.ndarray:

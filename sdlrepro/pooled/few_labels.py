@@ -9,14 +9,14 @@ from sdlrepro.learning.guessing import Guesses, Known, Weigh, fit_says, guess_la
 from sdlrepro.learning.neighbours import SAMPLES_FOR_AXES, find_embedding
 from sdlrepro.pooled.calibration import Calibration
 from sdlrepro.pooled.features import Extractor
-from sdlrepro.pooled.geometry import usual_windows
+from sdlrepro.pooled.geometry import COARSE_WINDOWS, usual_windows
 from sdlrepro.pooled.head import HeadFitter
 from sdlrepro.pooled.pooling import MeanCodes
 from sdlrepro.pooled.training import Trained, Trainer
 
 _TYPICAL = 7000  # unlabelled samples that the model is trained on: so many drawn at random,
 _HARD = 7000  # and so many of the least sure, which lie near the borders of the classes
-_WINDOWS = 16  # the most that a graph sees; with more, a small shift parts two like samples
+_WINDOWS = COARSE_WINDOWS**2  # the most in a graph; with more, a small shift parts like samples
 
 
 def train(trainer: Trainer, weigh: Weigh) -> Trained:
@@ -63,7 +63,7 @@ def _describe(
     One view sees only what a sample holds, and the other also where. A few labels cannot say which
     is right for a head, but they can for a graph. Most features exist for one block at a time.
     """
-    n_samples, head, own = len(trainer.inputs), fitter.head(), extractor.pooling_names
+    head, own = fitter.head(), extractor.pooling_names
     shape, asked = extractor.shape, trainer.settings.n_windows
     usual = max(n for n in usual_windows(shape) if shape.count_windows(n) <= _WINDOWS)
     finest = min(asked or usual, usual)
@@ -73,7 +73,7 @@ def _describe(
     for name, pooling in zip(names, wide.poolings, strict=True):
         if (n_windows := pooling.n_windows if isinstance(pooling, MeanCodes) else 1) <= finest:
             blocks.setdefault(n_windows > 1, []).append(wide.columns_of(name))
-    first, rest = np.split(rng.permutation(n_samples), [SAMPLES_FOR_AXES])
+    first = rng.permutation(len(trainer.inputs))[:SAMPLES_FOR_AXES]
 
     def describe(block: np.ndarray) -> list[np.ndarray]:
         scores = head.scores(block[:, : extractor.n_features])
@@ -82,15 +82,7 @@ def _describe(
     with one_blas_thread(), trainer.coding(wide, trainer.inputs) as features:
         sample = features.of(first)
         embeddings = [find_embedding(sample, view, trainer.seed) for view in blocks.values()]
-        described = []
-        for part in describe(sample):
-            described.append(np.empty((n_samples, part.shape[1]), np.float32))
-            described[-1][first] = part
-        del sample
-        for rows, parts in features.map(describe, rest):
-            for whole, part in zip(described, parts, strict=True):
-                whole[rows] = part
-    return described
+        return features.gather(describe, first, sample)
 
 
 def _calibrate(fitter: HeadFitter, guesses: Guesses, rows: np.ndarray) -> Calibration:

@@ -4,13 +4,11 @@ On a fine grid of windows they are quadratic in each neighbourhood too; see `pro
 """
 
 import math
-from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import linalg
-from sklearn.utils import gen_batches
 from sklearn.utils.extmath import randomized_svd
 
 from sdlrepro._base.threads import in_threads
@@ -43,10 +41,11 @@ class Axes(NamedTuple):
     linear: np.ndarray  # (m, n_features)
     terms: tuple[np.ndarray, ...]  # as `Quadratic.axes`
 
-    def design(self, features: np.ndarray) -> Design:
+    def coordinates(self, features: np.ndarray) -> list[np.ndarray]:
+        """The z of a `Design`, and then each term's u."""
         centred = features - self.centre
         z = np.pad(centred @ self.linear.T, [(0, 0), (0, 1)], constant_values=_BIAS)
-        return Design(z, tuple(project(centred, axes)[0] for axes in self.terms))
+        return [z, *(project(centred, axes)[0] for axes in self.terms)]
 
     def head(self, design: Design, weights: np.ndarray) -> Head:
         linear, *others, _ = np.split(weights, design.starts, axis=1)
@@ -149,20 +148,13 @@ class SvmFitter:
     def renew(self, features: Features) -> None:
         """Most features exist for only one block at a time."""
         vars(self).pop("_design", None)  # it is large
-        order = stratified_order(self._labels.y, self._seed)
-        first, rest = np.split(order, [_SAMPLES_FOR_AXES])
+        y = self._labels.y
+        first = stratified_order(y, self._seed)[:_SAMPLES_FOR_AXES]
         [n_windows], known = features.extractor.window_counts, features.of(first)
-        self._axes = find_axes(known, n_windows, len(order), self._labels.n_classes)
-        self.class_means = class_means(known, self._labels.y[first])
-        z, vectors = self._axes.design(known[:1])
-        parts = [np.empty((len(order), *part.shape[1:]), np.float32) for part in (z, *vectors)]
-        begun = (
-            (first[own], self._axes.design(known[own])) for own in gen_batches(len(first), 100)
-        )
-        for rows, (z, vectors) in chain(begun, features.map(self._axes.design, rest)):
-            for whole, part in zip(parts, (z, *vectors), strict=True):
-                whole[rows] = part
-        self._design = Design(parts[0], tuple(parts[1:]))
+        self._axes = find_axes(known, n_windows, len(y), self._labels.n_classes)
+        self.class_means = class_means(known, y[first])
+        z, *vectors = features.gather(self._axes.coordinates, first, known)
+        self._design = Design(z, tuple(vectors))
 
     def head(self) -> Head:
         self._solve(self._design.shortened(), self.ridge, duals := self._start.copy(), None)

@@ -62,7 +62,8 @@ def test_the_head_is_scikit_learns_svm_on_the_plain_products(shorten, n_windows,
     features = rng.normal(size=(300, 5 if n_windows == 1 else 25)).astype(np.float32)
     y = (features[:, 0] * features[:, 1] > 0) + (features[:, 2] > 0).astype(int)
     axes, weights = find_axes(features, n_windows, 300, 3), rng.uniform(0.3, 2, 300)
-    design, duals = axes.design(features), np.zeros((300, 3), np.float32)
+    z, *vectors = axes.coordinates(features)
+    design, duals = svm.Design(z, tuple(vectors)), np.zeros((300, 3), np.float32)
     assert len(design.vectors) == (1 if n_windows == 1 else 2)
     solved = design.shortened() if shorten else design
     scores = solved.scores(
