@@ -17,8 +17,6 @@ from sdlrepro.replication.verdicts import tally
 
 ROOT = Path(__file__).parents[1]
 REFERENCE = ROOT / "paper/reference"
-IMAGE_SETS = ["mnist", "usps", "fashion-mnist"]
-SUPERVISED_SHIFT_INVARIANT = "method == 'Shift-invariant' and variant != 'ours, reconstructive'"
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), *ROOT.glob("[cp]*/**/README.md")]
 
 
@@ -98,8 +96,7 @@ def reference(name):
 
 
 def extension_errors(query, *keys):
-    rows = pd.concat([reference("extensions"), reference("our_study")])
-    return rows.query(query).set_index([*keys])["error"].map("{:.2f}".format)
+    return reference("extensions").query(query).set_index([*keys])["error"].map("{:.2f}".format)
 
 
 def test_the_readme_quotes_the_reference_table():
@@ -140,12 +137,22 @@ def test_the_readme_quotes_the_reference_findings():
         assert sentence in prose("README.md")
 
 
-def test_the_pages_quote_our_published_study():
-    ours = extension_errors(SUPERVISED_SHIFT_INVARIANT, "dataset")
-    errors = "were {}% on MNIST, {}% on USPS and {}% on Fashion-MNIST".format(*ours[IMAGE_SETS])
-    assert errors in prose("docs/performance.md")
+def test_the_readme_quotes_our_published_study():
+    ours = reference("our_study").set_index(["experiment", "dataset", "method"]).sort_index()
+    series, images = ours.loc["series", "all"], ours.loc["images"].droplevel("method")
+    few = ours.loc["few_labels", "mnist"].query("m == 30")["accuracy"]
     rows = pd.concat([reference("table1"), reference("extensions")]).query("method == 'SVM-Gauss'")
-    for dataset in ("mnist", "fashion-mnist"):
-        svm = rows[rows["dataset"] == dataset]["error"].iloc[0]
-        cells = f"| {100 - float(ours[dataset]):.2f} | Gaussian SVM {100 - svm:.2f} |"
+    svm = 100 - rows.groupby("dataset")["error"].first()
+    accuracy, seconds = series["accuracy"], series["fit_seconds"] + series["predict_seconds"]
+    cifar, ratio = images.loc["cifar-10"], seconds["MultiRocket-Hydra"] / seconds["Shift-invariant"]
+    for cells in [
+        "| {Shift-invariant:.1f} | MultiRocket-Hydra {MultiRocket-Hydra:.1f},".format(**accuracy),
+        f"in {ratio:.0f} times the time; MiniRocket {accuracy['MiniRocket']:.1f} |",
+        *(
+            f"| {images['accuracy'][name]:.1f} | Gaussian SVM {svm[name]:.1f} |"
+            for name in ("mnist", "fashion-mnist")
+        ),
+        "| {with unlabelled:.1f} | ours without those images {Shift-invariant:.1f} |".format(**few),
+        f"after {cifar['fit_seconds'] / 60:.0f} minutes on one core | {cifar['accuracy']:.1f} |",
+    ]:
         assert cells in prose("README.md")
