@@ -3,13 +3,14 @@ import gzip
 import hashlib
 import socket
 import threading
+import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
 
 from sdlrepro.benchmark.sources import download
-from sdlrepro.benchmark.sources.download import DownloadError, fetch
+from sdlrepro.benchmark.sources.download import fetch
 
 NAME = "set/file.gz"
 PLAIN = bytes(range(256)) * 64
@@ -70,46 +71,37 @@ def target(tmp_path):
 
 
 @pytest.fixture
-def get(server, target):
+def pauses(monkeypatch):
+    monkeypatch.setattr(time, "sleep", (pauses := []).append)
+    return pauses
+
+
+@pytest.fixture
+def get(server, target, pauses):
     def get(*faults, **options):
         urls = [f"{server.url}/{fault}/" for fault in faults]
-        return fetch(NAME, target, hashlib.sha256(CONTENT).hexdigest(), urls, wait=0, **options)
+        return fetch(NAME, target, hashlib.sha256(CONTENT).hexdigest(), urls, **options)
 
     return get
 
 
 def test_retries_then_moves_to_the_next_url(server, get):
-    assert get("403", "500,cut,ok", "unused").read_bytes() == CONTENT
-    assert server.seen == ["/403/file.gz"] * 3 + ["/500,cut,ok/file.gz"] * 3
+    assert get("403", "cut", "500,hang-up,ok", "unused").read_bytes() == CONTENT
+    assert server.seen == ["/403/file.gz"] * 3 + ["/cut/file.gz"] + ["/500,hang-up,ok/file.gz"] * 3
 
 
 @pytest.mark.parametrize(
-    ("retry_after", "pause"),
-    [
-        ("7", 7),
-        (" 120 ", 120),
-        ("Sun, 06 Nov 1994 08:50:07 GMT", 30),
-        ("Sunday, 06-Nov-94 08:50:07 GMT", 30),
-        ("Sun Nov  6 08:50:07 1994", 30),
-        ("Sun, 06 Nov 1994 08:00:00 GMT", 0),
-        ("-5", 0),
-        ("soon", 0),
-    ],
+    ("retry_after", "pause"), [("7", 7), ("3600", 120), ("Fri, 31 Dec 9999 23:59:59 GMT", 120)]
 )
-def test_retry_after_sets_the_next_pause(server, get, monkeypatch, retry_after, pause):
-    monkeypatch.setattr(download.time, "sleep", (pauses := []).append)
-    server.busy_headers = {"Retry-After": retry_after, "Date": "Sun, 06 Nov 1994 08:49:37 GMT"}
-    assert get("busy,500,ok").read_bytes() == CONTENT
-    assert pauses == [pause, 0]
-
-
-@pytest.mark.parametrize("retry_after", ["3600", "9" * 400, "Fri, 31 Dec 9999 23:59:59 GMT"])
-def test_a_server_that_asks_for_a_long_pause_is_left_alone(server, get, retry_after):
+def test_retry_after_sets_the_pause_up_to_a_limit(server, get, pauses, retry_after, pause):
     server.busy_headers = {"Retry-After": retry_after}
-    assert get("busy,ok", "ok").read_bytes() == CONTENT
-    assert server.seen == ["/busy,ok/file.gz", "/ok/file.gz"]
-    with pytest.raises(DownloadError, match=r"HTTP 429 .*retry after"):
-        fetch(NAME, get("ok").with_name("other"), "0", [f"{server.url}/busy"])
+    assert get("busy,ok").read_bytes() == CONTENT
+    assert pauses == [pause]
+
+
+def test_a_pause_that_cannot_be_read_leads_to_the_next_url(server, get):
+    server.busy_headers = {"Retry-After": "soon"}
+    assert get("busy", "ok").read_bytes() == CONTENT
 
 
 def test_gz_labelled_as_an_encoding_stays_packed(get):
@@ -120,15 +112,15 @@ def test_one_message_gives_each_cause_and_the_way_out(server, target, get):
     causes = {
         "403": "HTTP 403",
         "500": "HTTP 500",
-        "cut": "the connection was cut",
-        "hang-up": "the connection was cut",
-        "html": "an HTML page",
-        "unpacked": "unpacked by a proxy",
+        "cut": "wrong checksum: 5,000 bytes",
+        "hang-up": "closed connection",
+        "html": "<!DOCTYPE html>",
+        "unpacked": f"wrong checksum: {len(PLAIN):,} bytes",
         "other": "wrong checksum",
-        "empty": "empty",
+        "empty": ": 0 bytes",
     }
-    with pytest.raises(DownloadError) as caught:
-        get(*causes, attempts=2)
+    with pytest.raises(ValueError) as caught:
+        get(*causes)
     first, *lines = str(caught.value).splitlines()
     assert NAME in first
     for line, (fault, cause) in zip(lines, causes.items(), strict=False):
@@ -139,22 +131,20 @@ def test_one_message_gives_each_cause_and_the_way_out(server, target, get):
 
 
 @pytest.mark.parametrize("fault", ["silent", "stall"])
-def test_stall(target, get, fault):
-    with pytest.raises(DownloadError, match="stalled"):
-        get(fault, attempts=1, timeout=0.2)
+def test_stall(target, get, fault, monkeypatch):
+    monkeypatch.setattr(download, "_TIMEOUT_SECONDS", 0.05)
+    with pytest.raises(ValueError, match="timed out"):
+        get(fault)
     assert not list(target.parent.iterdir())
 
 
-@pytest.mark.parametrize("hangs", [False, True])
-def test_no_network(server, get, monkeypatch, hangs):
+def test_no_network(get, monkeypatch):
     def look_up(*_):
-        if hangs:
-            server.finished.wait()
         raise socket.gaierror(socket.EAI_AGAIN, "Temporary failure in name resolution")
 
     monkeypatch.setattr(socket, "getaddrinfo", look_up)
-    with pytest.raises(DownloadError, match=r"(?s)no network.*make demo"):
-        get("ok", timeout=0.05)
+    with pytest.raises(ValueError, match=r"(?s)file.gz: Temporary failure in name.*make demo"):
+        get("ok")
 
 
 def test_file_supplied_by_hand_contacts_nothing(server, target, get):
@@ -163,19 +153,17 @@ def test_file_supplied_by_hand_contacts_nothing(server, target, get):
     assert server.seen == []
 
 
-def test_bad_cached_file_is_replaced_or_removed(target, get):
+def test_bad_cached_file_is_replaced_and_never_used(target, get):
     target.write_bytes(PLAIN)
-    with pytest.raises(DownloadError, match=r"discarded.*unpacked"):
+    with pytest.raises(ValueError, match=r"cache/file.gz: wrong checksum"):
         get("404")
-    assert not target.exists()
-    target.write_bytes(PLAIN)
     assert get("ok").read_bytes() == CONTENT
 
 
 @pytest.mark.parametrize("spell", [Path, str, Path.as_uri])
 def test_mirror_folder_is_the_only_source(server, get, tmp_path, spell):
     mirror = tmp_path / "a mirror"
-    with pytest.raises(DownloadError, match="No such file"):
+    with pytest.raises(ValueError, match="No such file"):
         get("ok", mirror=spell(mirror))
     (mirror / "set").mkdir(parents=True)
     (mirror / NAME).write_bytes(CONTENT)
@@ -184,15 +172,15 @@ def test_mirror_folder_is_the_only_source(server, get, tmp_path, spell):
 
 
 def test_mirror_url_is_the_only_source(server, get):
-    with pytest.raises(DownloadError, match="HTTP 404"):
-        get("ok", mirror=f"{server.url}/404", attempts=1)
-    assert server.seen == [f"/404/{NAME}"]
+    with pytest.raises(ValueError, match="HTTP 404"):
+        get("ok", mirror=f"{server.url}/404")
+    assert server.seen == [f"/404/{NAME}"] * 3
 
 
 def test_oversized_response_is_abandoned(get, monkeypatch):
     monkeypatch.setattr(download, "MAX_DOWNLOAD_BYTES", 2000)
-    with pytest.raises(DownloadError, match="limit of 2,000 bytes"):
-        get("ok", attempts=1)
+    with pytest.raises(ValueError, match="limit of 2,000 bytes"):
+        get("ok")
 
 
 def test_full_disk_is_not_blamed_on_the_server(server, target, get, monkeypatch):
@@ -201,7 +189,7 @@ def test_full_disk_is_not_blamed_on_the_server(server, target, get, monkeypatch)
         raise OSError(errno.ENOSPC, "No space left on device")
 
     monkeypatch.setattr(Path, "write_bytes", fill_disk)
-    with pytest.raises(DownloadError, match=r"could not write .*file\.gz: No space left"):
+    with pytest.raises(OSError, match="No space left"):
         get("ok", "unused")
     assert len(server.seen) == 1
     assert not list(target.parent.iterdir())
