@@ -18,6 +18,7 @@ _OPTIONS: dict[str, Any] = {
     "fastmath": {"contract", "reassoc", "nsz"},
 }
 _COMPILED = re.compile(rb"numba|coding\.compiler")
+_PATIENCE_SECONDS = 300  # with another process that is compiling; it may have been suspended
 
 
 @cache
@@ -46,8 +47,10 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
         if dtypes in ready:
             return compiled(*arguments)
         # Of many jobs that start together, one compiles and the others then load its work. This
-        # also keeps them from writing the cache at once, which corrupts it over NFS.
-        with FileLock(Path(compiled.stats.cache_path, "kernels.lock")):
+        # also keeps them from writing the cache at once, which corrupts it over NFS. A soft lock
+        # would outlive a job that dies.
+        lock = Path(compiled.stats.cache_path, "kernels.lock")
+        with FileLock(lock, _PATIENCE_SECONDS, fallback_to_soft=False):
             compiled.compile(tuple(map(numba.typeof, arguments)))
         ready.add(dtypes)
         return compiled(*arguments)

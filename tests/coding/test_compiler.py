@@ -3,6 +3,7 @@ import subprocess
 import sys
 
 import pytest
+from filelock import FileLock
 
 pytestmark = pytest.mark.slow
 
@@ -58,6 +59,23 @@ def test_a_cache_that_cannot_be_written_or_locked_is_done_without(tmp_path, faul
     done = run_job(tmp_path, fault)
     assert done.returncode == 0, done.stderr
     assert not list(tmp_path.rglob("*.nbi"))
+
+
+def test_a_job_that_dies_or_stops_while_it_compiles_blocks_no_other(tmp_path):
+    without_flock = (
+        "import errno, fcntl\n"
+        "def flock(*_): raise OSError(errno.ENOSYS, 'not on this file system')\n"
+        "fcntl.flock = flock\n"
+    )
+    die = "import numba, os; numba.core.dispatcher.Dispatcher.compile = lambda *_: os._exit(9)"
+    assert run_job(tmp_path, without_flock + die).returncode == 9
+    [folder] = tmp_path.glob("learning_*")
+    # A soft lock names its holder, whose death no other node could see.
+    assert not any(file.read_text() for file in folder.glob("kernels.lock"))
+    assert run_job(tmp_path, without_flock).returncode == 0
+    with FileLock(folder / "kernels.lock"):
+        impatient = "from sdlrepro.coding import compiler; compiler._PATIENCE_SECONDS = 0"
+        assert run_job(tmp_path, impatient).returncode == 0
 
 
 def test_without_the_compiler_the_message_says_so(tmp_path):
