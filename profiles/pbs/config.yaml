@@ -9,7 +9,7 @@ max-status-checks-per-second: 1
 
 executor: cluster-generic
 jobs: 100
-cores: 1000
+cores: 4  # the most that one submission asks for
 local-cores: 2
 latency-wait: 60
 keep-going: true
@@ -22,18 +22,10 @@ retries: 2  # each retry doubles a job's memory and time
 shared-fs-usage:
   [persistence, input-output, software-deployment, software-deployment-cache, sources, storage-local-copies]
 
-# Jobs of a few seconds share a submission, and run side by side in it.
+# Jobs of a few seconds share a submission. workflow/rules/clusters.smk says how many.
 groups:
   cross_validate: search
   probe: probe
   extract_patches: patches
   evaluate_dictionaries: comparison
   evaluate_classifier: comparison
-group-components:
-  search: 5
-  probe: 3
-  patches: 3
-  comparison: 40
-# Of a comparison's 40 jobs in one submission, this many run at a time.
-resources: {evaluations: 4}
-set-resource-scopes: {evaluations: local}

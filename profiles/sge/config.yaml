@@ -12,7 +12,7 @@ max-status-checks-per-second: 1
 
 executor: cluster-generic
 jobs: 100
-cores: 1000
+cores: 1  # of one submission
 local-cores: 2
 latency-wait: 60
 keep-going: true
@@ -30,5 +30,3 @@ groups:
   evaluate_dictionaries: comparison
   evaluate_classifier: comparison
 group-components: {comparison: 20}
-resources: {evaluations: 1}
-set-resource-scopes: {evaluations: local}

@@ -25,7 +25,7 @@ SCHEDULERS = {
     "slurm": Scheduler(
         ["squeue", "--noheader", "--states=all", "--format=%T", "--jobs"],
         failed=r"^(BOOT_FAIL|CANCELLED|DEADLINE|FAILED|NODE_FAIL|OUT_OF_MEMORY|PREEMPTED|TIMEOUT)$",
-        ended=r"^COMPLETED$|Invalid job id|\A\Z",
+        ended=r"^COMPLETED$|Invalid job id|\A(CLUSTER: \S+)?\Z",
     ),
     "pbs": Scheduler(
         ["qstat", "-f"],
@@ -46,13 +46,12 @@ def job_status(arguments: list[str]) -> int:
     parser.add_argument("job_id")
     given = parser.parse_args(arguments)
     scheduler = SCHEDULERS[given.scheduler]
-    # `sbatch --parsable` may add the cluster's name.
-    if not re.fullmatch(r"\d[\w.\[\]@-]*", job := given.job_id.partition(";")[0]):
+    job, _, cluster = given.job_id.partition(";")  # `sbatch --parsable` may name the cluster
+    if not re.fullmatch(r"\d[\w.\[\]@-]*", job):
         sys.exit(f"{given.job_id!r} is not a job's id. The submit command must print only the id.")
+    command = [*scheduler.command, job] + ["--clusters", cluster] * bool(cluster)
     try:
-        answer = subprocess.run(
-            [*scheduler.command, job], capture_output=True, text=True, timeout=_TIMEOUT_SECONDS
-        )
+        answer = subprocess.run(command, capture_output=True, text=True, timeout=_TIMEOUT_SECONDS)
     except OSError as error:
         sys.exit(f"{scheduler.command[0]}: {error.strerror}. Is this a {given.scheduler} cluster?")
     except subprocess.TimeoutExpired:

@@ -105,10 +105,6 @@ def run_job(job: Job) -> str | None:
     return None
 
 
-def can_give_up(script: Path) -> bool:
-    return "\ndef give_up(" in script.read_text(encoding="utf-8")
-
-
 def _run_as_planned(job: Job) -> None:
     from joblib import parallel_config  # Snakemake's own process need not import it
 

@@ -58,6 +58,7 @@ class JobRecord:
     convergence_warnings: list[str] = field(default_factory=list)
     has_failed: bool = False  # its outputs then only say so, and every run tries it again
     changes: list[str] = field(default_factory=list)  # since the job last finished
+    has_retry: bool = False  # after the attempt that is planned; a node has no other way to know
 
 
 @dataclass(frozen=True)
@@ -103,7 +104,7 @@ class Origins:
             return False
         return recorded.origin.digest == current.origin.digest
 
-    def plan(self, record: JobRecord) -> None:
+    def plan(self, record: JobRecord, has_retry: bool = False) -> None:
         """Remove a job's earlier results, and note what it must now be made from.
 
         Snakemake leaves them until the job starts. If a scheduler lost the job, it would then take
@@ -111,7 +112,7 @@ class Origins:
         """
         if earlier := record.outputs and self.read(record.outputs[0]):
             record = replace(record, changes=list(record.origin.changes_from(earlier.origin)))
-        self.write(record)
+        self.write(replace(record, has_retry=has_retry))
         for path in (self.output / name for name in record.outputs):
             shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
 

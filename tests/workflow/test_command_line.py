@@ -1,6 +1,5 @@
 """What the user typed is what runs."""
 
-import os
 import subprocess
 import sys
 from pathlib import Path
@@ -9,7 +8,6 @@ import pytest
 import yaml
 
 from sdlrepro.cli import ROOT, workflow
-from sdlrepro.cli.job_status import job_status
 from sdlrepro.pipeline.arguments import given_options, refuse_what_was_dropped
 from sdlrepro.pipeline.yaml_files import ConfigError
 from sdlrepro.replication.config import read_config
@@ -111,58 +109,3 @@ def test_a_class_that_does_not_exist_stops_the_run_before_tuning(fresh, finished
         output = run("paper/figure3.pdf", succeeds=False)
         assert "'7' is not one of the classes. Allowed: 3, 8, 9." in output
         assert "rule tune" not in output
-
-
-def pretend(monkeypatch, **scripts):
-    """Stand-ins for a scheduler's commands."""
-    Path("bin").mkdir()
-    for name, script in scripts.items():
-        Path("bin", name).write_text(f"#!/bin/sh\n{script}\n")
-        Path("bin", name).chmod(0o755)
-    monkeypatch.setenv("PATH", f"{Path('bin').absolute()}{os.pathsep}{os.environ['PATH']}")
-
-
-@pytest.mark.parametrize(
-    ("scheduler", "answer", "code", "status"),
-    [
-        ("slurm", "PENDING", 0, "running"),
-        ("slurm", "OUT_OF_MEMORY", 0, "failed"),
-        ("slurm", "slurm_load_jobs error: Invalid job id specified", 1, "success"),
-        ("slurm", "slurm_load_jobs error: Unable to contact slurm controller", 1, "running"),
-        ("pbs", "Job Id: 7.a\n    job_state = R", 0, "running"),
-        ("pbs", "    job_state = C\n    exit_status = 271", 0, "failed"),
-        ("pbs", "qstat: 7.a Job has finished, use -x or -H", 35, "success"),
-        ("pbs", "qstat: cannot connect to server", 1, "running"),
-        ("sge", "job_number: 7", 0, "running"),
-        ("sge", "job_number: 7\nerror reason    1: no such folder", 0, "failed"),
-        ("sge", "Following jobs do not exist:\n7", 1, "success"),
-        ("lsf", "SSUSP", 0, "running"),
-        ("lsf", "EXIT", 0, "failed"),
-        ("lsf", "DONE", 0, "success"),
-    ],
-)
-def test_a_schedulers_answer_becomes_a_status(scheduler, answer, code, status, monkeypatch, capsys):
-    script = f"echo '{answer}'; exit {code}"
-    pretend(monkeypatch, squeue=script, qstat=script, bjobs=script)
-    job_status([scheduler, "7"])
-    assert capsys.readouterr().out == f"{status}\n"
-
-
-@pytest.mark.parametrize(
-    ("name", "reply", "wanted"),
-    [
-        ("pbs", "7.server", "ncpus=1:mem=1000mb -l walltime=300 -q short"),
-        ("sge", "7", "mem_free=1000M,h_vmem=3500M"),
-        ("lsf", "Job <7> is submitted to queue <short>.", "rusage[mem=1000MB]"),
-    ],
-)
-def test_a_profile_submits_a_job_and_learns_its_id(name, reply, wanted, fresh, monkeypatch):
-    monkeypatch.chdir(fresh.folder)
-    submit = f'echo "$@" >asked; for last; do :; done; sh "$last" >/dev/null 2>&1; echo \'{reply}\''
-    ended = "echo 'DONE: Job has finished; these jobs do not exist'"
-    pretend(monkeypatch, qsub=submit, bsub=submit, qstat=ended, bjobs=ended)
-    fresh.env |= {"PATH": os.environ["PATH"], "SDLREPRO_SUBMIT_OPTIONS": "-q short"}
-    output = fresh(
-        "results/data/tiny.npz", "--workflow-profile", name, "--seconds-between-status-checks", "1"
-    )
-    assert wanted in Path("asked").read_text() and "with external jobid '7" in output

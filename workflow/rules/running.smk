@@ -1,18 +1,23 @@
-# How every rule above is run. This is the one file that uses parts of Snakemake that are not public.
+# How every rule above is run. This uses parts of Snakemake that are not public.
 
+import logging
 import os
 import re
 import uuid
 
 from snakemake.exceptions import SpawnedJobError
 from snakemake.logging import logger as snakemake_logger
+from tqdm import tqdm
 
 from sdlrepro._base.files import write_text
 from sdlrepro.pipeline.identity import job_title
 from sdlrepro.pipeline.jobs import Job
 from sdlrepro.pipeline.launcher import Launcher
 from sdlrepro.pipeline.origins import MARKER_INPUT, Origins
-from sdlrepro.pipeline.progress import Progress
+
+
+include: "clusters.smk"
+
 
 MARKER = ".snakemake/settings-code-or-data"
 ORIGINS, LAUNCHER = Origins(Path(CONFIG.output)), Launcher()
@@ -63,7 +68,7 @@ def launched(maker):
     def run(input, output, params, wildcards, threads, resources, log, *_):
         files = [paths._plainstrings() for paths in (input, output, log)]
         job = Job(maker.name, script_of(maker), *files, params, wildcards, threads, config)
-        if not LAUNCHER.run(job):
+        if not LAUNCHER.run(job, resources.tmpdir):
             raise SpawnedJobError  # the one error that Snakemake does not print again
 
     return run
@@ -73,7 +78,8 @@ def with_plans(submit):
     def run(jobs, executor=None):
         for job in (member for job in jobs for member in (job if job.is_group() else [job])):
             if job.rule.script:
-                ORIGINS.plan(record_of(job.rule, job.input, job.output, job.params))
+                record = record_of(job.rule, job.input, job.output, job.params)
+                ORIGINS.plan(record, has_retry=job.attempt <= job.restart_times)
         submit(jobs, executor)
 
     return run
@@ -82,6 +88,21 @@ def with_plans(submit):
 def inert(render):
     """Snakemake's report has JSON inside a <script>, which a name such as </script> would end."""
     return lambda *arguments: render(*arguments).replace("<", r"\u003c")
+
+
+class Progress(logging.Handler):
+    """A bar of the jobs done, of those planned. It listens to Snakemake's log."""
+
+    LAYOUT, bar = "{n} of {total} jobs |{bar}| {elapsed} so far", None
+
+    def emit(self, record):
+        if getattr(record, "event", None) == "progress":
+            self.bar = self.bar or tqdm(
+                total=record.total, bar_format=self.LAYOUT, mininterval=0, miniters=0
+            )
+            self.bar.update(record.done - self.bar.n)
+            if record.done == record.total:
+                self.bar.close()
 
 
 for one in workflow.rules:
@@ -120,6 +141,8 @@ onstart:
     # a few hundred jobs that takes half a core, and a local run has no scheduler to protect.
     if workflow.local_exec:
         workflow.scheduler.job_rate_limiter = None
+    else:
+        cancel_all_on_interrupt(workflow.scheduler._executor)
     if workflow.is_main_process and not workflow.touch:
         for check in BEFORE_START:
             check()
