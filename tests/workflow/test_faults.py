@@ -1,15 +1,11 @@
 """Kills, failed writes and failed downloads, on the tiny config."""
 
-import contextlib
 import os
 import resource
 import signal
 import subprocess
 import threading
-import time
 from http.server import BaseHTTPRequestHandler, HTTPServer
-
-import numpy as np
 
 
 def results_of(run):
@@ -20,16 +16,17 @@ def results_of(run):
     return {path: path.stat().st_mtime_ns for path in files}
 
 
-def kill_after_a_job(run, delay):
-    """Start the run, and SIGKILL its process group `delay` seconds after its first finished job.
+def kill_after_a_job(run, n_writes):
+    """Start the run, and have it SIGKILLed at the nth write after its first job.
 
     Return the outputs of the jobs that Snakemake had reported as finished.
     """
     outputs, current, done = {}, [], []
+    (run.folder.parent / "writers.txt").unlink(missing_ok=True)
     with subprocess.Popen(
         run.command("--cores", "1", "--nolock"),
         cwd=run.folder,
-        env=run.env,
+        env=run.env | {"KILL_AT_WRITE": str(n_writes)},
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         text=True,
@@ -42,18 +39,14 @@ def kill_after_a_job(run, delay):
                 outputs[line.split()[1]] = current
             elif line.startswith("Finished jobid:"):
                 done += outputs[line.split()[2]]
-                break
-        time.sleep(delay)
-        with contextlib.suppress(ProcessLookupError):
-            os.killpg(process.pid, signal.SIGKILL)
     assert process.returncode == -signal.SIGKILL
     return [run.folder / path for path in done]
 
 
 def test_ten_kills_and_one_core_give_the_same_results(fresh, finished):
     written = {}
-    for delay in np.linspace(0, 1.5, 10):
-        written |= {path: path.stat().st_mtime_ns for path in kill_after_a_job(fresh, delay)}
+    for n in range(1, 11):
+        written |= {path: path.stat().st_mtime_ns for path in kill_after_a_job(fresh, n)}
     assert len(written) >= 10
     fresh("--cores", "1")
     assert fresh.csvs() == finished.csvs()

@@ -1,7 +1,11 @@
-"""Loaded into every job of the tests: note each file that it reads and has not declared."""
+"""Loaded into every job of the tests: note each file that it reads and has not declared.
+
+With KILL_AT_WRITE=n, the whole run is killed at the nth write that follows its first job.
+"""
 
 import gc
 import os
+import signal
 import sys
 import traceback
 from pathlib import Path
@@ -32,6 +36,19 @@ def note_undeclared(event, arguments):
             print(job.rule, path, file=notes)
 
 
+def kill_at_write(event, arguments):
+    opens = event == "open" and not isinstance(arguments[0], int) and arguments[2] & os.O_WRONLY
+    if (opens or event == "os.rename") and "results" in str(arguments[0]) and running_job():
+        with Path("../writers.txt").open("a+") as notes:
+            print(os.getpid(), file=notes)
+            notes.seek(0)
+            writers = notes.readlines()
+        if len(writers) - writers.count(writers[0]) == int(os.environ["KILL_AT_WRITE"]):
+            os.killpg(0, signal.SIGKILL)
+
+
 gc.disable()  # these processes are short, and spend a sixth of their time on it
 if "sdlrepro.pipeline.launcher" in sys.orig_argv:
     sys.addaudithook(note_undeclared)
+    if "KILL_AT_WRITE" in os.environ:
+        sys.addaudithook(kill_at_write)
