@@ -1,3 +1,4 @@
+import io
 import json
 from pathlib import Path
 
@@ -6,9 +7,12 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from PIL import Image
+from scipy.io import wavfile
 from sklearn.exceptions import NotFittedError
 
 from sdlrepro import SDLClassifier, SparseCoding, load, save
+from sdlrepro.cli.predict import predict
 
 # Written by earlier releases. These files must load in every later one: never regenerate them.
 FIXTURES = Path(__file__).parent / "fixtures"
@@ -37,6 +41,50 @@ def test_version_2_files_give_their_stored_answers_and_can_be_saved_again(name, 
         np.testing.assert_allclose(model.predict_proba(X), expected["proba"], atol=1e-4)
         if "evidence" in expected:
             np.testing.assert_allclose(model.evidence(X[:1]), expected["evidence"], atol=1e-4)
+
+
+EXPECTED_3 = json.loads((FIXTURES / "expected-v3.json").read_text())
+
+
+def samples_of(expected):
+    if "features" in expected:
+        return pd.DataFrame(expected["X"], columns=expected["features"])
+    if "columns" in expected:  # in another order than in training
+        return [pd.DataFrame(x, columns=expected["columns"]).iloc[:, ::-1] for x in expected["X"]]
+    if expected.get("files") == "wav":
+        return [np.array(x) / 2**15 for x in expected["X"]]
+    return np.array(expected["X"], np.uint8 if expected.get("files") == "png" else None)
+
+
+@pytest.mark.parametrize("name", EXPECTED_3)
+def test_version_3_files_give_their_stored_answers_and_can_be_saved_again(name, tmp_path):
+    expected, X = EXPECTED_3[name], samples_of(EXPECTED_3[name])
+    save(original := load(FIXTURES / f"{name}-v3.npz"), tmp_path / "again.npz")
+    for model in (original, load(tmp_path / "again.npz")):
+        if "codes" in expected:
+            np.testing.assert_allclose(model.transform(X), expected["codes"], atol=1e-5)
+            continue
+        assert model.predict(X).tolist() == expected["labels"]
+        np.testing.assert_allclose(model.predict_proba(X), expected["proba"], atol=1e-4)
+        if "evidence" in expected:
+            np.testing.assert_allclose(model.evidence(X[:1]), expected["evidence"], atol=1e-4)
+
+
+@pytest.mark.parametrize("name", [name for name, one in EXPECTED_3.items() if "files" in one])
+def test_version_3_files_read_new_files_as_they_did(name, tmp_path, capsys):
+    expected = EXPECTED_3[name]
+    for number, x in enumerate(expected["X"]):
+        path = tmp_path / f"{number}.{expected['files']}"
+        if path.suffix == ".png":
+            Image.fromarray(np.uint8(x)).save(path)
+        elif path.suffix == ".wav":
+            wavfile.write(path, 8000, np.int16(x))
+        else:
+            frame = pd.DataFrame(x, columns=expected["columns"])
+            frame.assign(**{"Time (ms)": 20 * frame.index}).to_csv(path, index=False)
+    predict([str(FIXTURES / f"{name}-v3.npz"), str(tmp_path), "--probabilities"])
+    printed = pd.read_csv(io.StringIO(capsys.readouterr().out)).filter(like="p_")
+    np.testing.assert_allclose(printed, expected["printed"], atol=2e-4)
 
 
 @pytest.mark.parametrize(
