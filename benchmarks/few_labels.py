@@ -35,7 +35,7 @@ RAREST = 0.1  # of a class is kept, where the classes are to be unbalanced
 def read(name: str) -> tuple[np.ndarray, np.ndarray]:
     if name in IMAGES:
         data = IMAGES[name](downloaded(name))
-        return data.X_train.reshape(-1, *data.reading.shape), data.y_train.astype(int)
+        return data.X_train.reshape(-1, *data.schema.input_shape), data.y_train.astype(int)
     table = pd.read_csv(Path(name, f"{Path(name).name}_TRAIN.tsv"), sep="\t", header=None)
     return table.to_numpy()[:, 1:], np.unique(table[0], return_inverse=True)[1]
 

@@ -39,7 +39,7 @@ def contestants(data: Dataset) -> Iterator[tuple[str, Maker]]:
     yield "logistic", lambda _: make_pipeline(StandardScaler(), LogisticRegression(max_iter=5000))
     is_series = not data.image_shape and data.X_train.shape[1] >= SHORTEST_SERIES
     if is_series or data.image_shape:
-        pooled = partial(ShiftInvariantClassifier, input_shape=data.sample_shape)
+        pooled = partial(ShiftInvariantClassifier, input_shape=data.schema.input_shape)
         yield "shift-invariant", lambda seed: pooled(random_state=seed)
     if is_series and find_spec("aeon"):
         from aeon.classification.convolution_based import MiniRocketClassifier

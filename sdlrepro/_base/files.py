@@ -1,4 +1,4 @@
-"""Writing files that are whole or absent, and reading .npz files that may be damaged."""
+"""Writing files that are whole or absent, and reading NumPy's files that may be damaged."""
 
 import math
 import uuid
@@ -64,6 +64,15 @@ def read_npz(path: str | Path, max_bytes: int = MAX_NPZ_BYTES) -> dict[str, np.n
     # zipfile, its codecs and NumPy's header parser raise a dozen unrelated types on damaged input.
     except Exception as error:
         raise ValueError(f"{path}: cannot be read as an .npz file: {describe(error)}") from error
+
+
+def read_npy(path: Path) -> np.ndarray:
+    """The file is mapped, so nothing is allocated for the size that its header claims."""
+    try:
+        return np.lib.format.open_memmap(path, mode="r")
+    # NumPy's header parser raises many unrelated types on damaged input.
+    except Exception as error:
+        raise ValueError(f"{path}: cannot be read as a .npy file: {describe(error)}") from error
 
 
 def describe(error: BaseException) -> str:

@@ -13,24 +13,25 @@ from sdlrepro.benchmark.classifier import Classifier
 from sdlrepro.benchmark.records import Label, Score, Trial
 from sdlrepro.benchmark.scoring import certainty, score
 from sdlrepro.benchmark.ties import central_best
+from sdlrepro.data.collection import Collection, joined, numbered
 from sdlrepro.data.dataset import Dataset
 from sdlrepro.data.groups import part_unlabelled
 from sdlrepro.data.preprocessing import preprocess
-from sdlrepro.data.series import equalised
 from sdlrepro.data.splits import Folds, draw_folds, subsample
 
 log = logging.getLogger(__name__)
 
-Gather = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]  # training rows -> X and y
+Samples = Collection | np.ndarray  # of a data set, or whole flat rows of them
+Gather = Callable[[np.ndarray], tuple[Samples, np.ndarray]]  # training rows -> X and y
 
 
 class Fitted(NamedTuple):
     model: Any
-    prepare: Callable[[np.ndarray], np.ndarray]  # from rows of a data set to the model's input
+    prepare: Callable[[Samples], Any]  # from samples to the model's input
     n_classes: int
     n_train: int
 
-    def predict(self, X: np.ndarray) -> np.ndarray:
+    def predict(self, X: Samples) -> np.ndarray:
         predicted = np.ravel(self.model.predict(self.prepare(X)))
         if len(predicted) != len(X) or not np.isin(predicted, range(self.n_classes)).all():
             raise ValueError(
@@ -39,7 +40,7 @@ class Fitted(NamedTuple):
             )
         return predicted
 
-    def scores(self, X: np.ndarray) -> tuple[np.ndarray, bool] | None:
+    def scores(self, X: Samples) -> tuple[np.ndarray, bool] | None:
         """Probabilities (n_samples, n_classes), or else decision values, and whether the former."""
         for method in ("predict_proba", "decision_function"):
             try:
@@ -52,34 +53,44 @@ class Fitted(NamedTuple):
 
 
 def fit(
-    classifier: Classifier, X: np.ndarray, y: np.ndarray, data: Dataset, seed: int, rows: np.ndarray
+    classifier: Classifier, X: Samples, y: np.ndarray, data: Dataset, seed: int, rows: np.ndarray
 ) -> Fitted:
     """Fit on samples X and classes y, which begin with these training rows of `data`.
 
     Every random_state that is unset gets the seed. A classifier that takes groups gets them, and a
     semi-supervised one gets the unlabelled samples too, with the label −1.
     """
-    model, reading, n_train = classifier.build(), data.reading, len(X)
-    if classifier.is_semi_supervised and data.unlabelled is not None:
-        X = np.r_[X, reading.standardised(data.unlabelled)]
-        y = np.r_[y, np.full(len(data.unlabelled), -1)]
+    model, schema, n_train = classifier.build(), data.schema, len(X)
     takes_nan = hasattr(model, "__sklearn_tags__") and model.__sklearn_tags__().input_tags.allow_nan
-
-    def prepare(X: np.ndarray) -> np.ndarray:
-        if classifier.preprocess or not takes_nan:
-            X = equalised(X, reading.shape)
-        if classifier.preprocess:
-            X = preprocess(X, classifier.preprocess, np.float64)
-        if not classifier.keep_shape:
-            return X
-        X = X.reshape(len(X), *reading.shape)
-        if reading.is_series and X.ndim == 4 and not classifier.is_ours:  # as the files had them
-            return X[:, 0].swapaxes(1, 2) if reading.channels_first else X[:, 0]
-        return X
-
     arguments = model.get_params() if hasattr(model, "get_params") else {}
-    if classifier.is_ours and classifier.keep_shape and arguments.get("kind", "") is None:
-        model.set_params(kind=reading.kind)
+
+    def collection(X: Samples) -> Collection:
+        if isinstance(X, Collection):
+            return X
+        return replace(numbered(X.reshape(-1, *schema.shape)), kind=schema.kind)
+
+    def prepare(X: Samples) -> Any:
+        """Only our shift-invariant model takes a collection. Others get arrays."""
+        if classifier.is_ours and "kind" in arguments and not classifier.preprocess:
+            return collection(X)
+        if classifier.preprocess or not takes_nan:
+            rows = collection(X).as_rows(schema.shape)
+        else:
+            rows = collection(X).padded(schema.shape[0]).reshape(len(X), -1)
+        if classifier.preprocess:
+            rows = preprocess(rows, classifier.preprocess, np.float64)
+        if not classifier.keep_shape:
+            return rows
+        if classifier.is_ours and "kind" in arguments:
+            return collection(rows)
+        if schema.kind == "series" and schema.n_channels > 1:  # as the files had them
+            series = rows.reshape(len(X), -1, schema.n_channels)
+            return series.mT if schema.channels_first else series
+        return rows.reshape(len(X), *schema.input_shape)
+
+    if classifier.is_semi_supervised and data.unlabelled:
+        X = joined([collection(X), schema.standardised(data.unlabelled)])
+        y = np.r_[y, np.full(len(data.unlabelled), -1)]
     for name, value in arguments.items():
         if name.rpartition("__")[2] == "random_state" and value is None:
             model.set_params(**{name: seed})
@@ -96,7 +107,7 @@ def fit(
 def fit_all(classifier: Classifier, data: Dataset, max_train: int | None, seed: int) -> Fitted:
     """Fit on the training set, or on `max_train` samples of it."""
     rows = np.sort(subsample(data.y_train, max_train, seed))
-    X = data.X_train if len(rows) == len(data.X_train) else data.X_train[rows]  # spare the memory
+    X = data.train if len(rows) == data.n_train else data.train[rows]  # spare the memory
     return fit(classifier, X, data.y_train[rows], data, seed, rows)
 
 
@@ -105,9 +116,9 @@ def fit_and_score(
 ) -> tuple[Any, Score]:
     """A cell of Table 1: the fitted estimator, and its score on the test set."""
     fitted = fit_all(classifier, data, max_train, seed)
-    predicted = fitted.predict(data.X_test)
+    predicted = fitted.predict(data.test)
     record = score(label, fitted.n_train, predicted, data.y_test, classifier.options)
-    scores = fitted.scores(data.X_test[record.wrong]) if record.wrong else None
+    scores = fitted.scores(data.test[np.array(record.wrong)]) if record.wrong else None
     ranking = certainty(*scores) if scores else []
     return fitted.model, replace(record, certainty=ranking, n_copies=data.n_copies)
 
@@ -126,7 +137,7 @@ def search(
     """
     if not grid:
         return [], None
-    X, y = data.X_train, data.y_train
+    X, y = data.train, data.y_train
     rows = np.arange(len(y)) if rows is None else rows
     groups = None if data.groups_train is None else data.groups_train[rows]
     splits = [(rows[train], rows[held]) for train, held in draw_folds(y[rows], folds, groups)]

@@ -24,7 +24,7 @@ def fit_set(X: np.ndarray, y: np.ndarray, settings: Settings, seed: int) -> SDLC
 
 def score_sets(label: Label, model: WorkflowModel, data: Dataset) -> Score:
     """The vote on the test set, and each set alone."""
-    voices, n_train = model._voices(data.X_test), len(data.y_train)
+    voices, n_train = model._voices(data.test), len(data.y_train)
     alone = [
         score(label, n_train, vote([voice])[0], data.y_test, one.get_params())
         for voice, one in zip(voices, model.estimators_, strict=True)

@@ -10,18 +10,25 @@ from pathlib import Path
 from tempfile import SpooledTemporaryFile
 from typing import IO, Any
 
+import numpy as np
+from pydantic import ValidationError
+
 from sdlrepro._base.files import describe
 from sdlrepro._base.spreadsheet import csv_text
-from sdlrepro.data.dataset import class_name
-from sdlrepro.data.inputs import read_inputs, read_recordings
-from sdlrepro.data.layout import find_layout
-from sdlrepro.data.reading import Reading
+from sdlrepro._base.values import FROM_YAML, problems
+from sdlrepro.data.collection import Collection
+from sdlrepro.data.files import new_files, read_new, read_single
+from sdlrepro.data.names import class_name
+from sdlrepro.data.options import Flags
 from sdlrepro.data.scale import Scale
+from sdlrepro.data.schema import Schema
 from sdlrepro.estimators.storage import load
 from sdlrepro.estimators.workflow_model import WorkflowModel
 
 _IN_MEMORY_BYTES = 2**24
 _BLOCK_ROWS = 4096
+_BATCH_VALUES = 2**23
+_FLAGS = {"true": True, "false": False}
 _CLOSED_PIPE = 141  # what a shell reports of a program that SIGPIPE ended
 
 
@@ -47,18 +54,31 @@ def predict(arguments: list[str]) -> int:
     parser.add_argument(
         "--probabilities", action="store_true", help="print each class's probability too"
     )
+    group = parser.add_argument_group("a source's keys, in place of those that the model remembers")
+    for key, field in Flags.model_fields.items():
+        lists: Any = {"action": "extend", "type": lambda text: text.split(",")}
+        group.add_argument(
+            f"--{key}", help=field.description, **lists if field.default_factory else {}
+        )
     given = parser.parse_intermixed_args(arguments)
+    stated = {key: getattr(given, key) for key in Flags.model_fields}
+    stated = {key: _FLAGS.get(str(x).lower(), x) for key, x in stated.items() if x is not None}
+    try:
+        keys = Flags.model_validate(stated, context=FROM_YAML)
+    except ValidationError as error:
+        parser.error("--{} {}".format(*next(problems(error))))
     if given.step is not None and given.step < 1:
         parser.error("--step must be at least 1")
     logging.basicConfig(format="%(message)s")
     # Printed only at the end, so that a bad file leaves no half of a table.
     with SpooledTemporaryFile(_IN_MEMORY_BYTES) as table:
         try:
-            model = _with_reading(load(given.model), given.model)
+            model = _with_schema(load(given.model), given.model)
+            keys = keys.over(model.schema_.keys)
             rows = (
-                _windows(model, given.paths, given.step)
+                _windows(model, given.paths, keys, given.step)
                 if given.step
-                else _samples(model, given.paths, given.probabilities)
+                else _samples(model, given.paths, keys, given.probabilities)
             )
             while block := list(islice(rows, _BLOCK_ROWS)):
                 table.write(csv_text(block).encode("utf-8", "surrogateescape"))
@@ -70,21 +90,36 @@ def predict(arguments: list[str]) -> int:
         return _print(table)
 
 
-def _samples(model: WorkflowModel, paths: list[Path], every_class: bool) -> Iterator[Iterable]:
-    shown = slice(None if every_class else 0)
-    yield "input", "label", "probability", *model._probability_names[shown]
-    for names, rows in read_inputs(paths, model.reading):
-        winners, probabilities = model._decide(rows)
-        for name, label, shares in zip(names, model.classes_[winners], probabilities, strict=True):
-            yield name, class_name(label), *map(_share, [shares.max(), *shares[shown]])
+def _samples(model: Any, paths: list[Path], keys: Flags, every_class: bool) -> Iterator[Iterable]:
+    shown, labels = slice(None if every_class else 0), list(map(class_name, model.classes_))
+    yield "input", "label", "probability", *(f"p_{label}" for label in labels[shown])
+    for parts in _batches(paths, keys, model.schema_):
+        names = np.concatenate([part.ids for part in parts])
+        for name, shares in zip(names, model.predict_proba(parts, **keys.stated), strict=True):
+            yield name, labels[shares.argmax()], *map(_share, [shares.max(), *shares[shown]])
 
 
-def _windows(model: WorkflowModel, paths: list[Path], step: int) -> Iterator[Iterable]:
-    for number, (name, series) in enumerate(read_recordings(paths, model.reading)):
+def _batches(paths: list[Path], keys: Flags, schema: Schema) -> Iterator[list[Collection]]:
+    """A few files at a time, which bounds the memory."""
+    parts, n_samples, largest = list[Collection](), 0, 0
+    for file in new_files(paths, schema):
+        if n_samples * largest > _BATCH_VALUES:
+            yield parts
+            parts, n_samples, largest = [], 0, 0
+        for part in read_new(file, keys, schema):
+            parts.append(part)
+            n_samples, largest = n_samples + len(part), max(largest, part.samples[:1].size)
+    yield parts
+
+
+def _windows(model: Any, paths: list[Path], keys: Flags, step: int) -> Iterator[Iterable]:
+    for number, file in enumerate(new_files(paths, model.schema_)):
+        recording = read_single(file, keys, model.schema_)
+        [name] = recording.ids
         try:
-            table = model._scan(series, step)
+            table = model.scan(recording, step, **keys.stated)
         except ValueError as error:
-            raise ValueError(f"{name}: {error}") from None
+            raise ValueError(f"{name}: {str(error).removeprefix(f'{name}: ')}") from None
         if not number:
             yield "input", *table.columns[:3], "probability", *table.columns[3:]
         for start, stop, label, *shares in table.itertuples(index=False, name=None):
@@ -114,33 +149,14 @@ def _print(table: IO[bytes]) -> int:
     return 0
 
 
-def _with_reading(model: Any, path: Path) -> WorkflowModel:
-    """A model that `save` wrote knows less of its data than one from the workflow."""
-    if isinstance(model, WorkflowModel):
+def _with_schema(model: Any, path: Path) -> Any:
+    """A classifier of flat rows knows only their names and their range."""
+    if hasattr(model, "schema_"):
         return model
     if not hasattr(model, "classes_"):
         raise ValueError(f"{path} holds a {type(model).__name__}, which is not a classifier.")
-    shape = getattr(model, "input_shape_", (model.n_features_in_,))
     names = vars(model).pop("feature_names_in_", getattr(model, "input_columns_", ()))
-    if list(names) == [str(n) for n in range(len(names))]:  # pandas' stand-ins for names
-        names = ()
-    scale = Scale(*model.input_scale_.tolist()) if hasattr(model, "input_scale_") else None
-    white = scale.white if scale else None
-    if getattr(model, "preprocess", None):  # normalising makes the scale immaterial
-        scale, white = None, 1
-    form: dict[str, Any] = {}
-    if getattr(model, "kind_", None) == "series":
-        layout = find_layout(shape, "series")
-        shape = layout.shape if layout.shape[2] > 1 else layout.shape[1:2]
-        form = {"kind": "series", "channels_first": layout.channels_first}
-        form["channels"] = tuple(model._channels)
-    reading = Reading(
-        shape,
-        model.classes_.tolist(),
-        white,
-        columns=tuple(names),
-        scale=scale,
-        precise=True,
-        **form,
-    )
-    return WorkflowModel([model], reading)
+    is_raw = hasattr(model, "input_scale_") and not model.preprocess
+    scale = Scale(*model.input_scale_.tolist()) if is_raw else None
+    shape, classes = (model.n_features_in_,), model.classes_.tolist()
+    return WorkflowModel([model], Schema(None, shape, classes, columns=tuple(names), scale=scale))

@@ -1,29 +1,27 @@
-"""NumPy's files: an .npz with samples and labels, and a .npy with samples or one recording."""
+"""Files of named arrays, an .npz or a .mat, and a .npy with samples or one recording."""
 
 import logging
 import math
 import re
-import zipfile
-from collections.abc import Collection, Sequence
+from collections.abc import Collection as Container
 from dataclasses import replace
 from pathlib import Path
 from typing import get_args
 
 import numpy as np
 
-from sdlrepro._base.files import read_npz
+from sdlrepro._base.files import read_npy, read_npz
 from sdlrepro._base.values import suggestion
-from sdlrepro.data.dataset import SPLIT_KEYS
+from sdlrepro.data import matlab
+from sdlrepro.data.collection import Collection, numbered
 from sdlrepro.data.folders import as_text
 from sdlrepro.data.label_files import NO_LABEL, group_column, labels_of_samples
-from sdlrepro.data.npy import read_npy
-from sdlrepro.data.options import ReadingOptions, Variable
-from sdlrepro.data.parts import Part
-from sdlrepro.data.reading import Reading
-from sdlrepro.data.singles import Single
+from sdlrepro.data.options import Keys, ReadingOptions, Variable
+from sdlrepro.data.schema import Schema
 
 log = logging.getLogger(__name__)
 
+_SPLIT = {"X_train", "y_train", "X_test", "y_test"}
 _MASKS = "masks?|lengths"
 # Arrays that would change the result if they were used, and what to do about each.
 _UNUSED = {
@@ -33,16 +31,104 @@ _UNUSED = {
 }
 _EXPECTED = "the arrays X and y, or X_train, y_train, X_test and y_test"
 
-Arrays = dict[str, np.ndarray]
+
+def read_labelled(path: Path, options: ReadingOptions) -> list[Collection]:
+    """[all], or [train, test]."""
+    if path.suffix.lower() == ".npy":
+        if not options.labels:
+            raise ValueError(f"{path}: give the source `labels`: a file with each sample's class.")
+        if options.groups and not group_column(options):
+            raise ValueError(f"{options.labels} has no column named {options.groups!r}.")
+        arrays = {"X": read_npy(path)}
+    elif path.suffix.lower() == ".mat":
+        arrays = matlab.read_labelled(path, _roles(path, matlab.names(path), options), options)
+    else:
+        stored = read_npz(path)
+        arrays = {key: stored[name] for key, name in _roles(path, stored, options).items()}
+    suffixes = ["_train", "_test"] if "X_train" in arrays else [""]
+    samples = [np.atleast_1d(arrays[f"X{suffix}"]) for suffix in suffixes]
+    if options.samples == "columns":
+        samples = [np.moveaxis(X, -1, 0) for X in samples]
+    if options.labels:
+        arrays["y"] = labels_of_samples(options, len(samples[0]))
+    if listed := group_column(options):
+        arrays["groups"] = labels_of_samples(listed, len(samples[0]))
+    for key, array in arrays.items():
+        if array.dtype.kind == "U" and (is_missing := np.isin(array, NO_LABEL)).any():
+            raise ValueError(f"{path}: {key}[{is_missing.argmax()}] is missing.")
+    if len(suffixes) == 2 and "groups" in arrays:
+        groups = np.split(np.atleast_1d(arrays.pop("groups")), [len(samples[0])])
+        arrays["groups_train"], arrays["groups_test"] = groups
+    if stray := {key for key in arrays if "groups" in key} - {f"groups{s}" for s in suffixes}:
+        raise ValueError(f"{path}: there is {min(stray)}, but no split.")
+    return [
+        replace(
+            numbered(X, f"X{suffix}", path),
+            targets=checked_labels(path, arrays, "y", suffix, len(X)),
+            groups=checked_labels(path, arrays, "groups", suffix, len(X)),
+        )
+        for suffix, X in zip(suffixes, samples, strict=True)
+    ]
 
 
-def read_labelled_npz(path: Path, options: ReadingOptions) -> list[Part]:
-    stored = read_npz(path)
-    found = roles(path, stored, options)
-    return labelled(path, {key: stored[name] for key, name in found.items()}, options)
+def checked_labels(
+    source: object, arrays: dict[str, np.ndarray], role: str, suffix: str, n_samples: int
+) -> np.ndarray | None:
+    if (y := arrays.get(key := role + suffix)) is None:
+        return None
+    y = y[:, 0] if y.shape[1:] == (1,) else y
+    if y.ndim != 1:
+        raise ValueError(f"{source}: {key} must hold one label per sample, not shape {y.shape}")
+    if y.dtype.kind not in "biufSU":
+        raise ValueError(f"{source}: {key} must hold real numbers or strings, not {y.dtype}")
+    if y.dtype.kind == "f" and not np.isfinite(y).all():
+        raise ValueError(f"{source}: {key}[{np.isfinite(y).argmin()}] is NaN or infinite")
+    if len(y) != n_samples:
+        raise ValueError(
+            f"{source}: X{suffix} has {n_samples:,} samples, but {key} has {len(y):,} labels"
+        )
+    return np.strings.decode(y, "utf-8", "backslashreplace") if y.dtype.kind == "S" else y
 
 
-def roles(path: Path, names: Collection[str], options: ReadingOptions) -> dict[str, str]:
+def read_array(path: Path, preferred: tuple[str, ...] = ()) -> tuple[str, np.ndarray]:
+    """The array that is to be classified, and its name. `preferred` are training's names."""
+    if path.suffix.lower() == ".npy":
+        return "X", np.atleast_1d(read_npy(path))
+    is_matlab = path.suffix.lower() == ".mat"
+    stored = dict.fromkeys(matlab.names(path), np.empty(0)) if is_matlab else read_npz(path)
+    _refuse_unused(path, stored, _MASKS)
+    own = _by_lower_case(path, stored)
+    found = [name for name in preferred if name in stored or name.partition(".")[0] in stored][:1]
+    found = found or [own[key] for key in ("x", "x_test") if key in own] or [*stored]
+    if len(found) != 1:
+        raise ValueError(f"{path}: expected one array, or X or X_test; found {', '.join(stored)}")
+    if "x_train" in own and found[0] != own["x_train"]:
+        log.warning("%s: only %s is classified.", path, found[0])
+    array = matlab.read_samples(path, found[0]) if is_matlab else stored[found[0]]
+    return found[0].capitalize() if found[0] in ("x", "x_test") else found[0], np.atleast_1d(array)
+
+
+def read_new(path: Path, keys: Keys, schema: Schema) -> Collection:
+    """Samples to classify, or one alone."""
+    (key, X), name = read_array(path, schema.variables), as_text(str(path))
+    by_column = keys.samples == "columns"
+    if X.ndim > 1 and "samples" not in keys.stated and (by_column or path.suffix.lower() == ".mat"):
+        fits_last, fits_first = (
+            math.prod(s) == schema.n_features for s in (X.shape[:-1], X.shape[1:])
+        )
+        by_column = (
+            fits_last if fits_last != fits_first else by_column and X.size != schema.n_features
+        )
+    X = np.moveaxis(X, -1, 0) if by_column else X
+    if X.dtype != object and schema.takes_as_one(X.shape):
+        is_npy = path.suffix.lower() == ".npy"
+        return Collection(
+            np.array(X[None]), np.array([name if is_npy else f"{name} {key}[0]"]), name
+        )
+    return numbered(X, f"{name} {key}", name)
+
+
+def _roles(path: Path, names: Container[str], options: ReadingOptions) -> dict[str, str]:
     """The name in the file of each array to read: of X and y, or X_train and so on, and groups."""
     given = dict[str, str](options.variables.items())
     given |= {"groups": options.groups} if options.groups and not group_column(options) else {}
@@ -62,7 +148,7 @@ def roles(path: Path, names: Collection[str], options: ReadingOptions) -> dict[s
         found["X"] = spare[0]
     wanted = {"X"} if options.labels else {"X", "y"}
     # Beside half of a split, X and y are ambiguous: a new split would ignore the user's test set.
-    if found.keys() >= set(SPLIT_KEYS) and not options.labels:
+    if found.keys() >= _SPLIT and not options.labels:
         found = {key: name for key, name in found.items() if key not in wanted}
     elif {key for key in found if "groups" not in key} != wanted:
         expected = "X alone, as there are `labels`" if options.labels else _EXPECTED
@@ -78,119 +164,13 @@ def roles(path: Path, names: Collection[str], options: ReadingOptions) -> dict[s
     return found
 
 
-def labelled(path: Path, arrays: Arrays, options: ReadingOptions) -> list[Part]:
-    """From arrays that are named by their roles."""
-    suffixes = ["_train", "_test"] if "X_train" in arrays else [""]
-    samples = [arrays[f"X{suffix}"] for suffix in suffixes]
-    if options.samples == "columns":
-        samples = [np.moveaxis(np.atleast_1d(X), -1, 0) for X in samples]
-    n_first = len(np.atleast_1d(samples[0]))
-    if options.labels:
-        arrays["y"] = labels_of_samples(options, n_first)
-    if listed := group_column(options):
-        arrays["groups"] = labels_of_samples(listed, n_first)
-    for key, array in arrays.items():
-        if array.dtype.kind == "U" and (is_missing := np.isin(array, NO_LABEL)).any():
-            raise ValueError(f"{path}: {key}[{is_missing.argmax()}] is missing.")
-    if len(suffixes) == 2 and "groups" in arrays:
-        groups = np.split(np.atleast_1d(arrays.pop("groups")), [n_first])
-        arrays["groups_train"], arrays["groups_test"] = groups
-    if stray := {key for key in arrays if "groups" in key} - {f"groups{s}" for s in suffixes}:
-        raise ValueError(f"{path}: there is {min(stray)}, but no split.")
-    return [
-        replace(
-            _part(path, X, f"X{suffix}"),
-            labels=arrays[f"y{suffix}"],
-            groups=arrays.get(f"groups{suffix}"),
-            by_column=options.samples == "columns",
-        )
-        for suffix, X in zip(suffixes, samples, strict=True)
-    ]
-
-
-def read_labelled_npy(path: Path, options: ReadingOptions) -> list[Part]:
-    if not options.labels:
-        raise ValueError(f"{path}: give the source `labels`: a file with each sample's class.")
-    if options.groups and not group_column(options):
-        raise ValueError(f"{options.labels} has no column named {options.groups!r}.")
-    return labelled(path, {"X": read_npy(path)}, options)
-
-
-def read_new_npz(path: Path, reading: Reading) -> Part:
-    return new(path, *only_array(path, reading.variables), reading)
-
-
-def read_new_npy(path: Path, reading: Reading) -> Part:
-    return new(path, "X", read_npy(path), reading)
-
-
-def only_array(path: Path, preferred: Sequence[str] = ()) -> tuple[str, np.ndarray]:
-    """The array of an .npz that is to be classified, and its name."""
-    stored = read_npz(path)
-    name = name_to_classify(path, stored, [name for name in preferred if name in stored])
-    return name.capitalize() if name.lower() in ("x", "x_test") else name, stored[name]
-
-
-def name_to_classify(path: Path, names: Collection[str], preferred: Sequence[str]) -> str:
-    """`preferred` are names that training's file had too."""
-    _refuse_unused(path, names, _MASKS)
-    own = _by_lower_case(path, names)
-    found = preferred[:1] or [own[key] for key in ("x", "x_test") if key in own] or [*names]
-    if len(found) != 1:
-        raise ValueError(f"{path}: expected one array, or X or X_test; found {', '.join(names)}")
-    if "x_train" in own and found[0] != own["x_train"]:
-        log.warning("%s: only %s is classified.", path, found[0])
-    return found[0]
-
-
-def as_single(path: Path, array: np.ndarray) -> Single:
-    if array.dtype.kind not in "biuf" or not array.size or not array.ndim:
-        raise ValueError(f"{path} must hold real numbers, not {array.shape} of {array.dtype}.")
-    return Single(array, None)
-
-
-def holds_arrays(path: Path) -> bool:
-    """An .npz under any other name is read too."""
-    if not zipfile.is_zipfile(path):
-        return False
-    with zipfile.ZipFile(path) as archive:
-        return all(name.endswith(".npy") for name in archive.namelist())
-
-
-def new(path: Path, key: str, X: np.ndarray, reading: Reading, is_matlab: bool = False) -> Part:
-    """Samples to classify, or one alone."""
-    shape, name = reading.shape, as_text(str(path))
-    if X.ndim > 1 and (is_matlab or reading.by_column):
-        fits_last, fits_first = (
-            math.prod(s) == reading.n_features for s in (X.shape[:-1], X.shape[1:])
-        )
-        if fits_last > fits_first or (
-            fits_last == fits_first and reading.by_column and X.size != reading.n_features
-        ):
-            X = np.moveaxis(X, -1, 0)
-    if reading.is_image:
-        is_one = X.ndim == len(shape) and X.shape[-1] != reading.n_features
-        is_one &= X.shape[-1:] == shape[-1:] or (reading.resizes and X.ndim == 2)
-    else:
-        is_one = X.ndim == 2 and reading.n_channels in X.shape and X.shape[1] != reading.n_features
-        is_one = X.ndim == 1 or (is_one and reading.is_series)
-    if is_one and path.suffix.lower() == ".npy":
-        return Part(path, X[None], [name], one_per_file=True)
-    return _part(path, X[None] if is_one else X, key, prefix=f"{name} ")
-
-
-def _part(path: Path, X: np.ndarray, key: str, prefix: str = "") -> Part:
-    names = [f"{prefix}{key}[{row}]" for row in range(len(X) if X.ndim > 1 and X.size else 0)]
-    return Part(path, X, names, key=key)
-
-
-def _by_lower_case(path: Path, names: Collection[str]) -> dict[str, str]:
+def _by_lower_case(path: Path, names: Container[str]) -> dict[str, str]:
     if len(lower := {name.lower(): name for name in names}) < len(names):
         raise ValueError(f"{path}: some keys differ only in case: {', '.join(names)}")
     return lower
 
 
-def _refuse_unused(path: Path, names: Collection[str], *patterns: str) -> None:
+def _refuse_unused(path: Path, names: Container[str], *patterns: str) -> None:
     for pattern in patterns:
         for name in names:
             if re.fullmatch(rf"(\w+_)?({pattern})(_\w+)?", name, re.IGNORECASE):

@@ -1,26 +1,25 @@
 """A source that is a folder with a file for each sample."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection as Container
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from sdlrepro.data import folders, suffixes
-from sdlrepro.data.formats import Wanted, format_of
+from sdlrepro.data import folders
+from sdlrepro.data.collection import Collection, check_size
+from sdlrepro.data.files import read_single
+from sdlrepro.data.folders import IMAGES, RECORDINGS, TEXT
 from sdlrepro.data.label_files import group_column, labels_of_files
-from sdlrepro.data.labelled import check_size
 from sdlrepro.data.options import ReadingOptions
-from sdlrepro.data.parts import Part
-from sdlrepro.data.singles import Single, gathered
 
 Labels = dict[Path, str]
 
 
-def find_samples(root: Path, options: ReadingOptions, but: Collection[Path]) -> list[Labels]:
+def find_samples(root: Path, options: ReadingOptions, but: Container[Path]) -> list[Labels]:
     """Each file's class: [train, test] if the folder is split so, or else [all]."""
-    families = [suffixes.IMAGES, suffixes.RECORDINGS, suffixes.TEXT][options.kind == "series" :]
+    families = [IMAGES, RECORDINGS, TEXT][options.kind == "series" :]
     if options.labels:
         sides = _listed(root, families, options, but)
     else:
@@ -32,28 +31,23 @@ def find_samples(root: Path, options: ReadingOptions, but: Collection[Path]) -> 
     return sides
 
 
-def read_samples(root: Path, labels: Labels, options: ReadingOptions) -> Part:
-    files, singles, n_values = list(labels), list[Single](), 0
-    wanted = Wanted(options.colour, options.resize, options.ignore)
-    for file in files:
-        read = format_of(file).single
-        assert read
-        single = read(file, wanted)
-        # A copy, because a mapped file stays open.
-        singles.append(
-            single._replace(values=np.array(single.values, copy=not single.kind or None))
-        )
-        n_values += single.values.size
-        check_size(root, len(files) * single.values.size if single.kind == "image" else n_values)
-        if single.kind == "image" and single.values.shape != singles[0].values.shape:
-            sizes = ("{1}×{0}".format(*one.values.shape) for one in (single, singles[0]))
-            raise ValueError(
-                f"{file} is {next(sizes)} pixels, but {files[0]} is {next(sizes)}. "
-                "Give the source `resize: [height, width]`."
+def read_samples(root: Path, labels: Labels, options: ReadingOptions) -> list[Collection]:
+    names, parts, n_values = [_relative(root, file) for file in labels], [], 0
+    groups = _groups(root, names, options)
+    for row, (file, label) in enumerate(labels.items()):
+        part = read_single(file, options, None, options.colour, options.resize)
+        n_values += (size := part.samples.size)
+        check_size(root, len(labels) * size if part.kind == "image" else n_values)
+        parts.append(
+            replace(
+                part,
+                samples=np.array(part.samples),  # a copy, because a mapped file stays open
+                ids=np.array([names[row]]),
+                targets=np.array([label]),
+                groups=None if groups is None else groups[row : row + 1],
             )
-    names = [_relative(root, file) for file in files]
-    part = replace(gathered(files, singles, root), names=names, labels=np.array([*labels.values()]))
-    return replace(part, groups=_groups(root, names, options))
+        )
+    return parts
 
 
 def _groups(root: Path, names: list[str], options: ReadingOptions) -> np.ndarray | None:
@@ -75,7 +69,7 @@ def _groups(root: Path, names: list[str], options: ReadingOptions) -> np.ndarray
 
 
 def _listed(
-    root: Path, families: list, options: ReadingOptions, but: Collection[Path]
+    root: Path, families: list, options: ReadingOptions, but: Container[Path]
 ) -> list[Labels]:
     sides = [
         folders.samples_under(side, families, but) for side in folders.split_folders(root, but)

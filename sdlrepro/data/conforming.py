@@ -1,86 +1,225 @@
-"""Samples from any file, in the shape and the unit that a model was trained on."""
+"""`conform`: the one check of samples, for training, prediction, explanations and scans alike.
 
-from pathlib import Path
-from typing import Any
+What it makes of a sample depends on that sample and the schema, and never on the other samples.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
+from sdlrepro.data.collection import (
+    Collection,
+    Rate,
+    check_size,
+    joined,
+    series_lengths,
+    stacked,
+)
 from sdlrepro.data.images import as_colour, as_grey, resized
-from sdlrepro.data.labelled import check_array, check_size, check_values
-from sdlrepro.data.parts import Part
-from sdlrepro.data.reading import Reading
-from sdlrepro.data.series import as_series
-from sdlrepro.data.singles import check_rate, in_channel_order
+from sdlrepro.data.names import are_positions, holds_all, places_of
+from sdlrepro.data.options import Keys
+from sdlrepro.data.scale import MISSING_SIZE, PIXEL_DEPTHS
+from sdlrepro.data.schema import Schema
+
+_STATED_RATE_TOLERANCE = 0.25  # the user's word counts for more than time stamps do
 
 
-def conformed(part: Part, reading: Reading) -> np.ndarray:
-    """Rows (n_samples, n_values), not yet standardised. Series keep their own length."""
-    source, shape = part.source, reading.shape
-    check_array(source, part.samples, part.key)
-    check_rate(source, part.rate, "the training data", reading.rate)
-    X = _in_unit(part, reading)
-    if reading.is_series:
-        X = in_channel_order(source, X, part.channels, reading.channels)
-        try:
-            X = as_series(X, reading)
-        except ValueError as error:
-            raise ValueError(f"{source}: {error}") from None
-    else:
-        X = X[..., 0] if X.shape[3:] == (1,) else X
-        if X.ndim > 2 and reading.is_image:
-            X = adjusted(source, X, shape[:2] if reading.resizes else None, colour=len(shape) == 3)
-            X = np.array(list(map(as_colour, X))) if shape[2:] == (3,) else X
-        if X.shape[1:] not in (shape, (reading.n_features,)) and (X[0].size,) != shape:
-            raise ValueError(_misfit(part, X.shape[1:], shape))
-    check_values(source, X, part.names, reading.is_series)
-    return X.reshape(len(X), -1).astype(reading.dtype, copy=False)
+def conform(parts: Sequence[Collection], schema: Schema, keys: Keys) -> Collection:
+    """The samples in the schema's axes, unit and order of channels, with NaN for missing values."""
+    return joined([_conformed(piece, schema, keys) for part in parts for piece in part.pieces()])
 
 
-def adjusted(path: Path, X: np.ndarray, size: tuple[int, ...] | None, colour: bool) -> np.ndarray:
-    """Images from an array, in grey unless `colour` keeps their channels, and resized."""
-    if X.ndim == 4 and X.shape[3] > 4 and (X.shape[1] == 3 or (X.shape[1] == 1 and size)):
-        raise ValueError(
-            f"{path}: samples of shape {X.shape[1:]} seem to have their channels first. "
-            "Put them last, with np.moveaxis(X, 1, -1)."
-        )
-    if X.ndim == 4 and not colour:
-        if X.shape[3] != 3:
+def rate_of(part: Collection, keys: Keys) -> Rate | None:
+    """The user's, or else the file's. They must not contradict each other."""
+    if not keys.rate:
+        return part.rate
+    own, stated = part.rate, Rate(keys.rate)
+    if own and (own.is_hertz or own.value != 1):  # or else the column just counts the steps
+        tolerance = own.tolerance and max(own.tolerance, _STATED_RATE_TOLERANCE)
+        if not stated.agrees_with(own._replace(tolerance=tolerance)):
             raise ValueError(
-                f"{path}: samples of shape {X.shape[1:]} have {X.shape[3]} channels, on their last "
-                "axis. Only 3 can be made grey; to keep them, give the source `colour: true`."
+                f"{part.source} has a sample rate of {own.value:.5g}, but `rate` is {keys.rate:g}."
             )
-        X = np.array([as_grey(image) for image in X])
-    if not size or X.shape[1:3] == size:
-        return X
-    check_size(path, len(X) * size[0] * size[1] * X[0, 0, 0].size)
-    return np.array([resized(image, size) for image in X])
+    return stated
 
 
-def _in_unit(part: Part, reading: Reading) -> np.ndarray:
-    X, scale, depths = part.samples, reading.scale, part.depths
-    factors: Any
-    if depths is None or part.peaks is None:
-        if scale or not (reading.is_image and reading.white == 1 and X.dtype in ("u1", "u2")):
-            return reading.in_unit(X)
-        # A model that recorded no scale may have seen image files, or masks of 0 and 1.
-        factors = np.where(X.reshape(len(X), -1).max(axis=1) > 1, 1 / np.iinfo(X.dtype).max, 1)
-    elif part.kind == "series":
-        factors = np.where(depths > 1, depths * scale.step, 1) if scale and scale.step else 1
-    elif not (reading.white or (scale and scale.step)) or reading.shape[2:] not in [(), (3,)]:
-        raise ValueError(
-            f"{part.source}: the model does not know its samples as pixels of some scale. "
-            "Give it an .npz."
+def find_gaps(X: np.ndarray, keys: Keys) -> np.ndarray | None:
+    """Where values are missing, or None if none is. Infinity is a fault, and no gap."""
+    values, markers = np.ma.getdata(X), keys.missing_numbers
+    is_plain = X.dtype.kind != "f" or max(float(values.max()), -float(values.min())) < MISSING_SIZE
+    if is_plain and not markers and not np.ma.is_masked(X):
+        return None
+    sizes = np.abs(values.astype(np.float64))
+    with np.errstate(over="ignore"):  # a marker such as −999.9 may have passed through float32
+        is_marked = np.isin(values, np.r_[markers, np.array(markers, np.float32)])
+    return ~((sizes < MISSING_SIZE) | np.isinf(sizes)) | is_marked | np.ma.getmaskarray(X)
+
+
+def as_series(part: Collection, schema: Schema, keys: Keys) -> np.ndarray:
+    """The samples as (n, length, channels). An array is not copied unless channels are picked."""
+    X, (length, n_channels) = part.samples, schema.shape
+    if X.ndim == 2 and n_channels == 1:
+        if part.are_rows and X.shape[1] != length and (X.shape[1] == 1 or not schema.lengths_vary):
+            raise ValueError(
+                f"{part.source} has {X.shape[1]} features, but sdlrepro is expecting {length} "
+                "features as input: each row is a series. Give one series, or series of other "
+                "lengths, in a list or each in a file."
+            )
+        return X[..., None]
+    if X.shape[1:] == (schema.n_features,):
+        X = X.reshape(len(X), *schema.shape[:: -1 if schema.channels_first else 1])
+    if part.kind != "series":
+        X = _with_channels_last(X, n_channels, schema.channels_first)
+    if X.ndim == 3:
+        picked = picked_channels(replace(part, samples=X), keys)
+        X = _by_name(
+            part, picked.samples, picked.channels, schema.channels, "channels" in keys.stated
         )
+    if X.ndim != 3 or X.shape[2] != n_channels:
+        raise _misfit(part, schema)
+    return X
+
+
+def _with_channels_last(X: np.ndarray, n_channels: int | None, prefers_first: bool) -> np.ndarray:
+    """Bare series as (n, length, channels). If no side is `n_channels`, the shorter has them."""
+    X = X[..., 0] if X.shape[3:] == (1,) else X
+    if X.ndim == 4 and 1 in X.shape[1:3]:
+        return X.reshape(len(X), -1, X.shape[3])
+    if X.ndim != 3:
+        return X
+    first, last = X.shape[1:]
+    is_first = first == n_channels if n_channels in (first, last) else first < last
+    return X.swapaxes(1, 2) if (prefers_first if first == last else is_first) else X
+
+
+def picked_channels(part: Collection, keys: Keys) -> Collection:
+    """Channels without names are picked by the numbers in the key `channels`, or get its names."""
+    X, wanted = part.samples, keys.channels
+    if part.channels or not wanted:
+        return part
+    if not all(map(str.isdecimal, wanted)):
+        return replace(part, channels=tuple(wanted))
+    places = [int(number) - 1 for number in wanted]
+    if min(places) >= 0 and max(places) < X.shape[-1]:
+        return replace(part, samples=X[..., places])
+    if len(places) != X.shape[-1]:
+        raise ValueError(f"{part.source}: `channels` must count from 1 to {X.shape[-1]}.")
+    return part
+
+
+def _conformed(part: Collection, schema: Schema, keys: Keys) -> Collection:
+    X = part.samples
+    if X.dtype.kind not in "biuf":
+        raise ValueError(f"{part.source}: the samples must hold real numbers, not {X.dtype}.")
+    if not X.size:
+        raise ValueError(f"{part.name_of(0) if len(X) else part.source} has no values.")
+    if (rate := rate_of(part, keys)) and schema.rate and not rate.agrees_with(schema.rate):
+        raise ValueError(
+            f"{part.source} has a sample rate of {rate.value:.5g}, but the training data have "
+            f"{schema.rate.value:.5g}. Resample it."
+        )
+    gaps, X = find_gaps(X, keys), _in_unit(part, schema)
+    if gaps is not None:
+        X = np.where(gaps, np.nan, X)
+    X = _by_name(part, X, part.columns, schema.columns)
+    arrange = as_series if schema.kind == "series" else _as_images if schema.kind else _as_rows
+    X = arrange(replace(part, samples=X), schema, keys)
+    X, padded_length = X.astype(schema.dtype or X.dtype, copy=False), X.shape[1]
+    if gaps is not None:
+        _check_values(part, X, schema, keys)
+        if schema.kind == "series" and np.isnan(X[:, -1]).all(axis=1).any():
+            X = stacked([x[:length] for x, length in zip(X, series_lengths(X), strict=True)])
+    known = schema.kind, schema.channels, schema.columns, schema.rate, part.targets, part.groups
+    return Collection(X, part.ids, part.source, *known, padded_length)
+
+
+def _check_values(part: Collection, X: np.ndarray, schema: Schema, keys: Keys) -> None:
+    rows = X.reshape(len(X), -1)
+    faults = {"holds infinity.": np.isinf(rows).any(axis=1)}
+    if not schema.kind:
+        fault = "holds NaN, or another missing value. Only series may have gaps. "
+        faults[fault + keys.advice(("kind", "series", "if it is one"))] = np.isnan(rows).any(axis=1)
+    faults["has no values: all are missing or NaN."] = np.isnan(rows).all(axis=1)
+    for fault, is_faulty in faults.items():
+        if is_faulty.any():
+            raise ValueError(f"{part.name_of(is_faulty.argmax())} {fault}")
+
+
+def _in_unit(part: Collection, schema: Schema) -> np.ndarray:
+    """Whole numbers from images and sounds are counts, whose value depends on their bit depth."""
+    X, scale = np.ma.getdata(part.samples), schema.scale
+    # A model of whole numbers was trained on SciPy's arrays, so a sound file keeps its counts.
+    is_sound = schema.is_sound or (part.is_sound and not (scale and scale.step == 1))
+    if is_sound and X.dtype.kind in "iu":
+        full = np.float32({1: 2**7, 4: 2**31}.get(X.itemsize, 2**15))
+        return (X.astype(np.float32) - full * (X.dtype == np.uint8)) / full
+    if not scale or not (part.counts or (schema.kind == "image" and X.dtype.kind in "biu")):
+        return X
+    if part.counts:
+        if not (scale.white or scale.step) or schema.n_channels not in (1, 3):
+            raise ValueError(
+                f"{part.source}: the model does not know its samples as pixels of some scale. "
+                "Give it an .npz."
+            )
+        depth, peak = part.counts
+        factors = depth * scale.of_pixel_count(depth, np.array([peak]))
+    elif X.dtype.str[1:] in PIXEL_DEPTHS:
+        peaks = X.reshape(len(X), -1).max(axis=1)
+        factors = scale.of_pixel_count(PIXEL_DEPTHS[X.dtype.str[1:]], peaks)
     else:
-        factors = depths * scale.of_pixel_count(depths, part.peaks) if scale else reading.white
-    return X if np.all(factors == 1) else (X.T * factors).T
+        factors = np.array([scale.step or 1])
+    return X if (factors == 1).all() else (X.T * factors).T
 
 
-def _misfit(part: Part, found: tuple[int, ...], shape: tuple[int, ...]) -> str:
-    if part.kind != "image":
-        return f"{part.source}: samples have shape {found}, but the model takes {shape}."
-    wanted = f"{shape[1]}×{shape[0]}" if len(shape) > 1 else f"{shape[0]} values"
-    return (
-        f"{part.names[0]} is {found[1]}×{found[0]} pixels, but the model takes {wanted}. "
-        "A model resizes images if its source had `resize`."
+def _by_name(
+    part: Collection, X: np.ndarray, names: tuple, wanted: tuple, is_renamed: bool = False
+) -> np.ndarray:
+    """The last axis in the order of training. Its order counts where names cannot."""
+    if not (names and wanted) or names == wanted or len(names) != X.shape[-1]:
+        return X
+    is_nameless = are_positions(names) or are_positions(wanted) or len(names) == len(wanted) == 1
+    if not holds_all(wanted, names) and (is_nameless or is_renamed):
+        return X
+    try:
+        places = places_of(wanted, names)
+        for place in set(range(len(names))) - set(places):
+            if not np.isnan(X[..., place]).all():
+                raise ValueError(f"it also has {names[place]!r}.")
+    except ValueError as error:
+        raise ValueError(f"{part.source} differs from the training data: {error}") from None
+    return X[..., places]
+
+
+def _as_images(part: Collection, schema: Schema, _: Keys) -> np.ndarray:
+    X, (height, width, n_channels) = part.samples, schema.shape
+    sides = [side for side in X.shape[1:] if side > 1]
+    if sides in ([side for side in schema.shape if side > 1], [schema.n_features]):
+        return X.reshape(len(X), *schema.shape)
+    X = X[..., 0] if X.shape[3:] == (1,) else X
+    if X.ndim == 4 and X.shape[1] in (1, 3) and X.shape[3] > 4:
+        raise _misfit(part, schema, "They seem to have their channels first; put them last.")
+    if X.ndim == 4 and X.shape[3] not in (n_channels, 3) and n_channels == 1:
+        raise _misfit(part, schema, "Only 3 channels can be made grey; `colour: true` keeps them.")
+    if X.ndim in (3, 4) and n_channels in (1, 3):
+        X = np.array(list(map(as_grey if n_channels == 1 else as_colour, X)))
+    if X.ndim in (3, 4) and schema.resizes:
+        check_size(part.source, len(X) * schema.n_features)
+        X = np.array([resized(image, (height, width)) for image in X])
+    if X.shape[1:] != schema.input_shape:
+        raise _misfit(part, schema, "A source's `resize` brings images to one size.")
+    return X.reshape(len(X), *schema.shape)
+
+
+def _as_rows(part: Collection, schema: Schema, _: Keys) -> np.ndarray:
+    if part.samples[0].size != schema.n_features:
+        raise _misfit(part, schema)
+    return part.samples.reshape(len(part), -1)
+
+
+def _misfit(part: Collection, schema: Schema, hint: str = "") -> ValueError:
+    shape = part.samples.shape[1:]
+    found = f"{shape[1]} channels" if part.kind == "series" else f"shape {shape}"
+    return ValueError(
+        f"{part.name_of(0)} has {found}, but the model takes {schema}. {hint}".strip()
     )

@@ -1,113 +1,139 @@
 """A labelled data set, in the one form that every source is read into."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
-from pydantic import TypeAdapter
 
 from sdlrepro._base.files import read_npz, write_npz
-from sdlrepro.data.reading import Reading
-from sdlrepro.data.scale import centre_and_spread
+from sdlrepro.data.collection import Collection, joined, stacked
+from sdlrepro.data.names import class_name
+from sdlrepro.data.schema import Schema
+from sdlrepro.data.units import measure_units
 
-SPLIT_KEYS = ("X_train", "y_train", "X_test", "y_test")
-_READING = TypeAdapter(Reading)
+_NUMBERS = ("n_train", "n_copies", "is_given_split")
 
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """A training and a test set.
+    """A training and a test set. No sample has been centred or normalised.
 
-    X is (n_samples, n_features), in float32 unless that would lose the signal. No sample has been
-    centred or normalised. Only series may hold NaN: as gaps, and after their end. y is int64
-    (n_samples,) and indexes `class_names`. The other arrays cover X_train and then X_test.
+    The targets index `class_names`. Groups are equal for copies and within a user's group, and are
+    None if there are neither.
     """
 
-    X_train: np.ndarray
-    y_train: np.ndarray
-    X_test: np.ndarray
-    y_test: np.ndarray
-    inputs: np.ndarray  # the file or row that each sample came from
-    reading: Reading
-    groups: np.ndarray | None = None  # equal for copies and in a user's group; None without either
+    samples: Collection  # the training set and then the test set, not yet standardised
+    n_train: int
+    schema: Schema
     n_copies: int = 0  # the test samples that were left out, as copies of training samples
     is_given_split: bool = False  # whether the source came with this split
-    unstandardised: np.ndarray | None = None  # the rows, if X is standardised
-    unlabelled: np.ndarray | None = None  # further rows, which are never kept standardised
+    unlabelled: Collection | None = None  # not yet standardised either
+
+    @cached_property
+    def train(self) -> Collection:
+        return self.schema.standardised(self.samples[: self.n_train])
+
+    @cached_property
+    def test(self) -> Collection:
+        return self.schema.standardised(self.samples[self.n_train :])
+
+    @cached_property
+    def X_train(self) -> np.ndarray:
+        """Whole flat rows (n_train, n_features), as the paper's methods take them."""
+        return self.train.as_rows(self.schema.shape)
+
+    @cached_property
+    def X_test(self) -> np.ndarray:
+        return self.test.as_rows(self.schema.shape)
 
     @property
-    def test_inputs(self) -> np.ndarray:
-        return self.inputs[len(self.y_train) :]
+    def y(self) -> np.ndarray:
+        assert self.samples.targets is not None
+        return self.samples.targets
+
+    @property
+    def y_train(self) -> np.ndarray:
+        return self.y[: self.n_train]
+
+    @property
+    def y_test(self) -> np.ndarray:
+        return self.y[self.n_train :]
+
+    @property
+    def inputs(self) -> np.ndarray:
+        """The file or row that each sample came from."""
+        return self.samples.ids
+
+    @property
+    def groups(self) -> np.ndarray | None:
+        return self.samples.groups
 
     @property
     def groups_train(self) -> np.ndarray | None:
-        return None if self.groups is None else self.groups[: len(self.y_train)]
+        return None if self.groups is None else self.groups[: self.n_train]
 
     @property
     def class_names(self) -> tuple[str, ...]:
-        return tuple(map(class_name, self.reading.classes))
-
-    @property
-    def sample_shape(self) -> tuple[int, ...]:
-        return self.reading.shape
+        return tuple(map(class_name, self.schema.classes))
 
     @property
     def image_shape(self) -> tuple[int, ...] | None:
-        """(height, width) or (height, width, channels), if the rows are images."""
-        return self.sample_shape if self.reading.is_image else None
+        """(height, width) or (height, width, channels), if the samples are images."""
+        return self.schema.input_shape if self.schema.kind == "image" else None
+
+    def without_test_set(self) -> Self:
+        return replace(self, samples=self.samples[: self.n_train])
 
     def resplit(self, train_rows: np.ndarray, test_rows: np.ndarray) -> Self:
-        """Another split. The rows count through X_train and then X_test.
-
-        Those on neither side lose their labels.
-        """
-        rows, y = np.r_[train_rows, test_rows], np.r_[self.y_train, self.y_test]
-        if len(train_rows) == len(self.y_train) and np.array_equal(rows, np.arange(len(y))):
+        """Another split of `samples`. Those on neither side lose their labels."""
+        rows, every = np.r_[train_rows, test_rows], np.arange(len(self.samples))
+        if len(train_rows) == self.n_train and np.array_equal(rows, every):
             return self
-        X = np.r_[self.X_train, self.X_test] if self.unstandardised is None else self.unstandardised
-        unlabelled = np.delete(X, rows, axis=0)
-        unlabelled = unlabelled if self.unlabelled is None else np.r_[unlabelled, self.unlabelled]
-        data = replace(
-            self,
-            X_train=X[train_rows],
-            y_train=y[train_rows],
-            X_test=X[test_rows],
-            y_test=y[test_rows],
-            inputs=self.inputs[rows],
-            groups=None if self.groups is None else self.groups[rows],
-            n_copies=0,
-            is_given_split=False,
-            unlabelled=unlabelled if len(unlabelled) else None,
+        rest = replace(self.samples[np.delete(every, rows)], targets=None, groups=None)
+        unlabelled = joined([rest, self.unlabelled]) if self.unlabelled else rest
+        data = type(self)(
+            self.samples[rows], len(train_rows), self.schema, 0, False, unlabelled or None
         )
-        return data if self.unstandardised is None else data.standardised()
+        return data.standardised() if self.schema.centres else data
 
     def standardised(self) -> Self:
-        """Each feature, or each channel of series, gets mean 0 and deviation 1 on X_train."""
-        reading, X = self.reading, np.r_[self.X_train, self.X_test]
-        values = self.X_train.reshape(-1, reading.n_channels) if reading.is_series else self.X_train
-        centres, spreads = zip(*map(centre_and_spread, values.T), strict=True)
-        reading = replace(reading, centres=centres, spreads=spreads)
-        X_train, X_test = np.split(reading.standardised(X), [len(self.y_train)])
-        return replace(self, X_train=X_train, X_test=X_test, reading=reading, unstandardised=X)
+        """Each feature, or each channel of series, gets mean 0 and deviation 1 in training."""
+        X = self.samples[: self.n_train].padded()
+        centres, spreads, *_ = (tuple(part.tolist()) for part in measure_units(X, X))
+        return replace(self, schema=replace(self.schema, centres=centres, spreads=spreads))
 
     def save(self, path: str | Path) -> None:
         """Write an uncompressed .npz, atomically."""
-        arrays = {name: value for name, value in vars(self).items() if value is not None}
-        write_npz(path, arrays | {"reading": _READING.dump_json(self.reading)})
+        arrays = {name: getattr(self, name) for name in _NUMBERS}
+        for name, own in [("samples", self.samples), ("unlabelled", self.unlabelled)]:
+            if own:
+                parts = own.values, own.lengths, own.ids, own.targets, own.groups
+                arrays |= {f"{name}_{n}": x for n, x in enumerate(parts) if x is not None}
+        write_npz(path, arrays | {"schema": self.schema.to_json()})
 
     @classmethod
     def load(cls, path: str | Path) -> "Dataset":
         """Read what `save` wrote."""
         arrays = read_npz(path)
-        if missing := {*SPLIT_KEYS, "inputs", "reading"} - arrays.keys():
-            raise ValueError(f"{path}: not a prepared data set: no {', '.join(sorted(missing))}")
-        reading = _READING.validate_json(arrays.pop("reading").item())
-        fields: dict = {
-            name: array if array.ndim else array.item() for name, array in arrays.items()
-        }
-        return cls(reading=reading, **fields)
+        if "schema" not in arrays:
+            raise ValueError(f"{path}: not a prepared data set: it has no schema.")
+        schema = Schema.from_json(arrays["schema"].item())
 
+        def collection(name: str) -> Any:
+            if f"{name}_0" not in arrays:
+                return None
+            values, lengths, ids = (arrays[f"{name}_{n}"] for n in range(3))
+            if np.ptp(lengths):
+                samples = stacked(np.split(values, lengths.cumsum()[:-1]))
+            else:
+                samples = values.reshape(len(ids), -1, *schema.shape[1:])
+            targets, groups = (arrays.get(f"{name}_{n}") for n in (3, 4))
+            known = schema.kind, schema.channels, schema.columns, schema.rate
+            return Collection(samples, ids, "X", *known, targets, groups)
 
-def class_name(label: object) -> str:
-    return str(label).removesuffix(".0") if isinstance(label, float | np.floating) else str(label)
+        numbers = {name: arrays[name].item() for name in _NUMBERS}
+        return cls(
+            collection("samples"), schema=schema, unlabelled=collection("unlabelled"), **numbers
+        )

@@ -8,25 +8,42 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from sdlrepro.data import suffixes
-
 log = logging.getLogger(__name__)
+
+IMAGES = tuple(
+    ".avif .bmp .gif .jfif .jp2 .jpeg .jpg .pbm .pgm .png .pnm .ppm .tga .tif .tiff .webp".split()  # noqa: SIM905
+)
+TABLES = (".csv", ".tsv")
+TEXT = (".txt", ".dat")  # tables too, but in a folder they are more often notes
+RECORDINGS = (".wav", ".npy", *TABLES)
+COLLECTIONS = (
+    ".ts",
+    *TABLES,
+    *TEXT,
+    ".npz",
+    ".mat",
+)  # of a set in several forms, the first is read
 
 _LITTER = frozenset(
     {"__macosx", "@eadir", "$recycle.bin", "lost+found", "thumbs.db", "desktop.ini"}
     | {".ds_store", ".git", ".gitkeep", ".ipynb_checkpoints"}
 )
 _ROLES = ("train(ing)?", "test(ing)?", "val|valid|validation|dev")
+_SIDE = re.compile(
+    rf"^(.*[-_ ])?(?:{'|'.join(f'(?P<role{n}>{role})' for n, role in enumerate(_ROLES))})"
+    r"\d*([-_ ]?(set|data|images))?$",
+    re.IGNORECASE,
+)
 _UNLABELLED = re.compile(r"test|(test(ing)?[-_ ]?(set|data|images))|unlabell?ed", re.IGNORECASE)
 _LAYOUT = "expected a folder for each class, or train/ and test/ that each hold such folders"
-_KINDS_READ = f"these are read: {' '.join(suffixes.IMAGES + suffixes.RECORDINGS)}"
+_KINDS_READ = f"these are read: {' '.join(IMAGES + RECORDINGS)}"
 
 Family = Collection[str]  # the suffixes of files that may be samples of one data set
 
 
 def image_files(path: str | Path) -> list[Path]:
     """Every file in a folder, at any depth, that a reader may open: images and all others."""
-    return files_of(Path(path), suffixes.ALL)
+    return files_of(Path(path), IMAGES + RECORDINGS + COLLECTIONS)
 
 
 def files_of(root: Path, family: Family) -> list[Path]:
@@ -61,7 +78,7 @@ def samples_under(root: Path, families: Sequence[Family], but: Collection[Path] 
 
 def split_files(root: Path, but: Collection[Path] = ()) -> list[Path]:
     """A training and a test file, as in the UCR archive, if that is how the folder is laid out."""
-    for suffix in suffixes.COLLECTIONS if not _subfolders(root, but) else ():
+    for suffix in COLLECTIONS if not _subfolders(root, but) else ():
         files = [file for file in _entries(root, but) if file.suffix.lower() == suffix]
         files = [f for f in files if f.stem.lower().startswith(f"{root.name}_t".lower())] or files
         # Recordings may well have such names, and then there are several for one role.
@@ -75,9 +92,7 @@ def sets_in(path: str | Path) -> list[Path]:
     """The folders in a folder that each hold a set as the UCR archive does: Beef/Beef_TRAIN.tsv."""
 
     def is_set(folder: Path) -> bool:
-        stems = {
-            e.stem.lower() for e in _entries(folder) if e.suffix.lower() in suffixes.COLLECTIONS
-        }
+        stems = {e.stem.lower() for e in _entries(folder) if e.suffix.lower() in COLLECTIONS}
         return any(f"{folder.name}_{side}".lower() in stems for side in ("train", "test"))
 
     return list(filter(is_set, _subfolders(Path(path)))) if Path(path).is_dir() else []
@@ -111,8 +126,9 @@ def find_classes(
         return len(names) > 1 or bool(names & classes)
 
     if train == root:
-        roles = [_role(folder) for folder in folders]
-        if 0 in roles and len(folders) > 1 and None not in roles:
+        # The sides of a split differ only in their role, unlike freight_train and stress_test.
+        stems = {_SIDE.sub(r"\1", folder.name).lower() for folder in folders}
+        if len(folders) > 1 and len(stems) == 1 and {0} < set(map(_role, folders)):
             raise ValueError(
                 f"{root}: {' and '.join(folder.name for folder in folders)} look like a split, and "
                 f"not like classes; {_LAYOUT}. If a file lists the classes, name it as `labels`."
@@ -133,11 +149,8 @@ def find_classes(
 
 def _role(entry: Path) -> int | None:
     """0 for names such as train, Training and Beef_TRAIN.tsv; 1 for test; 2 for validation."""
-    name = (entry.name if entry.is_dir() else entry.stem).lower()
-    matches = (
-        re.fullmatch(rf"(.*[-_ ])?({role})\d*([-_ ]?(set|data|images))?", name) for role in _ROLES
-    )
-    return next((role for role, match in enumerate(matches) if match), None)
+    found = _SIDE.fullmatch(entry.name if entry.is_dir() else entry.stem)
+    return found and next(role for role in range(len(_ROLES)) if found[f"role{role}"])
 
 
 def _sides(root: Path, entries: list[Path], is_labelled: Callable[[Path], bool]) -> list[Path]:

@@ -1,6 +1,7 @@
-"""Labels in a file of their own, matched to the samples by name, or else by order."""
+"""Labels in a column, or in a file of their own, where they are matched by name or by order."""
 
 import logging
+import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import replace
@@ -8,8 +9,8 @@ from pathlib import Path, PurePosixPath
 
 import numpy as np
 
+from sdlrepro._base.files import read_npy
 from sdlrepro.data.names import LABEL_NAMES, meaning
-from sdlrepro.data.npy import read_npy
 from sdlrepro.data.numerals import MISSING, is_number
 from sdlrepro.data.options import ReadingOptions
 from sdlrepro.data.sheets import Sheet, read_sheet
@@ -19,15 +20,23 @@ log = logging.getLogger(__name__)
 NO_LABEL = ("", "#N/A", "NaN", "nan")
 
 
-def labels_in(sheet: Sheet, place: int, what: str = "label") -> np.ndarray:
+def labels_in(
+    sheet: Sheet, place: int, what: str = "label", series: Sequence[np.ndarray] = ()
+) -> np.ndarray:
+    """One for each row, or else for each of the `series`, which lists its rows."""
     cells = sheet.cells[:, place].tolist()
-    labels = [unicodedata.normalize("NFC", cell).replace("\u00a0", " ") for cell in cells]
-    for row, label in enumerate(labels):
-        if label in NO_LABEL:
-            raise ValueError(f"{sheet.where(row, place)}: the {what} is missing.")
-    for word in sorted(set(labels).intersection(MISSING)):
-        log.warning("%s: %s is taken for a %s, and not for a missing one.", sheet.path, word, what)
-    return np.array(labels)
+    labels = np.array([unicodedata.normalize("NFC", x).replace("\u00a0", " ") for x in cells])
+    if (is_missing := np.isin(labels, NO_LABEL)).any():
+        raise ValueError(f"{sheet.where(is_missing.argmax(), place)}: the {what} is missing.")
+    for word in sorted(set(cells).intersection(MISSING)):
+        log.warning(
+            "%s: %s is taken for a %s, and not for a missing one.", sheet.source, word, what
+        )
+    for rows in series:
+        if (differs := labels[rows] != labels[rows[0]]).any():
+            where = sheet.where(rows[differs.argmax()], place)
+            raise ValueError(f"{where}: the {what} changes within the series of one id.")
+    return labels[[rows[0] for rows in series]] if series else labels
 
 
 def labels_of_files(options: ReadingOptions, files: Sequence[str]) -> list[str | None]:
@@ -40,7 +49,7 @@ def labels_of_files(options: ReadingOptions, files: Sequence[str]) -> list[str |
         for some in (paths, [path.with_suffix("") for path in paths])
     ]
     if not (found := _by_name(sheet, spellings, options)):
-        raise ValueError(f"{sheet.path}: no column names the files, such as {files[0]}.")
+        raise ValueError(f"{sheet.source}: no column names the files, such as {files[0]}.")
     return found
 
 
@@ -63,15 +72,18 @@ def labels_of_samples(
         sheet = replace(sheet.take(slice(1, None)), header=first)
     if len(sheet.cells) != n_samples:
         raise ValueError(f"{path} has {len(sheet.cells):,} labels, for {n_samples:,} samples.")
-    counting = [[str(n + first) for n in range(n_samples)] for first in (0, 1)]
-    others = [place for place in sheet.used if sheet.cells[:, place].tolist() not in counting]
-    place = _label_place(sheet, others, options)
-    for other in set(others) - {place}:
-        names = sheet.cells[:, other].tolist()
-        if len(set(names)) == n_samples and (ids or any(set(names) == set(c) for c in counting)):
+    # A column without repeats names the samples. The order can be trusted only if it is sorted.
+    columns = {place: sheet.column(place).tolist() for place in sheet.used}
+    naming = [place for place, cells in columns.items() if len(set(cells)) == n_samples]
+    place = _label_place(sheet, [n for n in sheet.used if n not in naming] or sheet.used, options)
+    for other in set(naming) - {place}:
+        names = columns[other]
+        is_counting = names in ([str(n + first) for n in range(n_samples)] for first in (0, 1))
+        if not is_counting and (ids or names != sorted(names, key=_natural_order)):
             raise ValueError(
                 f"{sheet.where(0, other)}: these names are not the samples', or not in their "
-                "order. To match the labels by order alone, delete the column."
+                "order. Give the samples a column of the same names, or delete this column to "
+                "match the labels by order alone."
             )
     return labels_in(sheet, place)
 
@@ -85,7 +97,7 @@ def check_features(options: ReadingOptions, table: Path, features: Sequence[str]
     for name in features:
         if meaning(name) in listed and not is_number(name):
             raise ValueError(
-                f"{table}: {name!r} is in {sheet.path} too. List it under the source's `ignore`: "
+                f"{table}: {name!r} is in {sheet.source} too. List it under the source's `ignore`: "
                 "it is then no feature, and matches the labels if it names the samples."
             )
 
@@ -127,13 +139,13 @@ def _by_name(
         return None
     is_known = np.isin(listed, ids)
     if (n_unused := np.count_nonzero(~is_known[not sheet.header :])) > 0:
-        log.warning("%s: %d rows name no sample.", sheet.path, n_unused)
+        log.warning("%s: %d rows name no sample.", sheet.source, n_unused)
     others = [other for other in sheet.used if other != place]
     labels = labels_in(sheet.take(is_known), _label_place(sheet, others, options))
     found: dict[str, str] = {}
     for name, label in zip(np.array(listed)[is_known].tolist(), labels.tolist(), strict=True):
         if found.setdefault(name, label) != label:
-            raise ValueError(f"{sheet.path} gives {name} two labels: {found[name]} and {label}.")
+            raise ValueError(f"{sheet.source} gives {name} two labels: {found[name]} and {label}.")
     return list(map(found.get, ids))
 
 
@@ -144,9 +156,16 @@ def _label_place(sheet: Sheet, places: list[int], options: ReadingOptions) -> in
     if sheet.header and len(places) > 1:
         places = [place for place in places if meaning(sheet.header[place]) in LABEL_NAMES]
     if len(places) != 1:
-        raise ValueError(f"{sheet.path}: give the source a `label`: this file's column of classes.")
+        raise ValueError(
+            f"{sheet.source}: give the source a `label`: this file's column of classes."
+        )
     return places[0]
 
 
 def _name(text: str) -> str:
     return unicodedata.normalize("NFC", text).casefold()
+
+
+def _natural_order(name: str) -> list:
+    """s2 comes before s10."""
+    return [int(part) if n % 2 else part for n, part in enumerate(re.split(r"(\d+)", name))]

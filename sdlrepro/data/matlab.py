@@ -4,51 +4,49 @@ import math
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from sdlrepro._base.files import describe
-from sdlrepro.data import arrays
-from sdlrepro.data.labelled import check_size
-from sdlrepro.data.layout import is_ragged, stack
+from sdlrepro.data.collection import check_size
 from sdlrepro.data.options import ReadingOptions
-from sdlrepro.data.parts import Part
-from sdlrepro.data.reading import Reading
 
 
-def read_labelled(path: Path, options: ReadingOptions) -> list[Part]:
-    names = arrays.roles(path, _names(path), options)
-    found = {key: _variable(path, name) for key, name in names.items()}
-    keys = [key for key in found if key[0] == "X"]
-    are_cells = any(found[key].dtype == object for key in keys)
-    is_series = are_cells and any(is_ragged(found[key].ravel()) for key in keys)
-    for key in found:
-        found[key] = _samples(path, found[key]) if key in keys else _labels(found[key])
-    if not (options.samples or are_cells or options.labels):
-        counts = [(found[key].shape, len(found[key.replace("X", "y")])) for key in keys]
-        are_rows, are_columns = (all(shape[end] == n for shape, n in counts) for end in (0, -1))
-        if are_rows and are_columns:
-            raise ValueError(
-                f"{path}: the samples may be the rows or the columns of {names[keys[0]]}. "
-                "Give the source `samples: rows` or `samples: columns`."
-            )
-        options = options.model_copy(update={"samples": "columns" if are_columns else "rows"})
-    parts = arrays.labelled(path, found, options)
-    return [replace(part, kind="series") for part in parts] if is_series else parts
+def names(path: Path) -> list[str]:
+    with _scipy(path) as io:
+        listed = io.whosmat(path)
+    check_size(path, max((math.prod(shape) for _, shape, _ in listed), default=0))
+    return [name for name, _, _ in listed if not name.startswith("__")]
 
 
-def read_new(path: Path, reading: Reading) -> Part:
-    name, value = only_variable(path, reading.variables)
-    return arrays.new(path, name, _samples(path, value), reading, is_matlab=value.dtype != object)
+def read_labelled(
+    path: Path, roles: dict[str, str], options: ReadingOptions
+) -> dict[str, np.ndarray]:
+    """The arrays by their roles. Unless told, the samples' axis is as long as the labels."""
+    keys = [key for key in roles if key[0] == "X"]
+    arrays = {
+        key: read_samples(path, name) if key in keys else _labels(_variable(path, name))
+        for key, name in roles.items()
+    }
+    if options.samples or options.labels or arrays[keys[0]].dtype == object:
+        return arrays
+    counts = [(arrays[key].shape, len(arrays[key.replace("X", "y")])) for key in keys]
+    are_rows, are_columns = (all(shape[end] == n for shape, n in counts) for end in (0, -1))
+    if are_rows and are_columns:
+        raise ValueError(
+            f"{path}: the samples may be the rows or the columns of {roles[keys[0]]}. "
+            + options.advice(("samples", "rows", ""), ("samples", "columns", ""))
+        )
+    return arrays | {key: np.moveaxis(arrays[key], -1, 0) for key in keys if are_columns}
 
 
-def only_variable(path: Path, preferred: tuple[str, ...] = ()) -> tuple[str, np.ndarray]:
-    names = _names(path)
-    found = [name for name in preferred if name.partition(".")[0] in names]
-    return (name := arrays.name_to_classify(path, names, found)), _variable(path, name)
+def read_samples(path: Path, name: str) -> np.ndarray:
+    """Each cell of a cell array is one sample."""
+    if (value := _variable(path, name)).dtype != object:
+        return value
+    return np.fromiter((np.atleast_1d(np.squeeze(cell)) for cell in value.ravel("F")), object)
 
 
 @contextmanager
@@ -70,13 +68,6 @@ def _scipy(path: Path) -> Iterator[Any]:
         raise ValueError(f"{path}: cannot be read as a .mat file: {describe(error)}") from error
 
 
-def _names(path: Path) -> list[str]:
-    with _scipy(path) as io:
-        listed = io.whosmat(path)
-    check_size(path, max((math.prod(shape) for _, shape, _ in listed), default=0))
-    return [name for name, _, _ in listed if not name.startswith("__")]
-
-
 def _variable(path: Path, name: str) -> np.ndarray:
     """A dot in the name leads into a struct."""
     top, *fields = name.split(".")
@@ -96,16 +87,6 @@ def _variable(path: Path, name: str) -> np.ndarray:
         check_size(path, math.prod(value.shape))
         return value.toarray()
     return value
-
-
-def _samples(path: Path, value: np.ndarray) -> np.ndarray:
-    """Each cell of a cell array is one sample."""
-    if value.dtype != object:
-        return value
-    try:
-        return stack([np.atleast_1d(np.squeeze(cell)) for cell in value.ravel(order="F")])
-    except (TypeError, ValueError) as error:
-        raise ValueError(f"{path}: {error}") from error
 
 
 def _labels(value: np.ndarray) -> np.ndarray:

@@ -5,6 +5,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 from decimal import Decimal
+from functools import lru_cache
 
 import numpy as np
 
@@ -14,9 +15,10 @@ LABEL_NAMES = frozenset({"class", "label", "target", "y"})
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d{1,3})?")
 
 
+@lru_cache(2**16, typed=True)
 def meaning(name: object) -> str:
     """Equal for names in another letter case, and for 400 and 400.0."""
-    text = unicodedata.normalize("NFC", str(name)).strip()
+    text = unicodedata.normalize("NFC", str(name)).strip().replace("−", "-")
     if text.isdecimal():  # all the digits of a long one count
         return text.lstrip("0") or "0"
     if _NUMBER.fullmatch(text):
@@ -41,6 +43,19 @@ def places_of(wanted: Sequence[str], header: Sequence[object]) -> list[int]:
             raise ValueError(f"no column is named {name!r}. {hint}")
         places[found[0]] = name
     return list(places)
+
+
+def holds_all(wanted: Sequence[str], header: Sequence[object] | None) -> bool:
+    return bool(wanted) and set(map(meaning, wanted)) <= set(map(meaning, header or ()))
+
+
+def are_positions(names: Sequence[str]) -> bool:
+    """Whether they are the 0, 1, 2 … that pandas gives to columns without names."""
+    return set(names) == set(map(str, range(len(names))))
+
+
+def class_name(label: object) -> str:
+    return str(label).removesuffix(".0") if isinstance(label, float | np.floating) else str(label)
 
 
 def one_spelling(labels: np.ndarray) -> np.ndarray:

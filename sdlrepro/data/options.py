@@ -1,18 +1,25 @@
-"""The keys of a source that say how its files are read. docs/files.md explains them."""
+"""The keys by which users say how their data are read. docs/files.md explains them."""
 
+import shlex
+from contextlib import suppress
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
+import yaml
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from sdlrepro._base.values import Flag, Options, Section, Text, must_be, one_or_more, whole
-from sdlrepro.data.layout import Kind
-
-Side = Annotated[int, whole(1, 8192)]
-FurtherPath = Annotated[Text, AfterValidator(lambda path: str(Path(path).expanduser()))]
-Variable = Literal[
-    "X", "y", "X_train", "y_train", "X_test", "y_test", "groups", "groups_train", "groups_test"
-]
+from sdlrepro._base.values import (
+    Flag,
+    Options,
+    Positive,
+    Section,
+    Text,
+    distinct,
+    must_be,
+    one_or_more,
+    whole,
+)
+from sdlrepro.data.collection import Kind
 
 
 def _height_and_width(value: Any) -> Any:
@@ -21,7 +28,84 @@ def _height_and_width(value: Any) -> Any:
     return value if isinstance(value, list) else [value, value]
 
 
-class ReadingOptions(Section):
+def _name(value: Any) -> str:
+    """YAML and pandas both have names that are numbers."""
+    if value is None or isinstance(value, bool | list | dict):
+        raise must_be("a name or a number")
+    return str(value)
+
+
+Side = Annotated[int, whole(1, 8192)]
+Name = Annotated[str, BeforeValidator(_name)]
+Names = Annotated[list[Name], one_or_more, BeforeValidator(lambda x: [] if x is None else x)]
+NameOrNone = Annotated[Any, AfterValidator(lambda x: x if x is None or x is False else _name(x))]
+FurtherPath = Annotated[Text, AfterValidator(lambda path: str(Path(path).expanduser()))]
+Variable = Literal[
+    "X", "y", "X_train", "y_train", "X_test", "y_test", "groups", "groups_train", "groups_test"
+]
+Choice = tuple[str, Any, str]  # a key, a value for it, and when to give that
+
+
+class Keys(Section):
+    """Those that a model remembers. Its subclasses word a refusal for Python and the shell."""
+
+    time: NameOrNone = None  # False if no column is
+    channels: Annotated[Names, distinct(0, 2**16)] = Field(default_factory=list)
+    rate: Positive | None = None
+    missing: Names = Field(default_factory=list)
+    id: Name | None = None
+    ignore: Names = Field(default_factory=list)
+    header: Annotated[int, whole(0)] | None = None
+    dayfirst: Flag | None = None
+    samples: Literal["rows", "columns"] | None = None
+
+    @property
+    def given(self) -> Options:
+        return self.model_dump(include=set(Keys.model_fields), exclude_defaults=True)
+
+    @property
+    def stated(self) -> Options:
+        """Those that were given for these data, and are not just remembered from training."""
+        return {key: getattr(self, key) for key in self.model_fields_set}
+
+    @property
+    def missing_numbers(self) -> list[float]:
+        numbers = []
+        for marker in self.missing:
+            with suppress(ValueError):
+                numbers.append(float(marker))
+        return numbers
+
+    def over(self, remembered: Options) -> Self:
+        """With a model's keys in place of those that are not stated."""
+        return self.model_construct(set(self.stated), **remembered | self.stated)
+
+    def advice(self, *choices: Choice) -> str:
+        """The lines that would settle a doubt."""
+        lines = [f"`{self._spelled(key, value)}` {when}".strip() for key, value, when in choices]
+        return f"Give {', or '.join(lines)}."
+
+    def _spelled(self, key: str, value: Any) -> str:
+        flow = yaml.safe_dump(
+            {key: value}, default_flow_style=True, allow_unicode=True, width=2**20
+        )
+        return flow.strip()[1:-1]
+
+
+class Arguments(Keys):
+    def _spelled(self, key: str, value: Any) -> str:
+        return f"{key}={value!r}"
+
+
+class Flags(Keys):
+    def _spelled(self, key: str, value: Any) -> str:
+        text = ",".join(value) if isinstance(value, list) else str(value)
+        return shlex.join([f"--{key}", text.lower() if isinstance(value, bool) else text])
+
+
+class ReadingOptions(Keys):
+    """Those of a source."""
+
     kind: Kind | None = None
     resize: Annotated[list[Side], BeforeValidator(_height_and_width)] | None = None
     colour: Flag = False
@@ -29,9 +113,7 @@ class ReadingOptions(Section):
     labels: FurtherPath | None = None
     unlabelled: FurtherPath | None = None
     groups: Text | None = None
-    samples: Literal["rows", "columns"] | None = None
     variables: dict[Variable, Text] = Field(default_factory=dict)
-    ignore: Annotated[list[Text], one_or_more] = Field(default_factory=list)
     standardize: Flag = False
 
     @property

@@ -1,211 +1,147 @@
 """From a user's own files to a data set."""
 
+import logging
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from sdlrepro.data import class_folders, folders
-from sdlrepro.data.conforming import adjusted, conformed
-from sdlrepro.data.dataset import Dataset, class_name
-from sdlrepro.data.formats import Format, format_of
-from sdlrepro.data.labelled import (
-    Labelled,
-    assembled,
-    check_array,
-    check_size,
-    check_values,
-    checked_labels,
-    held_out,
+from sdlrepro.data import class_folders, files, folders
+from sdlrepro.data.collection import Collection, check_size, joined, stacked
+from sdlrepro.data.conforming import conform
+from sdlrepro.data.dataset import Dataset
+from sdlrepro.data.forms import find_schema
+from sdlrepro.data.labelled import assembled, drawn_split, numbered_groups, without_leaks
+from sdlrepro.data.names import meaning, one_spelling
+from sdlrepro.data.options import Keys, ReadingOptions
+from sdlrepro.data.preprocessing import needs_float64
+from sdlrepro.data.splits import group_copies
+
+log = logging.getLogger(__name__)
+
+_LISTS, _SERIES, _IMAGES = (
+    {"labels", "groups"},
+    {"channels", "rate", "missing"},
+    {"resize", "colour"},
 )
-from sdlrepro.data.layout import find_layout, series_lengths
-from sdlrepro.data.leaks import joined, with_groups
-from sdlrepro.data.names import one_spelling, places_of
-from sdlrepro.data.options import ReadingOptions
-from sdlrepro.data.parts import Part
-from sdlrepro.data.reading import Reading
-from sdlrepro.data.scale import Scale, counting, needs_float64
-from sdlrepro.data.series import padded
-from sdlrepro.data.unlabelled import with_unlabelled
+_ARRAYS = {*_LISTS, *_SERIES, *_IMAGES, "samples"}
+# The keys that apply to each kind of file.
+_KEYS = {
+    **dict.fromkeys(folders.IMAGES, _LISTS | _IMAGES),
+    **dict.fromkeys(folders.TABLES + folders.TEXT, _LISTS | {*Keys.model_fields, "label"}),
+    **dict.fromkeys([".npz", ".mat"], _ARRAYS | {"variables"}),
+    **{".npy": _ARRAYS, ".wav": _LISTS | _SERIES, ".ts": _SERIES},
+}
 
 
 def load_path(path: str | Path, test_fraction: float, seed: int, **keys: Any) -> Dataset:
-    """Whatever a source's `path` names, read as its other keys say.
-
-    A user's own test set is read as `predict` would read it. No sample is on both sides.
-    """
+    """Whatever a source's `path` names, read as its other keys say. No sample is on both sides."""
     path, options = Path(path), ReadingOptions(**keys)
-    first, *second = _with_classes(path, _read(path, options))
-    rows, reading = _rows(first, options)
-    train = _labelled(first, rows)
-    named = None if first.groups is None else np.concatenate([p.groups for p in (first, *second)])
-    if not second:
-        held = held_out(path, train.y, test_fraction, seed, joined(rows, named))
-        train, test = train.take(~held), train.take(held)
-        named = None if named is None else np.r_[named[~held], named[held]]
-    scale = _scale(train, first)
-    reading = replace(reading, scale=scale, white=scale.white)
-    if reading.is_series and (n := reading.n_channels) > 1:
-        scales = tuple(Scale.of(train.X[:, channel::n], train.y) for channel in range(n))
-        reading = replace(reading, channel_scales=scales)
+    first, *second = _read(path, options)
+    kind = options.kind or ("series" if options.time or options.rate else None)
+    image_shape = *(options.resize or (None, None)), None if options.colour else 1
+    schema, train = find_schema(first, options, kind, image_shape)
+    if options.resize and schema.kind != "image":
+        raise ValueError(f"{path}: `resize` needs images, and these are series or flat rows.")
+    if options.standardize and schema.kind == "image":
+        raise ValueError(f"{path}: `standardize` is for tables and series, not for images.")
+    dtype = "float64" if needs_float64(train.padded()) else "float32"
+    variables = tuple(name for key in ("X_test", "X") if (name := options.variables.get(key)))
+    schema = replace(schema, dtype=dtype, variables=variables)
+    check_size(
+        path, sum(map(len, first + (second[0] if second else []))) * schema.n_features, dtype
+    )
+    train = train.with_values(train.values.astype(dtype, copy=False))
     if second:
-        test = _labelled(second[0], conformed(_in_order_of(first, second[0]), reading))
-        source = f"the test samples of {path}"
-        reading.check_scales(source, reading.extremes(test.X), test.names.tolist(), test.X.size)
-    if reading.is_series:
-        train, test, reading = _of_one_length(path, train, test, reading)
-    data = with_groups(path, assembled(path, train, test, reading), named)
+        test = conform(second[0], schema, options)
+    else:
+        train, test = drawn_split(path, train, test_fraction, seed, numbered_groups(train))
+    if schema.kind == "series" and not schema.columns:  # without the padding
+        lengths = np.r_[train.lengths, test.lengths]
+        shape = int(lengths.max()), schema.n_channels
+        schema = replace(schema, shape=shape, lengths_vary=bool(np.ptp(lengths)))
+        train, test = (replace(side, padded_length=0) for side in (train, test))
+    data = without_leaks(path, assembled(path, schema, train, test))
     data = replace(data, is_given_split=bool(second))
     if options.unlabelled:
-        data = with_unlabelled(data, Path(options.unlabelled))
-    if not options.standardize:
-        return data
-    if reading.is_image:
-        raise ValueError(f"{path}: `standardize` is for tables and series, not for images.")
-    check_size(path, 2 * (data.X_train.size + data.X_test.size), reading.dtype)  # both are kept
-    return data.standardised()
+        data = replace(data, unlabelled=_unlabelled(Path(options.unlabelled), data))
+    return data.standardised() if options.standardize else data
 
 
-def _read(path: Path, options: ReadingOptions) -> list[Part]:
-    """[all], or [train, test]."""
-    files, further = [path], folders.lying_in(path, options.further_files)
+def _read(path: Path, options: ReadingOptions) -> list[list[Collection]]:
+    """The parts of [all], or of [train, test]."""
+    paths, further = [path], folders.lying_in(path, options.further_files)
     if path.is_dir():
-        files = [] if options.labels else folders.split_files(path, but=further)
-    if not files:
-        sides = class_folders.find_samples(path, options, but=further)
-        # Of a table's keys, only `ignore` applies to a recording.
-        known = format_of(next(iter(sides[0])))
-        _check_keys(
-            path, options, known._replace(keys=known.keys - {"label", "samples", "variables"})
-        )
-        return [class_folders.read_samples(path, side, options) for side in sides]
-    known = format_of(files[0])
-    if not known.labelled:
-        raise ValueError(f"{path} is one sample. Give a folder, with a folder for each class.")
-    _check_keys(path, options, known)
-    parts = [part for file in files for part in known.labelled(file, options)]
-    if len({part.groups is None for part in parts}) > 1:
+        paths = [] if options.labels else folders.split_files(path, but=further)
+    if not paths:
+        labels = class_folders.find_samples(path, options, but=further)
+        _check_keys(path, options, next(iter(labels[0])), {"label", "id", "samples", "variables"})
+        sides = [class_folders.read_samples(path, side, options) for side in labels]
+        # Two folders are two classes, whatever their names.
+        return _spelled_alike(path, sides) if options.labels else sides
+    _check_keys(path, options, paths[0], set())
+    sides = [side for file in paths for side in files.read_labelled(file, options)]
+    if len({side[0].groups is None for side in sides}) > 1:
         raise ValueError(f"{path}: groups must be given for both training and test samples.")
-    if len(parts) > 2:
-        raise ValueError(f"{path}: {files[0].name} or {files[1].name} is split once more.")
-    if len(files) == 1:
-        return parts
-    return [replace(part, names=[f"{part.source.name} {n}" for n in part.names]) for part in parts]
+    if len(sides) > 2:
+        raise ValueError(f"{path}: {paths[0].name} or {paths[1].name} is split once more.")
+
+    def named(part: Collection, file: Path) -> Collection:
+        """Within the source, and not by its whole path."""
+        start = f"{file.name} " * (len(paths) > 1)
+        return replace(part, ids=np.array([start + x.removeprefix(f"{file} ") for x in part.ids]))
+
+    sides = [
+        [named(part, file) for part in side] for side, file in zip(sides, paths * 2, strict=False)
+    ]
+    return _spelled_alike(path, sides)
 
 
-def _check_keys(path: Path, options: ReadingOptions, known: Format) -> None:
-    allowed = {"kind", "standardize", "unlabelled", *known.keys, *["label"] * bool(options.labels)}
-    for key in sorted(options.reader_options.keys() - allowed):
+def _check_keys(path: Path, options: ReadingOptions, file: Path, but: set[str]) -> None:
+    allowed = {"kind", "standardize", "unlabelled", *_KEYS[files.suffix_of(file)] - but}
+    for key in sorted(options.reader_options.keys() - allowed - {"label" * bool(options.labels)}):
         raise ValueError(f"{path}: the key `{key}` does not apply to this kind of source.")
 
 
-def _with_classes(path: Path, parts: list[Part]) -> list[Part]:
-    """With labels that are checked, and spelled alike in both parts."""
-    labels = []
-    for part in parts:
-        check_array(part.source, part.samples, part.key)
-        if part.labels is None:
-            raise ValueError(f"{part.source} has no labels.")
-        labels.append(checked_labels(part.source, part.labels, len(part.samples), part.key))
-    # Two folders are two classes, whatever their names.
-    is_foldered = parts[0].one_per_file and parts[0].names[0].split("/")[-2:-1] == [labels[0][0]]
-    if all(y.dtype.kind == "U" for y in labels) and not is_foldered:
-        try:
-            labels = np.split(one_spelling(np.concatenate(labels)), [len(labels[0])])[: len(parts)]
-        except ValueError as error:
-            raise ValueError(f"{path}: {error}") from None
-    return [
-        replace(part, labels=y, groups=_checked_groups(part))
-        for part, y in zip(parts, labels, strict=True)
-    ]
-
-
-def _checked_groups(part: Part) -> np.ndarray | None:
-    if part.groups is None:
-        return None
-    groups = checked_labels(part.source, part.groups, len(part.samples), part.key, "groups")
-    return np.array(list(map(class_name, groups)))
-
-
-def _rows(part: Part, options: ReadingOptions) -> tuple[np.ndarray, Reading]:
-    """The samples as flat rows, and their form."""
-    source, X, channels_first = part.source, part.samples, False
-    kind = options.kind or part.kind
-    if part.kind not in (None, kind):
-        raise ValueError(f"{source}: `kind: {kind}` does not fit these files.")
-    if (X.ndim > 2 and part.kind != "image") or (kind == "image" and X.ndim == 2):
-        if (options.resize or options.colour) and min(X.shape[1:3]) > 1 and X.ndim > 2:
-            kind = kind or "image"
-        try:
-            layout = find_layout(X.shape[1:], kind)
-        except ValueError as error:
-            raise ValueError(f"{source}: {error}") from None
-        X, kind, channels_first = layout.arrange(X), layout.kind, layout.channels_first
-        if X.shape[3] == 1:
-            X = X[:, 0, :, 0] if kind == "series" else X[..., 0]
-    check_values(source, X, part.names, kind == "series")
-    if kind == "image":
-        X = adjusted(source, X, tuple(options.resize) if options.resize else None, options.colour)
-    elif options.resize:
-        raise ValueError(f"{source}: `resize` needs images, and these are series or flat rows.")
-    reading = Reading(
-        X.shape[1:],
-        [],
-        resizes=bool(options.resize),
-        columns=part.columns,
-        precise=needs_float64(X),
-        kind=kind,
-        channels=part.channels,
-        channels_first=channels_first,
-        rate=part.rate,
-        one_per_file=part.one_per_file,
-        by_column=part.by_column,
-        variables=tuple(name for key in ("X_test", "X") if (name := options.variables.get(key))),
-        skipped=part.skipped,
-    )
-    return X.reshape(len(X), -1).astype(reading.dtype, copy=False), reading
-
-
-def _labelled(part: Part, rows: np.ndarray) -> Labelled:
-    assert part.labels is not None
-    return Labelled(rows, part.labels, np.array(part.names))
-
-
-def _scale(train: Labelled, part: Part) -> Scale:
-    """Counts are those of the files, from before any resizing."""
-    step, depth = counting(part.samples)
-    if part.depths is not None and not step:  # masks of black and white count as 0 and 1
-        depth = part.depths.max()
-        step = 1 / depth if depth > 1 and (part.depths == depth).all() else 0
-    return Scale.of(train.X, train.y)._replace(step=float(step), depth=float(depth))
-
-
-def _in_order_of(train: Part, test: Part) -> Part:
-    if not (train.columns and test.columns):
-        return test
-    if len(test.columns) > len(train.columns):
-        raise ValueError(f"{test.source} has more columns than {train.source}.")
+def _spelled_alike(path: Path, sides: list[list[Collection]]) -> list[list[Collection]]:
+    parts = [part for side in sides for part in side]
+    labels = [part.targets for part in parts if part.targets is not None]
+    if len(labels) < len(parts) or any(y.dtype.kind != "U" for y in labels):
+        return sides
     try:
-        return replace(test, samples=test.samples[:, places_of(train.columns, test.columns)])
+        spelled = iter(
+            np.split(one_spelling(np.concatenate(labels)), np.cumsum([*map(len, labels)]))
+        )
     except ValueError as error:
-        raise ValueError(f"{test.source}: {error}") from None
+        raise ValueError(f"{path}: {error}") from None
+    return [[replace(part, targets=next(spelled)) for part in side] for side in sides]
 
 
-def _of_one_length(
-    path: Path, train: Labelled, test: Labelled, reading: Reading
-) -> tuple[Labelled, Labelled, Reading]:
-    """Padded to the longest series."""
-    n_channels = reading.n_channels
-    parts = (part.X.reshape(len(part.X), 1, -1, n_channels) for part in (train, test))
-    length = len(reading.columns) or max(int(series_lengths(X).max()) for X in parts)
-    width = length * n_channels
-    check_size(path, (len(train.X) + len(test.X)) * width, reading.dtype)
-    if reading.columns and test.X.shape[1] > width:
-        raise ValueError(f"{path}: the test samples have more columns than the training samples.")
-    train, test = (part._replace(X=padded(part.X[:, :width], width)) for part in (train, test))
-    return (
-        train,
-        test,
-        replace(reading, shape=(1, length, n_channels) if n_channels > 1 else (length,)),
-    )
+def _unlabelled(path: Path, data: Dataset) -> Collection:
+    """The samples at `path`, read as `predict` would read them.
+
+    Copies of labelled samples are left out, since some split may validate or test on any of those.
+    """
+    if "-1" in map(meaning, data.class_names):
+        raise ValueError(
+            f"{path}: the labelled samples have a class -1, which also stands for no label. "
+            "Move such samples to `unlabelled`, or rename the class if it is a real one."
+        )
+    schema, parts, n_samples = data.schema, [], len(data.samples)
+    keys = Keys().over(schema.keys)
+    for file in files.new_files([path], schema):
+        parts.append(conform(files.read_new(file, keys, schema), schema, keys))
+        check_size(path, (n_samples := n_samples + len(parts[-1])) * schema.n_features)
+    samples = replace(joined(parts), targets=None, padded_length=0)
+    if n_cut := np.count_nonzero(samples.lengths > schema.shape[0]):
+        log.warning("%s: cut %d series to the length of the longest labelled one.", path, n_cut)
+        samples = replace(samples, samples=stacked([x[: schema.shape[0]] for x in samples.samples]))
+        samples = samples[np.array([not np.isnan(x).all() for x in samples.samples])]
+    copies = group_copies([*data.samples.samples, *samples.samples])
+    is_new = ~np.isin(copies[len(data.samples) :], copies[: len(data.samples)])
+    if not is_new.any():
+        raise ValueError(f"{path}: every unlabelled sample is a copy of a labelled one.")
+    if not is_new.all():
+        log.warning("%s: left out %d copies of labelled samples.", path, (~is_new).sum())
+    return samples[is_new]

@@ -1,56 +1,51 @@
-"""The unit of a model's training samples: bringing new ones into it, and refusing those outside."""
+"""The range of a model's training samples, and the checks of models that depend on it."""
 
-import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator
 from typing import NamedTuple, Self
 
 import numpy as np
 from pydantic import FiniteFloat
 
-log = logging.getLogger(__name__)
-
-_DEPTHS = {"b1": 1, "u1": 255, "u2": 65535}
-_WILD = 100  # times the usual distance from the median
+MISSING_SIZE = 1e30  # no measurement is so large, so such a value marks a missing one
+PIXEL_DEPTHS = {"b1": 1, "u1": 255, "u2": 65535}  # the count that is white, by NumPy's type
 _FAR_OUTSIDE = 4  # widths of the training range
 _FAR_FAINTER = 8
 _FEWEST_TO_BE_FAINT = 16  # fewer values may all be near zero by chance
-_WHOLLY = 0.9  # of the samples
-_ROUNDING = 2.0**-24 / 1e-4  # float32 must resolve a ten-thousandth of what varies
+_LOUD_GAP = 100  # from about here on, one sample outweighs hundreds of others
+_FEW = 3  # samples
+_BLOCK_VALUES = 2**18
 
 
 class Scale(NamedTuple):
-    """What training samples were like, but for a few wild ones. Files store *counts*."""
+    """What the training samples were like. Image files store *counts*."""
 
     low: FiniteFloat
     high: FiniteFloat
-    faint: FiniteFloat  # few samples of any class have a smaller peak, unless they are blank
+    faint: FiniteFloat = 0  # no sample had a smaller peak, unless it was blank
     step: FiniteFloat = 0  # the value of one count; 0 if the samples are not counts
     depth: FiniteFloat = 0  # the most counts that their files can store; 0 if that is unknown
 
     @classmethod
-    def of(cls, X: np.ndarray, y: np.ndarray) -> Self:
-        """From samples (n, …), which may hold NaN, and their classes (n,)."""
-        ends, classes = extremes(X), []
-        known = ~np.isnan(ends[:, 0])
-        for label in np.unique(y[known]):
-            own = ends[known & (y == label)]
-            classes.append(own[~_is_wild(np.abs(own - np.median(own)).max(axis=1))])
-        peaks = [np.abs(own[own.any(axis=1)]).max(axis=1) for own in classes if own.any()]
-        faint = min((np.quantile(own, 0.05, method="higher") for own in peaks), default=0)
-        ends = np.concatenate(classes or [np.zeros((1, 2))])  # a channel may have no values
-        return cls(float(ends.min()), float(ends.max()), float(faint), *counting(X))
+    def of(cls, X: np.ndarray) -> Self:
+        """From samples (n, …), which may hold NaN."""
+        ends = _extremes(X)
+        peaks = np.abs(ends).max(axis=1)
+        faint = peaks[peaks > 0].min() if peaks.any() else 0
+        is_whole = X.dtype.kind != "f" or not any((np.floor(x) < x).any() for x in blocks(X))
+        depth = PIXEL_DEPTHS.get(X.dtype.str[1:], 0)
+        return cls(*map(float, (ends.min(), ends.max(), faint, is_whole, depth)))
 
     @property
     def white(self) -> float | None:
         """The least of the usual scales of pixels that holds the samples."""
         step = self.step or 1
-        for counts in _DEPTHS.values():
+        for counts in PIXEL_DEPTHS.values():
             if self.low >= 0 and self.high <= 1.01 * counts * step:
                 return min(counts, self.depth or counts) * step
         return None
 
-    def of_pixel_count(self, depths: np.ndarray, peaks: np.ndarray) -> np.ndarray:
-        """The value (n,) of one count, in pictures that can store `depths` and reach `peaks`.
+    def of_pixel_count(self, depth: float, peaks: np.ndarray) -> np.ndarray:
+        """The value (n,) of one count, in pictures that can store `depth` and reach `peaks`.
 
         A picture of the training files' depth keeps its numbers. One of another depth keeps its
         look, unless only its numbers make sense: a mask of 0 and 1, or 8 bits in a file of 16.
@@ -58,72 +53,59 @@ class Scale(NamedTuple):
         if not (white := self.white):
             return np.full(len(peaks), self.step or 1)
         if not (step := self.step or float(white > 1)):
-            return white / depths
+            return np.full(len(peaks), white / depth)
         top = round(white / step)
-        is_alike = ((depths == self.depth) & (top > 1)) | (np.minimum(depths, top) > 255)
-        return np.where(is_alike | ((depths > top) & (peaks <= 2 * top)), step, white / depths)
+        is_alike = (depth == self.depth and top > 1) or min(depth, top) > 255
+        return np.where(is_alike | ((depth > top) & (peaks <= 2 * top)), step, white / depth)
 
-    def check(self, source: object, ends: np.ndarray, names: Sequence[str], size: int) -> None:
-        """Refuse samples that lie wholly on another scale, and warn by `names` of a few that do.
-
-        `ends` are their `extremes`, and `size` counts their values.
-        """
-        margin, peaks = _FAR_OUTSIDE * (self.high - self.low), np.abs(ends).max(axis=1)
+    def check(self, X: np.ndarray, name_of: Callable[[int], str] = "X[{}]".format) -> None:
+        """Refuse the first of the samples (n, …) that is on another scale. Each is judged alone."""
+        ends, margin = _extremes(X), _FAR_OUTSIDE * (self.high - self.low)
         is_off = (ends[:, 0] < self.low - margin) | (ends[:, 1] > self.high + margin)
-        if size >= _FEWEST_TO_BE_FAINT:
+        if X[0].size >= _FEWEST_TO_BE_FAINT:
+            peaks = np.abs(ends).max(axis=1)
             is_off |= (peaks > 0) & (peaks < self.faint / _FAR_FAINTER)
-        if not is_off.any():
-            return
-        ranges = (
-            f"from {_span(ends[is_off].min(), ends[is_off].max())}, but the training samples "
-            f"from {_span(self.low, self.high)}"
-        )
-        if is_off.sum() >= _WHOLLY * np.sum(is_off | (peaks > 0)):
-            raise ValueError(f"{source}: the values run {ranges}. Bring them to the same scale.")
-        if names:
-            log.warning(
-                "Do not trust the label of %s, or any like it (%d in all): the values run %s.",
-                *(names[int(is_off.argmax())], is_off.sum(), ranges),
+        if is_off.any():
+            raise ValueError(
+                f"{name_of(int(is_off.argmax()))} runs from {_span(*ends[is_off.argmax()])}, but "
+                f"the training samples from {_span(self.low, self.high)}. This model depends on "
+                "the scale: bring the sample to the same unit, or leave it out."
             )
 
 
-def extremes(X: np.ndarray) -> np.ndarray:
+def refuse_missing(X: np.ndarray, name: str = "X") -> None:
+    """For a model that takes no gaps. X is (n_samples, n_features)."""
+    if X.dtype.kind == "f" and max(float(X.max()), -float(X.min())) >= MISSING_SIZE:
+        place = np.argwhere(np.abs(X.astype(np.float64)) >= MISSING_SIZE)[0].tolist()
+        raise ValueError(
+            f"{name}{place} is {X[tuple(place)]:.3g}, which marks a missing value. Replace it, or "
+            "leave that sample out."
+        )
+
+
+def refuse_loud_samples(X: np.ndarray) -> None:
+    """For a fit that does not normalise: a few rows, or one repeated value, may drown the rest."""
+    peaks = np.concatenate([np.abs(_extremes(block)).max(axis=1) for block in blocks(X)])
+    loudest = np.sort(peaks[peaks > 0])[::-1]
+    for n_loud in np.flatnonzero(loudest[:-1] / _LOUD_GAP >= loudest[1:]) + 1:
+        if n_loud <= min(_FEW, len(loudest) // 4) or loudest[0] == loudest[n_loud - 1]:
+            raise ValueError(
+                f"X[{peaks.argmax()}] reaches {loudest[0]:.3g} in size, and ordinary samples only "
+                f"{loudest[n_loud]:.3g}, so it would drown them. If it marks a missing value or is "
+                "in another unit, mend it or leave it out. Otherwise normalise the samples."
+            )
+
+
+def blocks(X: np.ndarray) -> Iterator[np.ndarray]:
+    """A few samples at a time, which bounds the memory of work on them."""
+    n_rows = max(_BLOCK_VALUES // X[0].size, 1)
+    return (X[first : first + n_rows] for first in range(0, len(X), n_rows))
+
+
+def _extremes(X: np.ndarray) -> np.ndarray:
     """The least and the greatest value (n, 2) of each sample. NaN is passed over."""
     axes = tuple(range(1, X.ndim))
     return np.column_stack([np.fmin.reduce(X, axes), np.fmax.reduce(X, axes)]).astype(np.float64)
-
-
-def counting(X: np.ndarray) -> tuple[float, float]:
-    """`Scale.step` and `Scale.depth` of an array."""
-    blocks = np.array_split(X, max(X.size // 2**18, 1))
-    is_whole = X.dtype.kind != "f" or not any((np.floor(part) < part).any() for part in blocks)
-    return float(is_whole), float(_DEPTHS.get(X.dtype.str[1:], 0))
-
-
-def needs_float64(X: np.ndarray) -> bool:
-    """Whether float32 would blur how the values vary along some axis, as on a large offset."""
-    if np.can_cast(X.dtype, np.float32) or np.array_equal(X.astype(np.float32), X, equal_nan=True):
-        return False
-    for axis in range(X.ndim):
-        low, high = (end.reduce(X, axis).astype(np.float64) for end in (np.fmin, np.fmax))
-        least = np.maximum(_ROUNDING * np.abs(high), np.finfo(np.float32).tiny / _ROUNDING)
-        if ((low < high) & (high - low < least)).any():
-            return True
-    return False
-
-
-def centre_and_spread(values: np.ndarray) -> tuple[float, float]:
-    """The mean and standard deviation of the values, without NaN and without wild ones."""
-    if not len(values := values[~np.isnan(values)].astype(np.float64)):
-        return 0, 1
-    values = values[~_is_wild(np.abs(values - np.median(values)))]
-    return float(values.mean()), float(values.std()) if np.ptp(values) else 1
-
-
-def _is_wild(distances: np.ndarray) -> np.ndarray:
-    """Such as the 9.97e36 that marks a missing value."""
-    moved = distances[distances > 0]
-    return distances > _WILD * (np.quantile(moved, 0.5, method="lower") if len(moved) else 0)
 
 
 def _span(low: float, high: float) -> str:

@@ -4,6 +4,7 @@ import csv
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import chain, islice
 from pathlib import Path
 from typing import Self
@@ -11,8 +12,8 @@ from typing import Self
 import numpy as np
 
 from sdlrepro._base.files import describe
-from sdlrepro.data.names import places_of
-from sdlrepro.data.numerals import MISSING, fault, is_number, parse
+from sdlrepro.data.numerals import is_number, parse
+from sdlrepro.data.tables import Table
 
 MAX_TABLE_BYTES = 128 * 2**20
 TOP_ROWS = 100  # in which the separator, any title and the header are looked for
@@ -20,26 +21,22 @@ _BLOCK_ROWS = 4096
 _SEEN_OF_A_LINE = 1000
 
 
-@dataclass(frozen=True)
-class Sheet:
-    path: Path
+@dataclass(frozen=True, kw_only=True)
+class Sheet(Table):
     separator: str
     cells: np.ndarray  # text (n_rows, n_columns), below any header
-    rows: np.ndarray  # (n_rows,) their numbers in a spreadsheet
     widths: np.ndarray  # (n_rows,) how many cells each had in the file, empty or not
-    header: list[str] | None = None
-    is_transposed: bool = False
 
-    @property
-    def row_names(self) -> list[str]:
-        word = "column" if self.is_transposed else "row"
-        return [f"{word} {number}" for number in self.rows.tolist()]
-
-    @property
+    @cached_property
     def used(self) -> list[int]:
-        """The columns that have a name or a value."""
         is_used = (self.cells != "").any(axis=0) | np.array(self.header or "", dtype=bool)
         return np.flatnonzero(is_used).tolist()
+
+    def column(self, place: int) -> np.ndarray:
+        return self.cells[:, place]
+
+    def parsed(self, places: Sequence[int]) -> np.ndarray:
+        return parse(self.cells[:, list(places)], self.separator)
 
     def take(self, rows: slice | np.ndarray) -> Self:
         return replace(self, cells=self.cells[rows], rows=self.rows[rows], widths=self.widths[rows])
@@ -59,45 +56,16 @@ class Sheet:
         rows, widths = np.arange(len(cells)) + 1, np.full(len(cells), cells.shape[1])
         return replace(self, cells=cells, rows=rows, widths=widths, is_transposed=True)
 
-    def places(self, names: Sequence[str]) -> list[int]:
-        try:
-            return places_of(names, self.header or [])
-        except ValueError as error:
-            raise ValueError(f"{self.path}: {self._turned(str(error))}") from None
 
-    def numbers(self, places: Sequence[int], may_be_missing: bool = False) -> np.ndarray:
-        """(n_rows, n_places), with NaN where a value is missing."""
-        block = self.cells[:, list(places)]
-        values = parse(block, self.separator)
-        is_bad = np.abs(values) > np.finfo(np.float32).max
-        if len(bad := np.argwhere(is_bad if may_be_missing else is_bad | np.isnan(values))):
-            row, column = bad[0]
-            advice = f"Cells that cannot be used: {len(bad):,}."
-            if not any(map(is_number, block[:, column].tolist())):
-                advice = "If it holds no data, list it under the source's `ignore`."
-            elif block[row, column] in MISSING:
-                advice += " Only series may have gaps: give such a source `kind: series`."
-            where = self.where(row, places[column])
-            raise ValueError(f"{where}: {fault(block[row, column])} {advice}")
-        return values
-
-    def where(self, row: int, place: int) -> str:
-        name = self.header[place] if self.header else str(place + 1)
-        return f"{self.path}, {self.row_names[row]}, {self._turned('column')} {name!r}"
-
-    def _turned(self, text: str) -> str:
-        return text.replace("column", "row", 1) if self.is_transposed else text
-
-
-def read_sheet(path: Path) -> Sheet:
-    """Every row of a UTF-8 file, split at its commas, semicolons, tabs or spaces."""
+def read_sheet(path: Path, first_row: int = 1) -> Sheet:
+    """The rows of a UTF-8 file, split at its commas, semicolons, tabs or spaces."""
     try:
         if (size := path.stat().st_size) > MAX_TABLE_BYTES:
             raise ValueError(
                 f"{path} has {size:,} bytes; the limit is {MAX_TABLE_BYTES:,}. Save it with NumPy."
             )
         with path.open(encoding="utf-8-sig", newline="") as file:
-            top = list(islice(file, TOP_ROWS))
+            top = list(islice(file, first_row - 1, first_row - 1 + TOP_ROWS))
             separator = _separator([line[:_SEEN_OF_A_LINE] for line in top if line.strip()])
             cells, widths = _cells(path, chain(top, file), separator)
     except UnicodeError as error:
@@ -105,8 +73,9 @@ def read_sheet(path: Path) -> Sheet:
     except (OSError, csv.Error) as error:
         raise ValueError(f"{path}: cannot be read as a table: {describe(error)}") from error
     if not (cells != "").any():
-        raise ValueError(f"{path} is empty.")
-    return Sheet(path, separator, cells, np.arange(len(cells)) + 1, widths)
+        raise ValueError(f"{path} is empty{f' from row {first_row} on' * (first_row > 1)}.")
+    rows = np.arange(len(cells)) + first_row
+    return Sheet(source=str(path), rows=rows, separator=separator, cells=cells, widths=widths)
 
 
 def _separator(lines: list[str]) -> str:

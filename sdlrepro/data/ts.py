@@ -5,9 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from sdlrepro._base.files import describe
-from sdlrepro.data.labelled import check_size
-from sdlrepro.data.layout import stack
-from sdlrepro.data.parts import Part
+from sdlrepro.data.collection import Collection, check_size, stacked
 
 _NOT_READ = {
     "@timestamps": "series with time stamps are not read. Resample them to even steps.",
@@ -15,7 +13,7 @@ _NOT_READ = {
 }
 
 
-def read_ts(path: Path) -> Part:
+def read_ts(path: Path) -> Collection:
     flags: dict[str, bool] = {}
     series, labels, names, longest = list[np.ndarray](), list[str](), list[str](), 0
     try:
@@ -38,19 +36,21 @@ def read_ts(path: Path) -> Part:
         raise ValueError(f"{path}: cannot be read as a .ts file: {describe(error)}") from error
     if not series:
         raise ValueError(f"{path} holds no series.")
-    return Part(
-        path, stack(series, "series"), names, np.array(labels) if labels else None, kind="series"
-    )
+    targets = np.array(labels) if labels else None
+    return Collection(stacked(series), np.array(names), str(path), "series", targets=targets)
 
 
 def _channels(where: str, fields: list[str], earlier: list[np.ndarray]) -> np.ndarray:
-    """(1, length, channels)"""
+    """(length, channels)"""
     if not fields:
         raise ValueError(f"{where}: there is no colon before a label.")
-    if earlier and len(fields) != earlier[0].shape[2]:
-        raise ValueError(f"{where} has {len(fields)} channels, but others {earlier[0].shape[2]}.")
+    if earlier and len(fields) != earlier[0].shape[1]:
+        raise ValueError(f"{where} has {len(fields)} channels, but others {earlier[0].shape[1]}.")
     try:
         channels = [np.array(field.replace("?", "nan").split(","), float) for field in fields]
     except ValueError as error:
         raise ValueError(f"{where}: {error}") from error
-    return stack(channels, "series").T[None]
+    steps = np.full((max(map(len, channels)), len(channels)), np.nan)
+    for column, values in zip(steps.T, channels, strict=True):
+        column[: len(values)] = values
+    return steps

@@ -1,6 +1,5 @@
 """Checking an estimator's arguments when it is fitted, as scikit-learn asks."""
 
-from dataclasses import fields
 from typing import Annotated, Any, TypeVar
 
 from pydantic import BeforeValidator, ValidationError
@@ -40,8 +39,8 @@ class Running:
 
 
 def checked(kind: type[Checked], estimator: object) -> Checked:
-    """Fill a pydantic dataclass from the estimator's arguments of the same names."""
-    names = [field.name for field in fields(kind)]  # type: ignore[arg-type]
+    """Fill a pydantic class from the estimator's arguments of the same names."""
+    names = kind.__pydantic_fields__  # type: ignore[attr-defined]
     try:
         return kind(
             **{name: getattr(estimator, name) for name in names if hasattr(estimator, name)}

@@ -13,13 +13,12 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from sdlrepro._base.masks import refuse_masked
 from sdlrepro._base.threads import in_threads
 from sdlrepro.coding.solvers import lasso_codes
-from sdlrepro.data.extremes import refuse_fill_values, refuse_lost_in_float32, refuse_loud_samples
 from sdlrepro.data.groups import number_groups, part_unlabelled
-from sdlrepro.data.preprocessing import preprocess
+from sdlrepro.data.preprocessing import preprocess, refuse_lost_in_float32
+from sdlrepro.data.scale import Scale, refuse_loud_samples, refuse_missing
 from sdlrepro.estimators.arguments import Running, checked
 from sdlrepro.estimators.blank_codes import warn_if_uncoded
 from sdlrepro.estimators.choosing import Choice, choose
-from sdlrepro.estimators.extent import Extent, measure_extent
 from sdlrepro.estimators.fitted import Classifier, Estimator
 from sdlrepro.estimators.labels import encode_known_labels, encode_labels
 from sdlrepro.estimators.stored import Stored
@@ -134,11 +133,8 @@ class SDLClassifier(ClassNamePrefixFeaturesOutMixin, Classifier, TransformerMixi
         E per sample at each iteration, padded with NaN. The stochastic solver gives estimates.
     n_iter_ : int
     input_scale_, input_columns_ : (5,), (n_features,)
-        The range of the training values, and a DataFrame's headers if they are numbers. The
-        command `sdlrepro predict` checks files against them.
-    centre_, extent_ : (n_features,), (3,)
-        Only with `preprocess=None`: the training signals' mean; and their least and greatest norm,
-        and greatest distance from that mean.
+        The range of the training values, and a DataFrame's headers if they are numbers. With
+        `preprocess=None`, a sample far outside that range is refused.
     trust_ : float
         Only if labels were guessed: the model's share in `predict_proba`, which keeps it no surer
         than the guesses were. The rest is even odds.
@@ -264,10 +260,7 @@ class SDLClassifier(ClassNamePrefixFeaturesOutMixin, Classifier, TransformerMixi
         return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
 
     def predict_proba(self, X: ArrayLike) -> np.ndarray:
-        """Probabilities (n_samples, n_classes): σ(S*₋ − S*₊) for two classes, as in §3.1.
-
-        With `preprocess=None`, a sample on another scale than training's gets even odds.
-        """
+        """Probabilities (n_samples, n_classes): σ(S*₋ − S*₊) for two classes, as in §3.1."""
         return np.concatenate([block.probabilities for block in self._decide(X)])
 
     def transform(self, X: ArrayLike) -> np.ndarray:
@@ -306,17 +299,15 @@ class SDLClassifier(ClassNamePrefixFeaturesOutMixin, Classifier, TransformerMixi
         groups = np.arange(len(y)) if groups is None else number_groups(groups, len(y))
         if not weights.all():
             X = np.where(weights[:, None] > 0, X, 0)  # blanked, so that errors name the right row
-        refuse_fill_values(X, "X")
+        refuse_missing(X)
         if self.preprocess is None:
-            refuse_loud_samples(X, "X")
+            refuse_loud_samples(X)
         if not weights.all():
             X, y, groups, weights = (part[weights > 0] for part in (X, y, groups, weights))
         self.classes_, codes = encode_labels(y, self.semi_supervised)
-        self._remember_input(given, X, codes)
+        self._remember_input(given, X)
         refuse_lost_in_float32(X, self.preprocess, "standardise the features")
         X, known = preprocess(X, self.preprocess), codes >= 0
-        if self.preprocess is None:
-            self.centre_, self.extent_ = measure_extent(X, codes)
         totals = np.bincount(codes[known], weights[known])
         by_class = class_weights(self.class_weight, self.classes_, totals)
         if known.all():  # or else the classes are weighed once the missing labels are guessed
@@ -358,9 +349,6 @@ class SDLClassifier(ClassNamePrefixFeaturesOutMixin, Classifier, TransformerMixi
         self.mu_, self.lambda2_, self.learning_rate_ = (
             stored.numbers(name).item() for name in ("mu_", "lambda2_", "learning_rate_")
         )
-        if "extent_" in stored.arrays:
-            self.centre_ = stored.numbers("centre_", self.n_features_in_)
-            self.extent_ = stored.numbers("extent_", 3)
         if "trust_" in stored.arrays:
             self.trust_ = stored.numbers("trust_", positive=True).item()
             if self.trust_ > 1:
@@ -377,28 +365,25 @@ class SDLClassifier(ClassNamePrefixFeaturesOutMixin, Classifier, TransformerMixi
             raise ValueError("lambda0_ must be NaN for a model that scores its lasso codes.")
 
     def _voice(self, X: ArrayLike) -> tuple[Ballot, np.ndarray]:
-        """This model's part in a vote of several, and its probabilities."""
-        _, probabilities, ballots = zip(*self._decide(X), strict=True)
+        """This model's part in a vote of several, and its probabilities. No range is checked."""
+        _, probabilities, ballots = zip(*self._decide(X, checks_range=False), strict=True)
         return Ballot(*np.concatenate(ballots, axis=1)), np.concatenate(probabilities)
 
-    def _decide(self, X: Any) -> Iterator[Decision]:
+    def _decide(self, X: Any, checks_range: bool = True) -> Iterator[Decision]:
         def decide(committee: Committee, signals: np.ndarray) -> Decision:
             decision = committee.decide(signals)
-            if hasattr(self, "trust_"):
-                decision = decision.doubted(np.array([self.trust_]))
-            if not hasattr(self, "extent_"):
-                return decision
-            return decision.doubted(Extent(self.centre_, self.extent_).trust(signals))
+            return decision.doubted(self.trust_) if hasattr(self, "trust_") else decision
 
-        return self._in_blocks(decide, X)
+        return self._in_blocks(decide, X, checks_range)
 
     def _in_blocks(
-        self, compute: Callable[[Committee, np.ndarray], Result], X: Any
+        self, compute: Callable[[Committee, np.ndarray], Result], X: Any, checks_range: bool = False
     ) -> Iterator[Result]:
         """Work through the samples in blocks, so that memory stays bounded."""
         check_is_fitted(self, "components_")
-        refuse_masked(X=X)
-        X, arguments = validate_data(self, X, reset=False), self._arguments()
+        X, arguments = self._new_rows(X), self._arguments()
+        if checks_range and not arguments["preprocess"] and hasattr(self, "input_scale_"):
+            Scale(*self.input_scale_).check(X)
         committee = Committee(
             list(map(Model, self.components_, self.coef_, self.intercept_)),
             arguments["multiclass"],

@@ -7,10 +7,11 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.validation import validate_data
 
 from sdlrepro._base.masks import refuse_masked
 from sdlrepro._base.values import precision_name
-from sdlrepro.data.scale import Scale
+from sdlrepro.data.scale import Scale, refuse_missing
 from sdlrepro.estimators.arguments import Running, checked
 from sdlrepro.estimators.stored import Arrays, Stored
 
@@ -73,9 +74,15 @@ class Classifier(ClassifierMixin):
         refuse_masked(y=y, sample_weight=sample_weight)
         return float(super().score(X, y, sample_weight))
 
-    def _remember_input(self, given: Any, X: np.ndarray, y: np.ndarray) -> None:
-        """From the samples as they were given, as an array, and their class numbers."""
-        self.input_scale_ = np.array(Scale.of(X, y))
+    def _new_rows(self, X: Any) -> np.ndarray:
+        """For a classifier of flat rows, which can do nothing with a missing value."""
+        refuse_masked(X=X)
+        refuse_missing(X := validate_data(self, X, reset=False))
+        return X
+
+    def _remember_input(self, given: Any, X: np.ndarray) -> None:
+        """From the samples as they were given, and as an array."""
+        self.input_scale_ = np.array(Scale.of(X))
         # scikit-learn keeps only headers that are text. Wavelengths are not.
         if hasattr(given, "columns") and not hasattr(self, "feature_names_in_"):
             self.input_columns_ = np.array(list(map(str, given.columns)))

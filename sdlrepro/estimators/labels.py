@@ -5,6 +5,7 @@ from sklearn.utils.multiclass import check_classification_targets
 
 from sdlrepro.data import splits
 from sdlrepro.data.groups import join_groups
+from sdlrepro.data.names import meaning
 from sdlrepro.learning.task import Task
 
 
@@ -12,8 +13,8 @@ def encode_labels(y: np.ndarray, semi_supervised: bool) -> tuple[np.ndarray, np.
     """The sorted classes, and each sample's index into them; −1 for an unlabelled sample."""
     known = np.ones(len(y), dtype=bool)
     if semi_supervised:
-        # Among strings, NumPy and CSV readers turn −1 into "-1".
-        known = (y != -1) & (y != "-1")
+        # Among strings, NumPy and CSV readers turn −1 into "-1" or "-1.0".
+        known = np.array([meaning(label) != "-1" for label in y.tolist()])
     if not known.any():
         raise ValueError("Every sample is unlabelled; at least two classes are needed.")
     # Repeated, or one label for each class would be taken for the targets of a regression.

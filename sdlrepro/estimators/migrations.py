@@ -1,10 +1,10 @@
 """Bringing the model files of earlier releases up to today's format. Each step has a fixture."""
 
+import json
 from typing import Any
 
 import numpy as np
 
-from sdlrepro.data.layout import find_layout
 from sdlrepro.estimators.packing import Header
 from sdlrepro.estimators.stored import Arrays
 
@@ -18,16 +18,75 @@ def _from_version_1(header: Header, arrays: Arrays) -> None:
 
 def _from_version_2(header: Header, arrays: Arrays) -> None:
     """All else that version 3 adds has a default that means what version 2 did."""
+    for prefix in _shift_invariant(header):
+        added = _as_general_model(arrays[f"{prefix}input_shape_"], arrays[f"{prefix}scales"])
+        added |= _as_terms(*(arrays.pop(f"{prefix}head_{x}") for x in ("projection", "squared")))
+        arrays.update({prefix + name: np.array(value) for name, value in added.items()})
+
+
+def _from_version_3(header: Header, arrays: Arrays) -> None:
+    """What was known of the training samples becomes a schema."""
+    for prefix, own in _shift_invariant(header).items():
+        known = {
+            name.removeprefix(prefix): x for name, x in arrays.items() if name.startswith(prefix)
+        }
+        schema = _schema_of_estimator(
+            {n: x.tolist() for n, x in known.items() if n.endswith("_")} | own["objects"]
+        )
+        arrays[f"{prefix}schema_"] = np.array(json.dumps(schema))
+        if schema["kind"] == "image" and max(schema["shape"][:2]) > 3 * min(schema["shape"][:2]):
+            own["parameters"]["kind"] = "image"  # so that it can be fitted again
+    if "reading" in header:
+        lengths_vary = bool(arrays.get("0/lengths_vary_", True))
+        header["schema"] = _schema_of_reading(header.pop("reading"), lengths_vary)
+
+
+def _shift_invariant(header: Header) -> dict[str, Header]:
+    """The headers of such estimators in a file, by the prefix of their arrays' names."""
     voters = {f"{number}/": voter for number, voter in enumerate(header.get("voters", []))}
-    for prefix, own in (voters or {"": header}).items():
-        if own["estimator"] == "ShiftInvariantClassifier":
-            added = _as_general_model(arrays[f"{prefix}input_shape_"], arrays[f"{prefix}scales"])
-            added |= _as_terms(
-                *(arrays.pop(f"{prefix}head_{x}") for x in ("projection", "squared"))
-            )
-            arrays.update({prefix + name: np.array(value) for name, value in added.items()})
-            if find_layout(arrays[f"{prefix}input_shape_"].tolist()).kind != added["kind_"]:
-                own["parameters"]["kind"] = added["kind_"]
+    every = (voters or {"": header}).items()
+    return {prefix: own for prefix, own in every if own["estimator"] == "ShiftInvariantClassifier"}
+
+
+def _schema_of_estimator(fitted: dict[str, Any]) -> dict[str, Any]:
+    first, second, third = (*fitted["input_shape_"], 1, 1)[:3]
+    short, long = sorted((first, second))
+    is_series = fitted["kind_"] == "series"
+    return {
+        "kind": fitted["kind_"],
+        "shape": [long, short * third] if is_series else [first, second, third],
+        "channels": fitted.get("channel_names_", []),
+        "columns": fitted.get("feature_names_in_", fitted.get("input_columns_", [])),
+        "channels_first": is_series and 1 < first < second,
+        "lengths_vary": fitted["lengths_vary_"],
+        "scale": fitted.get("input_scale_"),
+    }
+
+
+def _schema_of_reading(reading: dict[str, Any], lengths_vary: bool) -> dict[str, Any]:
+    kept = ("classes", "channels", "columns", "channels_first", "resizes", "centres", "spreads")
+    schema = {name: reading[name] for name in (*kept, "variables") if name in reading}
+    shape, is_series = (*reading["shape"], 1), reading.get("kind") == "series"
+    if is_series:
+        schema |= {"kind": "series", "shape": shape[1:3] if len(shape) > 2 else shape}
+    else:
+        schema |= (
+            {"kind": "image", "shape": shape[:3]}
+            if len(shape) > 2
+            else {"kind": None, "shape": shape[:1]}
+        )
+    white, rate = reading.get("white"), reading.get("rate")
+    scale: Any = reading.get("scale") or (white and [0, white, 0, 1])  # version 2 knew only white
+    is_sound = is_series and bool(scale) and 0 < scale[3] < 1
+    keys = {"ignore": [str(place + 1) for place in reading.get("skipped", [])]}
+    return schema | {
+        "rate": rate and [rate, 0.01 * (not is_sound), is_sound],  # the unit of times was not kept
+        "lengths_vary": is_series and lengths_vary,
+        "is_sound": is_sound,
+        "scale": scale,
+        "dtype": "float64" if reading.get("precise") else "float32",
+        "keys": keys | ({"samples": "columns"} if reading.get("by_column") else {}),
+    }
 
 
 def _as_general_model(sides: np.ndarray, scales: np.ndarray) -> dict[str, Any]:
@@ -45,9 +104,6 @@ def _as_general_model(sides: np.ndarray, scales: np.ndarray) -> dict[str, Any]:
         "poolings": [f"mean {scales[0, 4] if height * width > 1 else 1}"],
         "channel_lowest": -1e6 * ones,
         "channel_highest": 1e6 * ones,
-        "familiar_levels": np.outer([-1e6, 1e6], ones),
-        "familiar_spreads": np.outer([1e-6, 1e6], ones),
-        "familiar_may_be_flat": ones,
         "head_knots": np.zeros((2, 0)),
         **{f"whitening_{index}": np.zeros((0, 0)) for index in range(len(scales))},
     }
@@ -63,7 +119,7 @@ def _as_terms(projection: np.ndarray, squared: np.ndarray) -> dict[str, Any]:
     return {"head_axes_0": projection.T[:, None, None], "head_weights_0": weights} if rank else {}
 
 
-_STEPS = (_from_version_1, _from_version_2)
+_STEPS = (_from_version_1, _from_version_2, _from_version_3)
 FORMAT_VERSION = len(_STEPS) + 1
 
 

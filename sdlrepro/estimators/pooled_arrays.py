@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from sdlrepro.data.units import Units
 from sdlrepro.estimators.stored import Stored
 from sdlrepro.pooled.dictionaries import Dictionary
-from sdlrepro.pooled.familiarity import Familiar
 from sdlrepro.pooled.features import Extractor
 from sdlrepro.pooled.geometry import MAX_TAPS, Scale, Shape
 from sdlrepro.pooled.head import Head
@@ -15,7 +15,6 @@ from sdlrepro.pooled.model import PooledModel
 from sdlrepro.pooled.plan import MAX_COMPONENTS
 from sdlrepro.pooled.pooling import POOLINGS, MeanCodes
 from sdlrepro.pooled.products import Quadratic, count_products
-from sdlrepro.pooled.units import Units
 from sdlrepro.pooled.views import View
 from sdlrepro.pooled.whitening import NO_WHITENING, is_whitening
 
@@ -33,7 +32,6 @@ def to_arrays(model: PooledModel) -> dict[str, np.ndarray]:
         **_numbered("whitening", [dictionary.whitening for dictionary in dictionaries]),
         "poolings": np.array(extractor.pooling_names),
         **{f"channel_{name}": part for name, part in extractor.units._asdict().items()},
-        **{f"familiar_{name}": part for name, part in model.familiar._asdict().items()},
         **{f"head_{name}": getattr(head, name) for name in ("knots", "centre", "linear", "bias")},
         **_numbered("head_axes", [term.axes for term in head.terms]),
         **_numbered("head_weights", [term.weights for term in head.terms]),
@@ -69,12 +67,7 @@ def from_arrays(stored: Stored, shape: Shape, n_classes: int) -> PooledModel:
         numbers("head_bias", n_classes),
         tuple(_terms(stored, n_values, n_classes, max(extractor.window_counts))),
     ).steadied()
-    familiar = Familiar(
-        numbers("familiar_levels", 2, n_channels),
-        numbers("familiar_spreads", 2, n_channels, positive=True),
-        numbers("familiar_may_be_flat", n_channels),
-    )
-    return PooledModel(extractor, head, float(numbers("sharpness", positive=True)), familiar)
+    return PooledModel(extractor, head, float(numbers("sharpness", positive=True)))
 
 
 def _numbered(name: str, arrays: list[np.ndarray]) -> dict[str, np.ndarray]:

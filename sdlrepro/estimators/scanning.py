@@ -1,15 +1,20 @@
 """Classifying each window of a long recording, a few windows at a time."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from dataclasses import replace
 from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from sklearn.utils import assert_all_finite, gen_batches
+from sklearn.utils import gen_batches
 
-from sdlrepro.data.layout import Layout, stack
-from sdlrepro.estimators.shapes import series_layout
+from sdlrepro.data.collection import Collection
+from sdlrepro.data.conforming import as_series, conform, find_gaps
+from sdlrepro.data.frames import collect
+from sdlrepro.data.names import class_name
+from sdlrepro.data.options import Arguments
+from sdlrepro.data.schema import Schema
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -21,41 +26,44 @@ def scan(
     recording: Any,
     step: int,
     window: int,
-    fitted: Layout,
-    probabilities_of: Callable[[np.ndarray], np.ndarray],
+    schema: Schema,
+    stated: dict[str, Any],
+    probabilities_of: Callable[[Collection], np.ndarray],
     classes: np.ndarray,
 ) -> "pd.DataFrame":
     """A row for each window. One that lies wholly in a gap has no label and no probabilities."""
     import pandas as pd  # slow to import
 
+    if schema.kind != "series":
+        raise ValueError(f"scan needs series, but the model was fitted on {schema}.")
     for name, value in (("step", step), ("window", window)):
         if not isinstance(value, Integral) or isinstance(value, bool) or value < 1:
             raise ValueError(f"{name} must be a whole number above 0, not {value!r}.")
-    recording = np.asanyarray(recording)
-    steps = series_layout(recording.shape, fitted).arrange(recording[None])[0, 0]
+    keys = Arguments(**stated).over(schema.keys)
+    [whole] = collect([recording], keys, schema)
+    [whole] = whole.pieces()
+    [steps] = as_series(whole, schema, keys)  # a memory map is not read yet
+    whole = replace(whole, kind="series", channels=schema.channels)
+    keys = keys.model_copy(update={"channels": []})
     if len(steps) < window:
         raise ValueError(f"The recording has {len(steps)} steps, but a window has {window}.")
     starts = np.arange(0, len(steps) - window + 1, step)
     probabilities = np.full((len(starts), len(classes)), np.nan)
-    for rows, windows in _windows(steps, step, window):
-        probabilities[rows] = probabilities_of(windows)
+    n_at_once = max(_VALUES_AT_ONCE // (max(window, step) * steps.shape[1]), 1)
+    for batch in gen_batches(len(starts), n_at_once):
+        places = sliding_window_view(
+            np.arange(starts[batch][0], starts[batch][-1] + window), window
+        )
+        windows, rows = steps[places[::step]], np.arange(batch.start, batch.stop)
+        if (gaps := find_gaps(windows, keys)) is not None:
+            windows, rows = (part[~gaps.all(axis=(1, 2))] for part in (windows, rows))
+        if len(rows):
+            ids = np.array([f"the window from step {start}" for start in starts[rows]])
+            part = replace(whole, samples=windows, ids=ids)
+            probabilities[rows] = probabilities_of(conform([part], schema, keys))
     labels = pd.Series(classes[probabilities.argmax(axis=1)])
     if (is_blank := np.isnan(probabilities[:, 0])).any():
         labels = labels.astype(object).mask(is_blank)
     table = {"start": starts, "stop": starts + window, "label": labels}
-    names = [f"p_{label}" for label in classes.tolist()]
+    names = [f"p_{class_name(label)}" for label in classes.tolist()]
     return pd.DataFrame(table | dict(zip(names, probabilities.T, strict=True)))
-
-
-def _windows(steps: np.ndarray, step: int, window: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """The windows (n, 1, window, channels) that have a value, and their numbers.
-
-    `steps` (length, channels) is read only a stretch at a time.
-    """
-    n_at_once = max(_VALUES_AT_ONCE // (max(window, step) * steps.shape[1]), 1)
-    for batch in gen_batches((len(steps) - window) // step + 1, n_at_once):
-        stretch = stack(steps[batch.start * step : (batch.stop - 1) * step + window]).astype(float)
-        assert_all_finite(stretch, allow_nan=True, input_name="recording")
-        windows = sliding_window_view(stretch, window, axis=0)[::step].mT[:, None]
-        if len(rows := np.flatnonzero(~np.isnan(windows).all(axis=(1, 2, 3)))):
-            yield batch.start + rows, windows[rows]

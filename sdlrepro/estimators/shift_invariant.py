@@ -1,6 +1,5 @@
 """`ShiftInvariantClassifier`: code every patch, pool the codes, and classify."""
 
-import math
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any, Self
@@ -9,28 +8,20 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import softmax
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
-from sklearn.utils import check_array
+from sklearn.utils import check_consistent_length
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from sdlrepro._base.masks import refuse_masked
 from sdlrepro._base.threads import in_threads
+from sdlrepro.data.collection import Collection, Kind
 from sdlrepro.data.groups import number_groups, part_unlabelled
-from sdlrepro.data.layout import Kind, Layout
+from sdlrepro.data.schema import Schema
 from sdlrepro.estimators.arguments import Running, checked
 from sdlrepro.estimators.fitted import Classifier, Estimator
+from sdlrepro.estimators.inputs import conformed, is_one_sample, training_samples
 from sdlrepro.estimators.labels import encode_known_labels, encode_labels
 from sdlrepro.estimators.pooled_arrays import from_arrays, to_arrays
-from sdlrepro.estimators.rows import check_sides
 from sdlrepro.estimators.scanning import scan
-from sdlrepro.estimators.shapes import (
-    Shaping,
-    as_rows,
-    by_name,
-    channel_names,
-    check_gaps,
-    checked_layout,
-    series_layout,
-)
 from sdlrepro.estimators.stored import Arrays, Stored
 from sdlrepro.estimators.weights import sample_weights, weigh_by_class
 from sdlrepro.learning.task import Samples
@@ -47,6 +38,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
 MAX_CLASSES = 1000
+MAX_CHANNELS = 256
+MAX_VALUES = 2**24  # in one sample
 _N_MATCHES = 20
 
 
@@ -60,8 +53,12 @@ class ShiftInvariantClassifier(
     docs/shift-invariant.md describes it, and docs/series.md shows it on recordings.
 
     X holds images, (n, height, width) or (n, height, width, channels), or series: (n, length),
-    (n, length, channels), (n, channels, length), or a list of series of any lengths. In a series,
-    trailing NaN is padding, and any other NaN or masked value is a gap. The unit does not matter.
+    (n, length, channels), (n, channels, length), or a list of series of any lengths. A DataFrame
+    in a list is a recording: its rows are steps in time, and its columns named channels. Trailing
+    NaN is padding, and any other NaN or masked value is a gap. The unit does not matter.
+
+    The model remembers `time`, `channels`, `rate` and `missing`. Any method that takes new samples
+    can override them, as in `predict(X, time="stamp")`.
 
     Parameters
     ----------
@@ -71,7 +68,18 @@ class ShiftInvariantClassifier(
         and 96 for images, or 192 for 5,000 or more in colour.
     kind : "series", "image" or None
         None takes a sample with two sides for a series if one is at most 16 and the other at least
-        8 times that. A series' channels are its shorter side.
+        8 times that, and for an image if neither is over 3 times the other. Any other needs a
+        `kind`. A series' channels are its shorter side.
+    time : str, False or None
+        The column of a DataFrame that holds the time. None means one whose type or plain name says
+        so, and False that there is none.
+    channels : list of str, or None
+        The columns of a DataFrame to use, or names for an array's channels. None means all but the
+        time, unless one only rises or only falls: that may be a clock, and is refused.
+    rate : float or None
+        Steps in a second. None means what the times show. Samples at another rate are refused.
+    missing : float, list of float, or None
+        Values that stand for a missing one, beside NaN and anything of size 1e30 or more.
     patch_sizes : int, sequence of int, or None
         The side or length of the patches. None means sizes that double, from a few values up to a
         series' length or a third of an image's side.
@@ -106,11 +114,13 @@ class ShiftInvariantClassifier(
     Attributes
     ----------
     classes_ : (n_classes,)
+    schema_ : Schema
+        What the model expects of new samples. Print it to see how X was read.
     kind_ : "series" or "image"
     input_shape_ : tuple of int
         Of the longest sample, if `lengths_vary_`.
     channel_names_ : (n_channels,)
-        Only if X was a list of DataFrames. Later ones then have their channels found by name.
+        Only if the channels had names. Those of later DataFrames are then found by name.
     patch_sizes_ : tuple of int
     components_ : list of arrays
         For each size, k atoms with the axes of `input_shape_`. An atom has at most 9 values along
@@ -140,13 +150,18 @@ class ShiftInvariantClassifier(
 
     _model: PooledModel
     _merits: np.ndarray  # (n_classes, all atoms)
-    kind_: Kind
+    schema_: Schema
+    input_shape_: tuple[int, ...]
 
     def __init__(
         self,
         n_components: int | None = None,
         *,
         kind: Kind | None = None,
+        time: str | bool | None = None,
+        channels: Sequence[str] | None = None,
+        rate: float | None = None,
+        missing: float | Sequence[float] | None = None,
         patch_sizes: int | Sequence[int] | None = None,
         n_windows: int | None = None,
         kappa: float = PooledSettings.kappa,
@@ -162,6 +177,10 @@ class ShiftInvariantClassifier(
     ) -> None:
         self.n_components = n_components
         self.kind = kind
+        self.time = time
+        self.channels = channels
+        self.rate = rate
+        self.missing = missing
         self.patch_sizes = patch_sizes
         self.n_windows = n_windows
         self.kappa = kappa
@@ -204,39 +223,42 @@ class ShiftInvariantClassifier(
             draft.n_iter_ = len(draft.loss_curve_) + 1
         return self
 
-    def predict(self, X: ArrayLike) -> np.ndarray:
+    def predict(self, X: ArrayLike, **keys: Any) -> np.ndarray:
         """The label of each sample, (n_samples,)."""
-        best = self._logits(X).argmax(axis=1)
+        best = self._logits(X, keys).argmax(axis=1)
         return self.classes_[best]
 
-    def predict_proba(self, X: ArrayLike) -> np.ndarray:
+    def predict_proba(self, X: ArrayLike, **keys: Any) -> np.ndarray:
         """Probabilities (n_samples, n_classes), calibrated on held-out training samples."""
-        return softmax(self._logits(X), axis=1)
+        return softmax(self._logits(X, keys), axis=1)
 
-    def decision_function(self, X: ArrayLike) -> np.ndarray:
+    def decision_function(self, X: ArrayLike, **keys: Any) -> np.ndarray:
         """The log-odds of the second class (n_samples,), or else logits (n_samples, n_classes)."""
-        logits = self._logits(X)
+        logits = self._logits(X, keys)
         return logits[:, 1] - logits[:, 0] if len(self.classes_) == 2 else logits
 
-    def transform(self, X: ArrayLike) -> np.ndarray:
+    def transform(self, X: ArrayLike, **keys: Any) -> np.ndarray:
         """Features, float32 (n_samples, n_pooled), ordered by pooling, size, atom and window."""
-        inputs = self._inputs(X)
+        inputs = self._inputs(X, keys)
         features = np.empty((len(inputs), self._n_features_out), np.float32)
         return self._fill(features, self._model.features, inputs)
 
-    def evidence(self, X: ArrayLike, label: object = None) -> np.ndarray:
+    def evidence(self, X: Any, label: object = None, **keys: Any) -> np.ndarray:
         """Where each sample speaks for a class: (n_samples, length) or (n_samples, height, width).
 
         In a series, a place's value is what the matches there add to the class's logit. In an
         image, it is the rate at which that logit would grow if the codes of the patches there grew.
-        Without a `label`, each sample's predicted class is used.
+        Without a `label`, each sample's predicted class is used. One sample alone gets one map.
         """
-        inputs, chosen = self._inputs(X), self._class_numbers(label)
+        check_is_fitted(self)
+        if is_one_sample(X, self.schema_):
+            return self.evidence([X], label, **keys)[0]
+        inputs, chosen = self._inputs(X, keys), self._class_numbers(label)
         maps = np.zeros(inputs.shape[:3])
         self._fill(maps, lambda block: reasons.evidence(self._model, block, chosen), inputs)
         return maps[:, 0] if self.kind_ == "series" else maps
 
-    def explain(self, x: ArrayLike, label: object = None) -> "pd.DataFrame":
+    def explain(self, x: ArrayLike, label: object = None, **keys: Any) -> "pd.DataFrame":
         """The 20 matches in one sample that do most for its predicted class, or for `label`.
 
         A row's atom is `components_[patch_sizes_.index(size)][atom]`, and the strongest is first.
@@ -246,7 +268,7 @@ class ShiftInvariantClassifier(
         """
         import pandas as pd  # slow to import
 
-        inputs = self._inputs([x])
+        inputs = self._inputs([x], keys)
         sample, chosen = blocks_of(inputs)[0].of(inputs), self._class_numbers(label)
         matches = reasons.best_matches(self._model, sample, chosen, _N_MATCHES)
         table = pd.DataFrame(matches, columns=reasons.Match._fields)
@@ -256,22 +278,44 @@ class ShiftInvariantClassifier(
             columns={"left": "start", "right": "stop"}
         )
 
-    def scan(self, recording: ArrayLike, step: int, window: int | None = None) -> "pd.DataFrame":
+    def scan(
+        self, recording: ArrayLike, step: int, window: int | None = None, **keys: Any
+    ) -> "pd.DataFrame":
         """Classify a window at every `step` of one long series, which may be a memory map.
 
         Each row has `start`, `stop`, `label`, and a probability `p_…` for each class. Without a
         `window`, they are as long as the training series, or as their median.
         """
         check_is_fitted(self)
-        if self.kind_ != "series":
-            raise ValueError(f"scan needs series, but the model was fitted on {self._layout}.")
-        window = self._model.extractor.shape.width if window is None else window
-        [recording] = by_name([recording], self._channels)
-        return scan(recording, step, window, self._layout, self.predict_proba, self.classes_)
+        window = self._usual_length if window is None else window
+
+        def probabilities_of(windows: Collection) -> np.ndarray:
+            return softmax(self._logits_of(_as_inputs(windows)), axis=1)
+
+        return scan(recording, step, window, self.schema_, keys, probabilities_of, self.classes_)
+
+    @property
+    def kind_(self) -> Kind | None:
+        return self.schema_.kind
+
+    @property
+    def lengths_vary_(self) -> bool:
+        return self.schema_.lengths_vary
+
+    @property
+    def channel_names_(self) -> np.ndarray:
+        if not self.schema_.channels:
+            raise AttributeError("The channels of the training samples had no names.")
+        return np.array(self.schema_.channels)
 
     @property
     def components_(self) -> list[np.ndarray]:
-        return [self._layout.restore(atoms, self.input_shape_) for atoms in self._patterns]
+        sides, patterns = list(self.input_shape_), self._patterns
+        if self.kind_ == "image":
+            return [atoms.reshape(atoms.shape[: 1 + len(sides)]) for atoms in patterns]
+        sides[sides.index(self.schema_.shape[0])] = -1  # an atom's length
+        is_turned = self.schema_.channels_first and sides[0] == self.schema_.n_channels
+        return [(x.mT if is_turned else x).reshape(len(x), *sides) for x in patterns]
 
     @property
     def atom_importances_(self) -> list[np.ndarray]:
@@ -300,46 +344,37 @@ class ShiftInvariantClassifier(
         return [np.vstack([dictionary.patterns() for dictionary in own]) for own in by_size]
 
     @property
-    def _channels(self) -> list[str]:
-        return list(map(str, getattr(self, "channel_names_", ())))
-
-    @property
-    def _layout(self) -> Layout:
-        return checked_layout(self.input_shape_, self.kind_)
+    def _usual_length(self) -> int:
+        return self._model.extractor.shape.width
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.three_d_array = True
-        tags.input_tags.allow_nan = self.kind != "image"
+        tags.input_tags.allow_nan = True
         tags.transformer_tags.preserves_dtype = ["float32"]
         return tags
 
     def _arrays(self) -> Arrays:
-        return super()._arrays() | to_arrays(self._model) | {"atom_merits": self._merits}
+        own = {"schema_": np.array(self.schema_.to_json()), "atom_merits": self._merits}
+        return super()._arrays() | to_arrays(self._model) | own
 
     def _restore(self, stored: Stored) -> None:
         checked(PooledSettings, self)
-        checked(Shaping, self)
         super()._restore(stored)
         self.classes_, self.loss_curve_ = stored.classes(), stored.numbers("loss_curve_", None)
         self.input_shape_ = tuple(stored.counts("input_shape_", None).tolist())
-        if math.prod(self.input_shape_) != self.n_features_in_:
-            raise ValueError(f"input_shape_ does not hold {self.n_features_in_} features.")
-        self._restore_input(stored, self.n_features_in_)
-        self.kind_ = stored.shaped("kind_").item()
-        self.lengths_vary_ = bool(stored.shaped("lengths_vary_"))
-        if self._layout.kind != self.kind_:
-            raise ValueError(f"kind_ does not fit samples of shape {self.input_shape_}.")
-        if "channel_names_" in stored.arrays:
-            self.channel_names_ = stored.shaped("channel_names_", self._layout.shape[2])
-        self._model = from_arrays(stored, Shape(*self._layout.shape), len(self.classes_))
+        self.schema_ = Schema.from_json(stored.shaped("schema_").item())
+        if not np.prod(self.input_shape_) == self.schema_.n_features == self.n_features_in_:
+            raise ValueError(f"input_shape_ and schema_ must hold {self.n_features_in_} features.")
+        shape = Shape(*(1, *self.schema_.shape)[-3:])
+        self._model = from_arrays(stored, shape, len(self.classes_))
         self._merits = reasons.atom_merits(self._model, None)
         if "atom_merits" in stored.arrays:
             self._merits = stored.numbers("atom_merits", *self._merits.shape)
 
     def _voice(self, X: ArrayLike) -> tuple[Ballot, np.ndarray]:
         """This model's part in a vote, and its probabilities."""
-        logits = self._logits(X)
+        logits = self._logits(X, {})
         return single_vote(logits), softmax(logits, axis=1)
 
     def _samples(
@@ -347,59 +382,49 @@ class ShiftInvariantClassifier(
     ) -> tuple[Samples, np.ndarray]:
         """The checked samples, and their groups."""
         refuse_masked(y=y)
-        shaping, names = checked(Shaping, self), channel_names(X)
-        rows, sides = as_rows(by_name(X, names), shaping.kind, None)
-        rows, y = validate_data(self, rows, y, ensure_all_finite="allow-nan")
-        self.input_shape_ = sides or rows.shape[1:]
-        if given := shaping.input_shape:
-            check_sides(self.input_shape_, tuple(given), "input_shape is")
-            self.input_shape_ = tuple(given)
-        self.kind_ = checked_layout(self.input_shape_, shaping.kind).kind
-        if self.kind_ == "series" and len(names) == self._layout.shape[2]:
-            self.channel_names_ = np.array(names)
-        inputs, weights = self._layout.arrange(rows), sample_weights(sample_weight, len(y))
-        check_gaps(X, inputs, self.kind_)
+        y = validate_data(self, y=y)
+        self.schema_, samples, self.input_shape_ = training_samples(X, self)
+        check_consistent_length(samples.ids, y)
+        if (n_channels := self.schema_.n_channels) > MAX_CHANNELS:
+            raise ValueError(
+                f"The samples have {n_channels} channels; the limit is {MAX_CHANNELS}. Channels "
+                "go on the last axis."
+            )
+        self.n_features_in_ = self.schema_.n_features
+        if self.n_features_in_ > MAX_VALUES:
+            raise ValueError(
+                f"A sample has {self.n_features_in_:,} values; the limit is {MAX_VALUES:,}."
+            )
+        if self.schema_.columns and all(
+            isinstance(name, str) for name in getattr(X, "columns", [0])
+        ):
+            self.feature_names_in_ = np.array(self.schema_.columns, dtype=object)
+        inputs, weights = _as_inputs(samples), sample_weights(sample_weight, len(y))
         groups = np.arange(len(y)) if groups is None else number_groups(groups, len(y))
         if not weights.all():
             inputs, y, weights, groups = (
                 part[weights > 0] for part in (inputs, y, weights, groups)
             )
-        self.lengths_vary_ = self.kind_ == "series" and _has_padding(inputs)
         self.classes_, codes = encode_labels(y, self.semi_supervised)
         if (n_classes := len(self.classes_)) > MAX_CLASSES:
             raise ValueError(f"y has {n_classes:,} classes; the limit is {MAX_CLASSES:,}.")
-        self._remember_input(X, inputs, codes)
         if codes.min() >= 0:  # or else the classes are weighed once the missing labels are guessed
             weights = weigh_by_class(self.class_weight, self.classes_, weights, codes)
         return Samples(inputs, codes, weights), part_unlabelled(groups, codes)
 
-    def _inputs(self, X: Any) -> np.ndarray:
+    def _inputs(self, X: Any, keys: dict[str, Any] | None = None) -> np.ndarray:
         check_is_fitted(self)
-        layout = self._layout
-        rows, sides = as_rows(by_name(X, self._channels), self.kind_, layout.shape[2])
-        if self.kind_ == "series" and (sides or self._takes_any_length(X, rows)):
-            rows = check_array(rows, ensure_all_finite="allow-nan", input_name="X")
-            layout = series_layout(sides or rows.shape[1:], layout)
-        else:
-            check_sides(sides or self.input_shape_, self.input_shape_, "the model was fitted on")
-            rows = validate_data(self, rows, reset=False, ensure_all_finite="allow-nan")
-        check_gaps(X, inputs := layout.arrange(rows), self.kind_)
-        return inputs
-
-    def _takes_any_length(self, X: Any, rows: Any) -> bool:
-        """A table of another width is more likely a mistake than a batch of other series."""
-        if self._layout.shape[2] > 1 or rows.ndim != 2 or rows.shape[1] == self.n_features_in_:
-            return False
-        is_padded = bool(rows.shape[1]) and np.isnan(np.asarray(rows, float)[:, -1]).any()
-        return self.lengths_vary_ or is_padded or getattr(X, "ndim", 1) == 1
+        return _as_inputs(conformed(X, self.schema_, keys or {}))
 
     def _class_numbers(self, label: object) -> np.ndarray | None:
         if label is None:
             return None
         return encode_known_labels(np.array([label], dtype=object), self.classes_, "label")
 
-    def _logits(self, X: Any) -> np.ndarray:
-        inputs = self._inputs(X)
+    def _logits(self, X: Any, keys: dict[str, Any]) -> np.ndarray:
+        return self._logits_of(self._inputs(X, keys))
+
+    def _logits_of(self, inputs: np.ndarray) -> np.ndarray:
         return self._fill(np.empty((len(inputs), len(self.classes_))), self._model.logits, inputs)
 
     def _fill(
@@ -413,5 +438,6 @@ class ShiftInvariantClassifier(
         return results
 
 
-def _has_padding(series: np.ndarray) -> bool:
-    return bool(np.isnan(series[:, 0, -1]).all(axis=1).any())
+def _as_inputs(samples: Collection) -> np.ndarray:
+    """(n, height, width, channels), with series as images of one row."""
+    return samples.padded()[:, None] if samples.kind == "series" else samples.samples

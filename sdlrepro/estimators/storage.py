@@ -10,7 +10,7 @@ from pydantic import TypeAdapter
 
 from sdlrepro._base.files import MAX_NPZ_BYTES, read_npz, write_npz
 from sdlrepro._base.values import Preprocess
-from sdlrepro.data.reading import Reading
+from sdlrepro.data.schema import Schema
 from sdlrepro.estimators.fitted import Estimator
 from sdlrepro.estimators.migrations import FORMAT_VERSION, migrate
 from sdlrepro.estimators.packing import Header, pack, unpack
@@ -69,18 +69,20 @@ def load(path: str | Path) -> Any:
 
 def _pack_voters(model: WorkflowModel) -> tuple[Header, Arrays]:
     headers, arrays = zip(*map(pack, model.estimators_), strict=True)
-    header = {"reading": asdict(model.reading), "preprocess": model.preprocess, "voters": headers}
+    header = {"schema": asdict(model.schema_), "preprocess": model.preprocess, "voters": headers}
     named = {f"{n}/{name}": array for n, own in enumerate(arrays) for name, array in own.items()}
     return {"estimator": "WorkflowModel", **header}, named
 
 
 def _unpack_voters(header: Header, arrays: Arrays) -> WorkflowModel:
-    reading, voters = Reading(**header["reading"]), list[Any]()
+    schema, voters = Schema(**header["schema"]), list[Any]()
     for number, own in enumerate(header["voters"]):
         names = [name for name in arrays if name.startswith(f"{number}/")]
         voters.append(unpack(own, {name.partition("/")[2]: arrays[name] for name in names}))
-    sizes = {(len(voter.classes_), voter.n_features_in_) for voter in voters}
-    if sizes != {(len(reading.classes), reading.n_features)}:
+    widths = {voter.n_features_in_ for voter in voters if not hasattr(voter, "schema_")}
+    if {len(voter.classes_) for voter in voters} != {len(schema.classes)} or widths - {
+        schema.n_features
+    }:
         raise ValueError("its classifiers do not fit its classes and its shape.")
     how = TypeAdapter[Preprocess](Preprocess).validate_python(header["preprocess"])
-    return WorkflowModel(voters, reading, how)
+    return WorkflowModel(voters, schema, how)

@@ -30,7 +30,8 @@ from sdlrepro._base.values import (
 from sdlrepro.coding.blocks import Block, Signals, gather
 from sdlrepro.coding.priors import Energy
 from sdlrepro.coding.solvers import warn_unconverged
-from sdlrepro.data.extremes import refuse_fill_values, refuse_lost_in_float32, refuse_loud_samples
+from sdlrepro.data.preprocessing import refuse_lost_in_float32
+from sdlrepro.data.scale import refuse_loud_samples
 from sdlrepro.estimators.arguments import Running, checked
 from sdlrepro.estimators.blank_codes import warn_if_uncoded
 from sdlrepro.estimators.fitted import Estimator
@@ -422,7 +423,6 @@ def _checked_start(dict_init: ArrayLike, n_atoms: int | None, n_features: int) -
 
 def _refuse_extremes(signals: Signals) -> None:
     exact: Any = replace(signals, dtype=np.float64)
-    refuse_fill_values(exact, "X")
-    refuse_loud_samples(exact, "X")
+    refuse_loud_samples(exact)
     if signals.dtype == "float32":
         refuse_lost_in_float32(exact, None, "use dtype='float64'")

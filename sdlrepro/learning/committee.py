@@ -23,10 +23,10 @@ class Decision(NamedTuple):
     probabilities: np.ndarray
     ballot: Ballot
 
-    def doubted(self, trust: np.ndarray) -> "Decision":
-        """Mix each sample's probabilities with even odds, as far as its trust is below 1."""
-        evenly = (1 - trust[:, None]) / self.scores.shape[1]
-        return self._replace(probabilities=trust[:, None] * self.probabilities + evenly)
+    def doubted(self, trust: float) -> "Decision":
+        """Mix the probabilities with even odds, as far as the trust is below 1."""
+        evenly = (1 - trust) / self.scores.shape[1]
+        return self._replace(probabilities=trust * self.probabilities + evenly)
 
 
 def relabellings(multiclass: Multiclass, n_classes: int) -> Iterator[np.ndarray]:

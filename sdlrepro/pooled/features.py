@@ -10,12 +10,12 @@ import numpy as np
 from sklearn.utils import gen_batches
 
 from sdlrepro._base.threads import in_threads
-from sdlrepro.data.layout import series_lengths
+from sdlrepro.data.collection import series_lengths
+from sdlrepro.data.units import Units
 from sdlrepro.pooled.dictionaries import Dictionary
 from sdlrepro.pooled.geometry import Grid, Shape
 from sdlrepro.pooled.kernel import Sums, sum_codes, trace_back
 from sdlrepro.pooled.pooling import POOLINGS, MeanCodes, Pooling, Summed
-from sdlrepro.pooled.units import Units
 from sdlrepro.pooled.views import Bridged, bridge
 
 Result = TypeVar("Result")
@@ -37,7 +37,7 @@ def blocks_of(inputs: np.ndarray, rows: np.ndarray | None = None, most: int = 25
     widths = np.full(len(rows), shape.width)
     if shape.is_series:
         for place in np.flatnonzero(np.isnan(inputs[rows, 0, -1]).all(axis=1)):
-            [widths[place]] = series_lengths(inputs[rows[place], None])
+            [widths[place]] = series_lengths(inputs[rows[place]])
     blocks = []
     for width in np.unique(widths).tolist():
         own, size = rows[widths == width], min(shape._replace(width=width).block_size, most)
@@ -233,4 +233,4 @@ def fill_with_means(features: np.ndarray) -> np.ndarray:
 
 
 def prepare(units: Units, inputs: np.ndarray) -> Bridged:
-    return bridge(units.clip(units.standardise(inputs)))
+    return bridge(units.standardise(inputs))

@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sdlrepro.pooled.familiarity import Familiar
 from sdlrepro.pooled.features import Extractor
 from sdlrepro.pooled.head import Head
 
@@ -17,7 +16,6 @@ class PooledModel(NamedTuple):
     extractor: Extractor
     head: Head  # steadied
     sharpness: float
-    familiar: Familiar
 
     @property
     def usual_features(self) -> np.ndarray:
@@ -38,6 +36,5 @@ class PooledModel(NamedTuple):
 
     def gains(self, inputs: np.ndarray) -> np.ndarray:
         """(n,): what turns each sample's scores into logits."""
-        trust = self.familiar.trust(self.extractor.units.standardise(inputs))
         length = inputs.shape[2] / self.extractor.shape.width
-        return self.sharpness * trust * min(length / _FRAGMENT, 1) ** 2
+        return np.full(len(inputs), self.sharpness * min(length / _FRAGMENT, 1) ** 2)

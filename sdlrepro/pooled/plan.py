@@ -6,7 +6,7 @@ import numpy as np
 import pydantic
 
 from sdlrepro._base.values import Count, Flag, distinct, number, one_or_more, whole
-from sdlrepro.data.layout import series_lengths
+from sdlrepro.data.collection import series_lengths
 from sdlrepro.pooled.augmenting import Change
 from sdlrepro.pooled.dictionaries import Learning
 from sdlrepro.pooled.geometry import (
@@ -70,7 +70,9 @@ def make_plan(inputs: np.ndarray, settings: PooledSettings) -> Plan:
             settings.kappa, floor_share=0.3, n_steps=200, whitens=shape.n_channels > 1
         )
         return Plan(slots, learning, (f"mean {n_windows or 1}",), not n_windows, supervised)
-    usual_length = max([int(np.median(series_lengths(inputs))), *(settings.patch_sizes or [])])
+    usual_length = max(
+        [int(np.median(series_lengths(inputs[:, 0]))), *(settings.patch_sizes or [])]
+    )
     shape = shape._replace(width=usual_length)
     counts = sorted({1, n_windows}) if n_windows else usual_windows(shape)
     quantiles = "quantiles" if counts == [1] else "quantiles by parts"

@@ -12,10 +12,10 @@ from tqdm import tqdm
 from sdlrepro._base.threads import in_threads, one_blas_thread
 from sdlrepro.data.groups import join_groups
 from sdlrepro.data.splits import group_copies, stratified_order
+from sdlrepro.data.units import measure_units
 from sdlrepro.learning.task import Samples
 from sdlrepro.pooled.calibration import Calibration, Labels
 from sdlrepro.pooled.dictionaries import Dictionary, learn_dictionary
-from sdlrepro.pooled.familiarity import Familiar, describe, find_familiar
 from sdlrepro.pooled.features import Extractor, Features, blocks_of, prepare
 from sdlrepro.pooled.geometry import COARSE_WINDOWS, Shape
 from sdlrepro.pooled.head import HeadFitter
@@ -25,9 +25,9 @@ from sdlrepro.pooled.reasons import atom_merits
 from sdlrepro.pooled.ridge_head import RidgeFitter
 from sdlrepro.pooled.supervision import supervise, usual_steps
 from sdlrepro.pooled.svm_head import SvmFitter
-from sdlrepro.pooled.units import Units, measure_units
 from sdlrepro.pooled.windows import choose_windows
 
+_VALUES_FOR_UNITS = 2**20
 _VALUES_FOR_DICTIONARIES = 2**22  # of the inputs from which patches are drawn
 _FEWEST_FOR_DICTIONARIES = 16  # inputs
 _SAMPLES_FOR_WINDOWS = 2000
@@ -83,7 +83,7 @@ class Trainer:
                     fitter.renew(features)
             head = fitter.head().steadied()
             head = head._replace(bias=head.bias + offsets / sharpness)
-            model = PooledModel(extractor, head, sharpness, self._find_familiar(extractor.units))
+            model = PooledModel(extractor, head, sharpness)
             return model, np.array(losses), atom_merits(model, fitter.class_means)
 
     @cached_property
@@ -93,7 +93,9 @@ class Trainer:
     def learn_dictionaries(self) -> Extractor:
         """It looks at no label, so some may be −1."""
         plan, order = self._plan, self._generator(0).permutation(len(self.inputs))
-        units, shape = measure_units(self.inputs, order), Shape(*self.inputs.shape[1:])
+        shape = Shape(*self.inputs.shape[1:])
+        rows = order[: max(_VALUES_FOR_UNITS // shape.n_values, _FEWEST_FOR_DICTIONARIES)]
+        units = measure_units(self.inputs, self.inputs[rows])
         rows = order[: max(_VALUES_FOR_DICTIONARIES // shape.n_values, _FEWEST_FOR_DICTIONARIES)]
         drawn = [prepare(units, block.of(self.inputs)) for block in blocks_of(self.inputs, rows)]
 
@@ -121,12 +123,6 @@ class Trainer:
         n_steps = self.settings.max_iter or usual_steps(features)
         steps = supervise(features, self.labels, n_steps, self._generator(2))
         return list(self._bar(steps, "supervising", n_steps))
-
-    def _find_familiar(self, units: Units) -> Familiar:
-        described = np.empty((2, len(self.inputs), self.inputs.shape[3]))
-        for block in blocks_of(self.inputs):
-            described[:, block.rows] = describe(units.standardise(block.of(self.inputs)))
-        return find_familiar(described, self.labels.y)
 
     @contextmanager
     def coding(self, extractor: Extractor, inputs: np.ndarray) -> Iterator[Features]:

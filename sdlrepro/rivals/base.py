@@ -13,8 +13,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from sdlrepro._base.masks import refuse_masked
 from sdlrepro._base.threads import in_threads, one_blas_thread
 from sdlrepro._base.values import MAX_ATOMS
-from sdlrepro.data.extremes import refuse_fill_values
 from sdlrepro.data.preprocessing import preprocess
+from sdlrepro.data.scale import refuse_missing
 from sdlrepro.estimators.arguments import Running, checked
 from sdlrepro.estimators.fitted import Classifier, Estimator
 from sdlrepro.estimators.labels import encode_labels
@@ -55,9 +55,9 @@ class Rival(Classifier, Estimator):
         refuse_masked(X=X, y=y)
         with self._fitting() as draft, one_blas_thread():
             samples, labels = validate_data(draft, X, y)
-            refuse_fill_values(samples, "X")
+            refuse_missing(samples)
             draft.classes_, numbers = encode_labels(labels, semi_supervised=False)
-            draft._remember_input(X, samples, numbers)
+            draft._remember_input(X, samples)
             order = np.argsort(numbers, kind="stable")
             signals = preprocess(samples[order], arguments.preprocess, np.float64)
             _refuse_lost_on_offset(signals)
@@ -87,8 +87,7 @@ class Rival(Classifier, Estimator):
 
     def _scores(self, X: Any) -> np.ndarray:
         check_is_fitted(self, "components_")
-        refuse_masked(X=X)
-        X, how = validate_data(self, X, reset=False), self._fitted_with["preprocess"]
+        X, how = self._new_rows(X), self._fitted_with["preprocess"]
 
         def of_block(rows: slice) -> np.ndarray:
             return scorer(preprocess(X[rows], how, np.float64))

@@ -19,9 +19,10 @@ from sdlrepro.benchmark.report.table1 import table1
 from sdlrepro.benchmark.scoring import calibration, score
 from sdlrepro.benchmark.selection import validate
 from sdlrepro.benchmark.ties import central_best
+from sdlrepro.data.collection import Collection
 from sdlrepro.data.dataset import Dataset
 from sdlrepro.data.preprocessing import preprocess
-from sdlrepro.data.reading import Reading
+from sdlrepro.data.schema import Schema
 from sdlrepro.data.splits import Folds, draw_folds, group_copies
 from sdlrepro.learning.settings import Settings
 from sdlrepro.learning.task import Task, unweighted
@@ -147,7 +148,7 @@ def test_ties_go_to_the_inside_of_the_grid():
 
 def test_tuning_adapts_to_close_signals_and_knows_when_the_start_is_better():
     X, y = load_wine(return_X_y=True)
-    data = Dataset(X, y, X[:0], y[:0], [], None)
+    data = Dataset(Collection(X, y, targets=y), len(y), Schema(None, (13,)))
     settings, search = Settings(8, mu=1, max_iter=100), partial(tune, Label("", ""), data)
     adapted = search(settings, {"lambda0": [300, None]}, Folds(2, 0), {})
     assert adapted.chosen["lambda0"] > 10_000 and not adapted.falls_back
@@ -177,10 +178,11 @@ def test_validation_skips_duels_and_finds_the_winner_of_the_whole_vote(method):
 def test_copies_do_not_make_noise_validate_well():
     rng = np.random.default_rng(0)
     X, y = rng.normal(size=(40, 60)).repeat(4, axis=0), np.arange(40).repeat(4) % 2
-    data = Dataset(X, y, X[:0], y[:0], [], Reading((60,), [0, 1]), group_copies(X))
+    data = Dataset(Collection(X, y, targets=y, groups=group_copies(X)), len(y), Schema(None, (60,)))
     nearest = Classifier("sklearn.neighbors.KNeighborsClassifier", {})
     rec = Settings(40, method="rec", rec_iter=5)
-    for one, is_honest in [(data, True), (replace(data, groups=None), False)]:
+    ungrouped = replace(data, samples=replace(data.samples, groups=None))
+    for one, is_honest in [(data, True), (ungrouped, False)]:
         [trial], _ = baselines.search(nearest, {"n_neighbors": [1]}, one, Folds(5, 0))
         [own] = tune(Label("", ""), one, rec, {"lambda2": [1e-3]}, Folds(5, 0), {}).trials
         assert (trial.error > 30, own.error > 30) == (is_honest, is_honest)

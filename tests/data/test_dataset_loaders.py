@@ -6,7 +6,7 @@ import pytest
 from PIL import Image
 
 from sdlrepro.benchmark.sources.small_digits import load_sklearn_digits
-from sdlrepro.data import labelled
+from sdlrepro.data import collection, labelled
 from sdlrepro.data.dataset import Dataset
 from sdlrepro.data.folders import image_files
 from sdlrepro.data.own import load_path
@@ -74,10 +74,10 @@ def test_any_labels(load, labels, names):
         ({"X": X, "y": Y, "X_test": X}, "found X, y, X_test"),
         ({"X": X, "x": X, "y": Y}, "differ only in case"),
         ({"X": np.where(X == 7, np.nan, X), "y": Y}, r"X\[7\] holds NaN"),
-        ({"X": X * 1e300, "y": Y}, "beyond float32"),
+        ({"X": X * 1e300, "y": Y}, r"X\[1\] holds NaN, or another missing"),
         ({"X": X.astype(str), "y": Y}, "real numbers"),
         ({"X": X.reshape(30, 1, 1, 2, 3), "y": Y}, "shape"),
-        ({"X": X[:0], "y": Y[:0]}, "non-empty"),
+        ({"X": X[:0], "y": Y[:0]}, "has no values"),
         ({"X": X, "y": Y[1:]}, "30 samples, but y has 29"),
         ({"X": X, "y": np.eye(30)}, "one label per sample"),
         ({"X": X, "y": Y * np.nan}, r"y\[0\] is NaN"),
@@ -87,11 +87,11 @@ def test_any_labels(load, labels, names):
         ({"X": X, "y": Y, "test_fraction": 1}, "test_fraction must"),
         (SPLIT | {"y_test": [2, 5, 10]}, "test class '5' has no training samples"),
         (SPLIT | {"y_test": ["2"] * 3}, "both be numbers"),
-        (SPLIT | {"X_test": X[:3, :5]}, r"shape \(5,\), but the model takes \(6,\)"),
+        (SPLIT | {"X_test": X[:3, :5]}, r"shape \(5,\), but the model takes rows of 6"),
     ],
 )
 def test_bad_npz(load, arrays, cause):
-    with pytest.raises(ValueError, match=rf"mine\.npz: .*{cause}"):
+    with pytest.raises(ValueError, match=rf"mine\.npz.*{cause}"):
         load(**arrays)
 
 
@@ -125,7 +125,7 @@ def test_folder_is_read_in_name_order_without_litter(tmp_path):
     data = load_path(tmp_path, 0.3, seed=0)
     assert (data.class_names, data.image_shape) == (("car", "train"), (2, 3))
     assert data.y_test.tolist() == [0, 1]
-    assert data.X_test[:, 0] == pytest.approx([wanted.index(n) / 5 for n in data.test_inputs])
+    assert data.X_test[:, 0] == pytest.approx([wanted.index(n) / 5 for n in data.test.ids])
 
 
 def test_folder_with_its_own_split(tmp_path):
@@ -160,9 +160,11 @@ def test_bad_folder_layout(tmp_path, names, cause):
 def test_mixed_or_excessive_sizes(tmp_path, monkeypatch):
     draw(tmp_path, {"a/1.png": 0})
     draw(tmp_path, {"b/odd.png": 0}, size=(4, 2))
-    with pytest.raises(ValueError, match=r"odd\.png is 4×2 pixels, but .*1\.png is 3×2"):
+    with pytest.raises(
+        ValueError, match=r"odd\.png has shape \(2, 4\), but .* 2×3 pixels.*`resize`"
+    ):
         load_path(tmp_path, 0.5, seed=0)
-    monkeypatch.setattr(labelled, "MAX_DATASET_BYTES", 40)
+    monkeypatch.setattr(collection, "MAX_BYTES", 40)
     with pytest.raises(ValueError, match="48 bytes as float32; the limit is 40"):
         load_path(tmp_path, 0.5, seed=0)
 
@@ -186,7 +188,7 @@ def test_files_that_are_left_out_are_named_and_classes_are_counted(tmp_path, cap
     data = load_path(tmp_path, 0.5, seed=0)
     assert "left out 2 .HEIC files and 2 .png files" in caplog.text
     assert all(name in caplog.text for name in unused)
-    assert "(a: 3, b: 2)" in labelled.census(data) and data.test_inputs.tolist() == used[-1:]
+    assert "(a: 3, b: 2)" in labelled.census(data) and data.test.ids.tolist() == used[-1:]
     draw(tmp_path, {"train/c/x.HEIC": 0})
     with pytest.raises(ValueError, match=r"c: no samples\. It holds 1 \.HEIC file"):
         load_path(tmp_path, 0.5, seed=0)
@@ -207,12 +209,12 @@ def test_resize_and_colour_mean_the_same_in_a_folder_and_in_an_npz(tmp_path, col
     )
     assert folder.image_shape == arrays.image_shape == (4, 6, 3)[: 2 + colour]
     np.testing.assert_allclose(255 * folder.X_train, arrays.X_train, atol=0.51)
-    assert (folder.reading.white, arrays.reading.white) == (1, 255)
+    assert (folder.schema.scale.white, arrays.schema.scale.white) == (1, 255)
 
 
 def test_an_unknown_kind_of_file_lists_the_kinds_and_a_misplaced_key_is_named(tmp_path):
     (tmp_path / "a.xlsx").write_text("")
-    with pytest.raises(ValueError, match=r"unknown kind.*image files, \.wav \.csv .* \.npz"):
+    with pytest.raises(ValueError, match=r"unknown kind.*image files, \.wav .*\.csv .* \.npz"):
         load_path(tmp_path / "a.xlsx", 0.25, 0)
     draw(tmp_path, {"a/1.png": 0})
     with pytest.raises(ValueError, match="`label` does not apply"):
@@ -231,7 +233,7 @@ def test_copies_stay_on_one_side_of_our_split(load, seed):
 
 def test_copies_in_a_users_split_are_counted_and_not_scored(load, tmp_path):
     data = load(**SPLIT | {"X_test": X[:3] + np.c_[[0, 0.5, 0]]})
-    assert (data.n_copies, data.test_inputs.tolist()) == (2, ["X_test[1]"])
+    assert (data.n_copies, data.test.ids.tolist()) == (2, ["X_test[1]"])
     assert "Left out 2 test samples that are copies" in labelled.census(data)
     data.save(tmp_path / "prepared")
     assert Dataset.load(tmp_path / "prepared").n_copies == 2
@@ -266,7 +268,7 @@ def test_the_usual_names_of_a_split(tmp_path, train, others, test):
     draw(tmp_path, {name: 9 + n for n, name in enumerate(names)})
     data = load_path(tmp_path, 0.25, 0)
     assert data.class_names == ("a", "b")
-    assert {name.split("/")[0] for name in data.test_inputs} == {test}
+    assert {name.split("/")[0] for name in data.test.ids} == {test}
 
 
 def test_notes_beside_images_do_not_make_them_recordings(tmp_path):

@@ -7,11 +7,10 @@ import pytest
 from sdlrepro.benchmark.sources.small_digits import load_sklearn_digits
 from sdlrepro.data.dataset import Dataset
 from sdlrepro.data.folders import sets_in
-from sdlrepro.data.inputs import read_inputs
 from sdlrepro.data.labelled import census, from_split
 from sdlrepro.data.own import load_path
 
-PATIENTS = np.arange(48) % 12
+PATIENTS = np.arange(48) * 5 % 12
 Y = PATIENTS % 2
 X = np.c_[PATIENTS, np.random.default_rng(0).normal(size=(48, 9))]
 FRAME = pd.DataFrame(X).add_prefix("f")
@@ -39,6 +38,7 @@ def sources(folder):
     pd.DataFrame({"file": names, "label": Y, "who": PATIENTS}).to_csv(table, index=False)
     yield folder / "own", {"labels": str(table), "groups": "who"}
     np.save(folder / "X.npy", X)
+    pd.DataFrame({"label": Y, "who": PATIENTS}).to_csv(table)
     yield folder / "X.npy", {"labels": str(table), "groups": "who"}
 
 
@@ -48,7 +48,7 @@ def test_groups_from_any_kind_of_source_stay_on_one_side(tmp_path):
         patients = np.r_[data.X_train, data.X_test][:, 0]
         assert not set(data.X_train[:, 0]) & set(data.X_test[:, 0])
         assert np.array_equal(data.groups[:, None] == data.groups, patients[:, None] == patients)
-        assert "and 12 groups" in census(data) and data.sample_shape == (10,)
+        assert "and 12 groups" in census(data) and data.schema.input_shape == (10,)
 
 
 def test_a_copy_joins_two_groups(tmp_path):
@@ -70,7 +70,7 @@ def test_a_users_split_must_keep_its_groups_apart(tmp_path):
 
     data = load(PATIENTS > 7)
     assert data.is_given_split and len(set(data.groups_train)) == 8
-    with pytest.raises(ValueError, match=r"group '4' has training samples, and .* X_test\[0\]"):
+    with pytest.raises(ValueError, match=r"group '8' has training samples, and .* X_test\[0\]"):
         load(np.arange(48) >= 40)
     with pytest.raises(ValueError, match="groups_test has 3 labels"):
         load(PATIENTS > 7, groups_test=[1, 2, 3])
@@ -97,8 +97,6 @@ def test_a_new_split_is_standardised_on_its_own_training_rows(tmp_path, standard
     np.testing.assert_allclose(np.r_[again.X_train, again.X_test], expected, atol=1e-5)
     assert np.r_[again.y_train, again.y_test].tolist() == Y[rows].tolist()
     assert again.groups.tolist() == data.groups[np.r_[47:20:-1, :9]].tolist()
-    [batch] = read_inputs([path], again.reading)
-    np.testing.assert_array_equal(again.reading.standardised(batch.rows)[rows[27:]], again.X_test)
 
 
 def test_built_in_sets_say_whether_their_split_is_published():

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
+from reading import read
 from scipy import io, sparse
 
-from sdlrepro.data.inputs import read_inputs
 from sdlrepro.data.own import load_path
 
 X = np.random.default_rng(0).integers(9, size=(8, 6)) * 1.0
@@ -45,8 +45,8 @@ def test_samples_and_labels_as_matlab_keeps_them(load, tmp_path, variables, opti
     io.savemat(tmp_path / "b.mat", {"other": X})
     np.savez(tmp_path / "c.npz", X)
     for name in ("a.mat", "b.mat", "c.npz"):
-        [batch] = read_inputs([tmp_path / name], data.reading)
-        assert batch.rows.tolist() == X.tolist()
+        found = read(tmp_path / name, data.schema)
+        assert found.tolist() == X.tolist()
 
 
 def test_a_split_with_groups_and_series_of_unequal_length(load):
@@ -54,7 +54,7 @@ def test_a_split_with_groups_and_series_of_unequal_length(load):
     stored = {"a": cells(series[:4]), "b": Y[:4], "c": cells(series[4:]), "d": Y[4:]}
     roles = dict(zip(["X_train", "y_train", "X_test", "y_test"], "abcd", strict=True))
     data = load(stored | {"who": np.arange(8) // 2}, variables=roles, groups="who")
-    assert [x[~np.isnan(x)].tolist() for x in data.X_test] == [x.tolist() for x in series[4:]]
+    assert [x[:, 0].tolist() for x in data.test.samples] == [x.tolist() for x in series[4:]]
     assert data.is_given_split and data.groups.tolist() == [0, 0, 1, 1, 2, 2, 3, 3]
 
 

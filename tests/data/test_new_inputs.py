@@ -4,19 +4,15 @@ import numpy as np
 import pandas as pd
 import pytest
 from PIL import Image
+from reading import read
 
-from sdlrepro.data.inputs import read_inputs
 from sdlrepro.data.own import load_path
-from sdlrepro.data.reading import Reading
+from sdlrepro.data.scale import Scale
+from sdlrepro.data.schema import Schema
 
-SERIES = Reading((4,), [0, 1])
-COLOUR = Reading((2, 2, 3), [0, 1], white=1, resizes=True)
+SERIES = Schema(None, (4,))
+COLOUR = Schema("image", (2, 2, 3), scale=Scale(0, 1), resizes=True)
 ROWS = "1,5,2,7\n3,1,4,1\n"
-
-
-def read(path, reading):
-    [batch] = read_inputs([path], reading)
-    return batch.rows
 
 
 @pytest.mark.parametrize(
@@ -57,7 +53,7 @@ def test_a_blank_sheet_is_white_and_a_name_that_is_not_utf_8_is_spelled_out(tmp_
             ink = (0, 0, 0, 0) if label + n == 0 else (9 * label, n, 0, 255)
             Image.new("RGBA", (2, 2), ink).save(tmp_path / f"{label}/caf\udce9{n}.png")
     data = load_path(tmp_path, 0.3, 0, colour=True)
-    assert data.test_inputs[0].startswith(r"0/caf\xe9")
+    assert data.test.ids[0].startswith(r"0/caf\xe9")
     assert read(tmp_path / "0/caf\udce90.png", COLOUR).min() == 1
 
 
@@ -98,30 +94,30 @@ def test_a_first_row_that_cannot_be_placed_is_refused(tmp_path, header, cause):
 )
 def test_wavelengths_are_found_by_their_value(tmp_path, text):
     (tmp_path / "t.csv").write_text(text)
-    reading = Reading((3,), [0, 1], columns=("400", "402", "404"))
-    assert read(tmp_path / "t.csv", reading).tolist() == [[1, 5, 3]]
+    schema = Schema(None, (3,), columns=("400", "402", "404"))
+    assert read(tmp_path / "t.csv", schema).tolist() == [[1, 5, 3]]
 
 
 def test_letter_case_counts_only_where_it_tells_columns_apart(tmp_path):
     (tmp_path / "t.csv").write_text("ASH,t,T\n1,2,3\n")
-    reading = Reading((3,), [0, 1], columns=("T", "t", "ash"))
-    assert read(tmp_path / "t.csv", reading).tolist() == [[3, 2, 1]]
+    schema = Schema(None, (3,), columns=("T", "t", "ash"))
+    assert read(tmp_path / "t.csv", schema).tolist() == [[3, 2, 1]]
 
 
 def test_row_numbers_are_not_taken_for_the_names_of_columns(tmp_path):
     X, path = np.random.default_rng(0).normal(size=(6, 4)), tmp_path / "t.csv"
-    reading = Reading((4,), [0, 1], columns=tuple("0123"))
+    schema = Schema(None, (4,), columns=tuple("0123"))
     for bare in (False, True):
         pd.DataFrame(X).to_csv(path, header=not bare, index=not bare)
-        np.testing.assert_allclose(read(path, reading), X, rtol=1e-6)
+        np.testing.assert_allclose(read(path, schema), X, rtol=1e-6)
     pd.DataFrame(X[:, :3]).to_csv(path)
-    with pytest.raises(ValueError, match="no column is named '3'"):
-        read(path, reading)
+    with pytest.raises(ValueError, match=r"shape \(3,\), but the model takes rows of 4"):
+        read(path, schema)
 
 
 @pytest.mark.parametrize("length", [2, 3, 5])
 def test_series_under_a_header_of_steps_may_have_any_length(tmp_path, length):
     X = np.random.default_rng(0).integers(9, size=(4, length))
     pd.DataFrame(X).add_prefix("t").iloc[:, ::-1].assign(id=7).to_csv(tmp_path / "t.csv")
-    reading = Reading((3,), [0, 1], columns=("t0", "t1", "t2"), kind="series")
-    assert read(tmp_path / "t.csv", reading).tolist() == X.tolist()
+    schema = Schema("series", (3, 1), columns=("t0", "t1", "t2"), lengths_vary=True)
+    assert read(tmp_path / "t.csv", schema).tolist() == X.tolist()

@@ -31,7 +31,7 @@ def trained(folder, X, **options):
     voter = SDLClassifier(
         4, method="rec", preprocess="center-normalize", rec_iter=5, random_state=0
     )
-    save(WorkflowModel([voter.fit(data.X_train, data.y_train)], data.reading), folder / "m.npz")
+    save(WorkflowModel([voter.fit(data.X_train, data.y_train)], data.schema), folder / "m.npz")
     return folder / "m.npz"
 
 
@@ -64,14 +64,10 @@ def test_a_model_works_in_scikit_learns_tools(path):
         cross_val_score(model, X, y, error_score="raise")
 
 
-def test_a_model_refuses_masks_and_other_scales(path):
-    for given, cause in [
-        (np.ma.masked_greater(X, 1), "masked values"),
-        (list(np.ma.masked_greater(X, 1)), "masked values"),
-        (np.where(X > 1, np.nan, X), "NaN"),
-        (255 * X, "but the training samples from"),
-    ]:
-        with pytest.raises(ValueError, match=cause):
+def test_a_model_of_rows_refuses_missing_values(path):
+    masked = np.ma.masked_greater(X, 1)
+    for given in (masked, list(masked), masked.filled(np.nan), masked.filled(9.97e36)):
+        with pytest.raises(ValueError, match=r"X\[0\] holds NaN, or another missing value"):
             load(path).predict(given)
 
 
@@ -167,13 +163,10 @@ def test_a_saved_model_knows_its_wavelengths_and_its_scale(tmp_path, classify):
         classify(tmp_path / "m.npz", tmp_path / "new.npy")
 
 
-def test_one_spike_does_not_condemn_a_recording(path, caplog):
+def test_one_spike_does_not_condemn_a_recording(path):
     recording = X.ravel().copy()
     recording[70] = 9.97e36
-    assert np.sum(load(path).scan(recording, 32)["label"] == Y) >= 39
-    assert "label of the steps from 64" in caplog.text
-    with pytest.raises(ValueError, match="but the training samples from"):
-        load(path).scan(X.ravel() * 255, 32)
+    assert load(path).scan(recording, 32)["label"].tolist() == Y.tolist()
 
 
 @pytest.mark.slow
@@ -186,15 +179,14 @@ def test_from_a_folder_of_recordings_to_an_explained_prediction(tmp_path, classi
         frame.to_csv(tmp_path / f"own/{Y[n]}/{n:02}.csv", index=False)
     data = load_path(tmp_path / "own", 0.25, 0, standardize=True)
     voter = ShiftInvariantClassifier(8, kind="series", random_state=0)
-    voter.fit(data.X_train.reshape(-1, *data.sample_shape), data.y_train)
-    save(model := WorkflowModel([voter], data.reading), tmp_path / "m.npz")
+    voter.fit(data.train, data.y_train)
+    save(model := WorkflowModel([voter], data.schema), tmp_path / "m.npz")
 
     found = classify(tmp_path / "m.npz", tmp_path / "own", "--probabilities")
     assert found["label"].tolist() == sorted(Y)
     alone = [model.predict_proba([frame.iloc[:, ::-1]])[0, 1] for frame in frames[:6:2]]
     np.testing.assert_allclose(found["p_up"][:3], alone, atol=1e-4)
-    [row] = data.reading.standardised(series[1].reshape(1, -1))
-    expected = voter.explain(row.reshape(-1, 2), 0)
+    expected = voter.explain((np.float32(series[1]) - data.schema.centres) / data.schema.spreads, 0)
     pd.testing.assert_frame_equal(model.explain(frames[1], "down"), expected)
     assert model.evidence([series[1]]).shape == (1, 31)
     windows = model.scan(np.vstack(series[::5]).T, 32, window=32)
@@ -212,19 +204,6 @@ def test_a_saved_model_of_series_reads_files(tmp_path, classify):
         found = classify(*(tmp_path / name for name in ("m.npz", "all.npz", "short.csv")))
         expected = model.predict_proba([*given, given[0][..., :25]]).max(axis=1)
         np.testing.assert_allclose(found["probability"], expected, atol=1e-4)
-    pd.DataFrame(X).add_prefix("t").to_csv(tmp_path / "ids.csv", index_label="id")
-    with pytest.raises(SystemExit, match="has 33 columns, but the model takes 32"):
+    pd.DataFrame(X).add_prefix("t").to_csv(tmp_path / "ids.csv", index_label="serial")
+    with pytest.raises(SystemExit, match="has 33 features, but sdlrepro is expecting 32"):
         classify(tmp_path / "m.npz", tmp_path / "ids.csv")
-
-
-def test_one_channel_in_another_unit_is_refused_in_python_too(tmp_path):
-    series = np.dstack([1e4 * X, X])
-    np.savez(tmp_path / "two.npz", X=series, y=Y)
-    data = load_path(tmp_path / "two.npz", 0.25, 0)
-    voter = ShiftInvariantClassifier(12, random_state=0)
-    model = WorkflowModel([voter.fit(data.X_train.reshape(-1, 32, 2), data.y_train)], data.reading)
-    assert model.score(series, Y) == 1
-    with pytest.raises(ValueError, match="X, channel 1: the values run"):
-        model.predict(series * [1, 1000])
-    with pytest.raises(ValueError, match="the recording, channel 1: the values run"):
-        model.scan(np.vstack(series) * [1, 1000], 32)

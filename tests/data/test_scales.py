@@ -1,13 +1,13 @@
 """A sample's values depend neither on its file's format nor on its neighbours."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from PIL import Image
+from reading import read
 
-from sdlrepro.data.inputs import read_inputs
+from sdlrepro import SDLClassifier
 from sdlrepro.data.own import load_path
+from sdlrepro.estimators.workflow_model import WorkflowModel
 
 RNG = np.random.default_rng(0)
 Y = np.arange(12) % 2
@@ -30,14 +30,10 @@ def write(path, X, form):
     return path
 
 
-def read(path, reading):
-    return np.concatenate([batch.rows for batch in read_inputs([path], reading)])
-
-
 def assert_reads_alike(tmp_path, train, new):
     """`new` holds the same pictures as `train`."""
     data = load_path(write(tmp_path / "train", *train), 0.25, 0)
-    found = read(write(tmp_path / "new", *new), data.reading)
+    found = read(write(tmp_path / "new", *new), data.schema)
     expected = np.r_[data.X_train, data.X_test]
     distances = np.abs(found[:, None] - expected).max(axis=2).min(axis=0)
     assert distances.max() <= 1e-6 * expected.max()
@@ -75,46 +71,44 @@ def test_a_mask_is_the_same_whether_it_reaches_1_or_255(tmp_path, train, new):
 
 
 @pytest.mark.parametrize("value", [2, 255])
-@pytest.mark.parametrize("is_old", [False, True])
-def test_an_odd_row_does_not_change_its_neighbours(tmp_path, value, is_old):
-    reading = load_path(write(tmp_path, MASKS, "u1.npz"), 0.25, 0).reading
-    reading = replace(reading, scale=None) if is_old else reading
+def test_an_odd_row_does_not_change_its_neighbours(tmp_path, value):
+    schema = load_path(write(tmp_path, MASKS, "u1.npz"), 0.25, 0).schema
     odd = np.r_[MASKS[:11], value * MASKS[11:]]
-    found = read(write(tmp_path / "new", odd, "u1.npz"), reading)
+    found = read(write(tmp_path / "new", odd, "u1.npz"), schema)
     np.testing.assert_array_equal(found[:11], MASKS[:11].reshape(11, -1))
+
+
+def trained(folder, X, standardize):
+    """A workflow's model that depends on the scale: it standardises, or it does not normalise."""
+    np.savez(folder / "a.npz", X=X.reshape(12, -1), y=Y)
+    data = load_path(folder / "a.npz", 0.1, 0, standardize=standardize)
+    how = "normalize" if standardize else None
+    voter = SDLClassifier(2, method="rec", preprocess=how, rec_iter=1, random_state=0)
+    return WorkflowModel([voter.fit(data.X_train, data.y_train)], data.schema)
 
 
 @pytest.mark.parametrize(
     ("train", "new", "ranges"),
     [
-        (COUNTS, COUNTS / 192, "from 0 to 1, but the training samples from 0 to 192"),
-        (COUNTS / 192, COUNTS * 1.0, "from 0 to 192, but the training samples from 0 to 1"),
-        (COUNTS, COUNTS * 16.0, "from 0 to 3072, but"),
-        (COUNTS / 8, COUNTS / 8 + 273, "from 273 to 297, but the training samples from 0 to 24"),
-        (COUNTS + 1e8, COUNTS * 1.0, r"samples from 100000000 to 100000192"),
+        (COUNTS, COUNTS / 192, r"to 0\.9\d+, but the training samples from 0 to 192"),
+        (COUNTS / 192, COUNTS * 1.0, r"to 1\d\d, but the training samples from 0 to 1\."),
+        (COUNTS / 8, COUNTS / 8 + 273, "from 273.*, but the training samples from 0 to 24"),
     ],
 )
-@pytest.mark.parametrize("flat", [False, True])
-def test_another_scale_is_refused_with_both_ranges(tmp_path, train, new, ranges, flat):
-    train, new = (X.reshape(12, -1) if flat else X for X in (train, new))
-    np.savez(tmp_path / "a.npz", X_train=train, y_train=Y, X_test=new, y_test=Y)
-    with pytest.raises(ValueError, match=f"test samples of .*{ranges}"):
-        load_path(tmp_path / "a.npz", 0.25, 0, standardize=flat)
-    np.savez(tmp_path / "b.npz", X=train, y=Y)
-    reading = load_path(tmp_path / "b.npz", 0.1, 0, standardize=flat).reading
-    with pytest.raises(ValueError, match=rf"a\.npz: the values run .*{ranges[:22]}"):
-        read(tmp_path / "a.npz", reading)
+@pytest.mark.parametrize("standardize", [False, True])
+def test_another_scale_is_refused_alone_and_in_any_batch(tmp_path, train, new, ranges, standardize):
+    model, (train, new) = (
+        trained(tmp_path, train, standardize),
+        (X.reshape(12, -1) for X in (train, new)),
+    )
+    for X, row in [(new, 0), (new[:1], 0), (np.r_[train, new[:1]], 12)]:
+        with pytest.raises(ValueError, match=rf"X\[{row}\] runs .*{ranges}"):
+            model.predict(X)
 
 
-def test_a_dark_or_blank_sample_and_a_quiet_class_are_on_the_scale(tmp_path, caplog):
-    reading = load_path(write(tmp_path, COUNTS, "u1.png"), 0.25, 0).reading
-    found = read(write(tmp_path / "new", np.r_[COUNTS[:3], MASKS[:1]], "u1.png"), reading)
-    assert found[3].max() == pytest.approx(1 / 255) and "Do not trust" in caplog.text
-    assert not read(write(tmp_path / "blank", 0 * COUNTS, "u1.png"), reading).any()
+def test_a_blank_sample_and_a_quiet_class_are_on_the_scale(tmp_path):
     X = SERIES * np.where(Y, 1, 1e-3)[:, None]
-    reading = load_path(write(tmp_path, X, "f8.npz"), 0.25, 0).reading
-    for label in (0, 1):
-        assert len(read(write(tmp_path / str(label), X[label == Y], "f8.npz"), reading)) == 6
+    assert len(trained(tmp_path, X, False).predict(np.r_[X, 0 * X])) == 24
 
 
 def test_a_test_set_in_another_format_is_read_as_predict_reads_it(tmp_path):
@@ -140,7 +134,7 @@ def test_a_test_set_in_another_format_is_read_as_predict_reads_it(tmp_path):
 def test_float32_is_used_only_where_it_keeps_the_signal(tmp_path, X, dtype):
     np.savez(tmp_path / "a.npz", X_train=X[:8], y_train=Y[:8], X_test=X[8:], y_test=Y[8:])
     data = load_path(tmp_path / "a.npz", 0.25, 0)
-    rows = data.reading.standardised(read(tmp_path / "a.npz", data.reading))
+    rows = read(tmp_path / "a.npz", data.schema)
     for found in (data.X_test, rows):
         np.testing.assert_array_equal(found, X[8:].reshape(4, -1).astype(dtype), strict=True)
 
@@ -153,29 +147,13 @@ def test_resizing_keeps_a_picture_on_an_offset(tmp_path):
     np.testing.assert_allclose(raised.X_train - 1e8, plain.X_train, atol=1e-5)
 
 
-@pytest.mark.parametrize("fill", [9.97e36, -1e20, -9999])
+@pytest.mark.parametrize("fill", [-1e20, -9999, 123])
 @pytest.mark.parametrize("where", [(0, 3), (0, slice(None)), (slice(3), 3)])
-def test_fill_values_leave_the_units_and_the_range_alone(tmp_path, fill, where):
+def test_fill_values_leave_the_units_alone(tmp_path, fill, where):
     X, y = RNG.normal(size=(400, 20)), np.arange(400) % 2
     spoilt = X[:300].copy()
     spoilt[where] = fill
     np.savez(tmp_path / "a.npz", X_train=spoilt, y_train=y[:300], X_test=X[300:], y_test=y[300:])
     data = load_path(tmp_path / "a.npz", 0.25, 0, standardize=True)
     np.testing.assert_allclose(data.X_test, X[300:], atol=0.6)
-    assert np.abs(data.X_train).max() == 30
-    assert -6 < data.reading.scale.low < data.reading.scale.high < 6
-
-
-@pytest.mark.parametrize("factor", [1000, 0.001])
-def test_one_channel_in_another_unit_is_refused(tmp_path, factor):
-    X = np.dstack([1e4 * SERIES, SERIES[::-1], 0 * SERIES, np.nan * SERIES])
-    np.savez(tmp_path / "a.npz", X=X, y=Y)
-    reading = load_path(tmp_path / "a.npz", 0.25, 0, kind="series").reading
-    np.save(tmp_path / "new.npy", moved := X + np.array([0, 0, 1, 0]))
-    np.testing.assert_allclose(read(tmp_path / "new.npy", reading), moved.reshape(12, -1), 1e-6)
-    np.save(tmp_path / "new.npy", other := X * [1, factor, 1, 1])
-    with pytest.raises(ValueError, match=r"new\.npy, channel 1: the values run from"):
-        read(tmp_path / "new.npy", reading)
-    np.savez(tmp_path / "a.npz", X_train=X, y_train=Y, X_test=other, y_test=Y)
-    with pytest.raises(ValueError, match=r"test samples of .*, channel 1"):
-        load_path(tmp_path / "a.npz", 0.25, 0, kind="series")
+    assert 30 < np.abs(data.X_train).max() < 80

@@ -3,13 +3,12 @@
 import numpy as np
 import pandas as pd
 import pytest
+from reading import flat, read
 from scipy.io import wavfile
 
 from sdlrepro.data.folders import image_files
-from sdlrepro.data.inputs import read_inputs, read_recordings
 from sdlrepro.data.labelled import census
 from sdlrepro.data.own import load_path
-from sdlrepro.data.series import equalised
 
 RNG = np.random.default_rng(0)
 X = RNG.integers(-100, 100, (8, 40, 3)) / 128
@@ -57,6 +56,7 @@ WRITERS = {
     "16.WAV": lambda path, x: wavfile.write(path, 100, (2**15 * x).astype("i2")),
     "32.wav": lambda path, x: wavfile.write(path, 100, (2**31 * x).astype("i4")),
 }
+TIMES = {"timed.tsv": 1, "falling.csv": "nm", "uneven.csv": "elapsed"}  # these need the key
 
 
 def folder(root, form, series=RAGGED):
@@ -73,15 +73,10 @@ def rows_of(series):
 
 def assert_holds(data, series):
     labels = np.array(data.class_names)[np.r_[data.y_train, data.y_test]]
-    rows, expected = np.r_[data.X_train, data.X_test], rows_of(series)
+    rows, expected = flat(data.samples), rows_of(series)
     order, wanted = (np.argsort(np.nansum(R * np.arange(R.shape[1]), 1)) for R in (rows, expected))
     np.testing.assert_array_equal(rows[order], expected[wanted])
     assert labels[order].tolist() == [LABELS[n] for n in wanted]
-
-
-def read(path, reading):
-    [batch] = read_inputs([path], reading)
-    return batch.rows
 
 
 @pytest.mark.parametrize("form", WRITERS)
@@ -89,15 +84,14 @@ def read(path, reading):
 @pytest.mark.parametrize("series", [X, RAGGED], ids=["equal", "unequal"])
 def test_a_folder_of_recordings(tmp_path, form, n_channels, series):
     series = [x[:, :n_channels] for x in series]
-    data = load_path(folder(tmp_path / "own", form, series), 0.25, 0)
-    assert data.sample_shape == ((1, 40, 3) if n_channels == 3 else (40,))
+    keys = {"time": TIMES[form]} if form in TIMES else {}
+    data = load_path(folder(tmp_path / "own", form, series), 0.25, 0, **keys)
+    assert data.schema.input_shape == ((1, 40, 3) if n_channels == 3 else (40,))
     assert data.image_shape is None and len(image_files(tmp_path / "own")) == 8
     assert_holds(data, series)
     other = load_path(folder(tmp_path / "other", "indexed.csv", series), 0.25, 0)
-    for reading in (data.reading, other.reading):
-        np.testing.assert_array_equal(read(tmp_path / "own", reading), rows_of(series))
-        found = [x for _, x in read_recordings([tmp_path / "own"], reading)]
-        np.testing.assert_equal(found, series)
+    np.testing.assert_array_equal(read(tmp_path / "own", data.schema), rows_of(series))
+    np.testing.assert_array_equal(read(tmp_path / "own", other.schema, **keys), rows_of(series))
 
 
 def test_the_run_says_how_it_read_recordings(tmp_path):
@@ -129,9 +123,9 @@ def test_the_numbers_that_pandas_gives_to_columns_are_no_step(tmp_path, n_channe
     ("text", "values"), [("x\n1\n\n3\n4\n", [1, np.nan, 3, 4]), ("x\n\n1\n\n3\n\n", [1, 3])]
 )
 def test_an_empty_line_in_one_column_is_a_gap(tmp_path, text, values):
-    reading = load_path(folder(tmp_path / "own", "named.csv", X[..., :1]), 0.25, 0).reading
+    schema = load_path(folder(tmp_path / "own", "named.csv", X[..., :1]), 0.25, 0).schema
     (tmp_path / "new.csv").write_text(text)
-    np.testing.assert_array_equal(read(tmp_path / "new.csv", reading), [values])
+    np.testing.assert_array_equal(read(tmp_path / "new.csv", schema), [values])
 
 
 @pytest.mark.parametrize(
@@ -167,7 +161,7 @@ def test_channels_are_found_by_name_and_missing_steps_are_gaps(tmp_path):
     assert "with 13 values missing" in census(data)
     table(x).to_csv(tmp_path / "new.csv", index=False)
     for path in ("new.csv", "a/0-indexed.csv"):
-        np.testing.assert_array_equal(read(tmp_path / path, data.reading), [x.ravel()])
+        np.testing.assert_array_equal(read(tmp_path / path, data.schema), [x.ravel()])
 
 
 @pytest.mark.parametrize(
@@ -176,9 +170,9 @@ def test_channels_are_found_by_name_and_missing_steps_are_gaps(tmp_path):
         ("float.wav", lambda p: wavfile.write(p, 200, X[0]), "sample rate of 200, but .* 100"),
         ("float.wav", lambda p: wavfile.write(p, 101, X[0]), "sample rate of 101"),
         ("float.wav", lambda p: wavfile.write(p, 100, X[0, :, :2]), "channels"),
-        ("indexed.csv", lambda p: table(X[0], t=times(X[0], 50)).to_csv(p), "sample rate of 50"),
-        ("named.csv", lambda p: table(X[0, :, :2]).to_csv(p, index=False), "channels"),
-        ("named.csv", lambda p: table(X[0]).add_prefix("g").to_csv(p), "channels differ"),
+        ("indexed.csv", lambda p: table(X[0], time=times(X[0], 50)).to_csv(p), "sample rate of 50"),
+        ("named.csv", lambda p: table(X[0, :, :2]).to_csv(p, index=False), "is named 'z'"),
+        ("named.csv", lambda p: table(X[0]).add_prefix("g").to_csv(p), "is named 'x'"),
         ("last.npy", lambda p: np.save(p, X[0, :, :2]), "channels"),
         ("last.npy", lambda p: np.save(p, np.nan * X[0]), "has no values"),
         ("last.npy", lambda p: p.write_bytes(p.read_bytes()[:200]), "cannot be read"),
@@ -189,12 +183,12 @@ def test_channels_are_found_by_name_and_missing_steps_are_gaps(tmp_path):
     ],
 )
 def test_a_recording_that_differs_is_refused_by_name(tmp_path, form, write, cause):
-    reading = load_path(folder(tmp_path, form), 0.25, 0).reading
+    schema = load_path(folder(tmp_path, form), 0.25, 0).schema
     write(tmp_path / f"a/0-{form}")
     with pytest.raises(ValueError, match=f"0-{form}.*{cause}"):
         load_path(tmp_path, 0.25, 0)
     with pytest.raises(ValueError, match=f"0-{form}.*{cause}"):
-        read(tmp_path, reading)
+        read(tmp_path, schema)
 
 
 @pytest.mark.parametrize("listed", ["{}.wav", "{}", r"C:\data\clips\{}.WAV"])
@@ -206,7 +200,7 @@ def test_recordings_in_one_folder_with_a_list_of_labels(tmp_path, listed):
     (labels := tmp_path / "labels.csv").write_text("\n".join(lines))
     data = load_path(tmp_path, 0.25, 0, labels=str(labels))
     assert_holds(data, RAGGED)
-    assert len(read(tmp_path, data.reading)) == 8
+    assert len(read(tmp_path, data.schema)) == 8
     labels.write_text("\n".join(lines[:-1]))
     with pytest.raises(ValueError, match=r"no label for 1 files: .*0\.wav"):
         load_path(tmp_path, 0.25, 0, labels=str(labels))
@@ -236,10 +230,10 @@ def test_a_folder_of_the_archive(tmp_path, suffix, n_channels, order):
     root = write_archive(tmp_path / "Set", suffix, series)
     data = load_path(root, 0.25, 0)
     assert_holds(data, series)
-    assert data.test_inputs[0].startswith(f"Set_TEST{suffix} ") and len(data.y_test) == 4
+    assert data.test.ids[0].startswith(f"Set_TEST{suffix} ") and len(data.y_test) == 4
     for path in (root, root / f"Set_TEST{suffix}"):
         np.testing.assert_array_equal(
-            read(path, data.reading), rows_of([series[n] for n in (2, 3, 6, 7)])
+            read(path, data.schema), rows_of([series[n] for n in (2, 3, 6, 7)])
         )
 
 
@@ -267,7 +261,7 @@ def test_a_bad_ts_file(tmp_path, old, new, cause):
         ((3, 40), {}, (1, 40, 3), "series of 40 steps in 3 channels"),
         ((1, 40, 3), {"colour": True}, (1, 40, 3), "series"),
         ((1, 120), {}, (120,), "series of 120 steps,"),
-        ((20, 6), {}, (20, 6), "images of 20×6 pixels"),
+        ((15, 8), {}, (15, 8), "images of 15×8 pixels"),
         ((6, 20), {"kind": "series"}, (1, 20, 6), "series"),
         ((40, 3), {"kind": "image"}, (40, 3), "images"),
         ((120,), {}, (120,), "rows of 120 values"),
@@ -277,17 +271,17 @@ def test_an_array_is_read_as_series_or_images(tmp_path, sides, options, shape, s
     given = X.reshape(8, *sides)
     np.savez(tmp_path / "a.npz", X=given, y=LABELS)
     data = load_path(tmp_path / "a.npz", 0.25, 0, **options)
-    assert data.sample_shape == shape and f"read as {said}" in census(data)
+    assert data.schema.input_shape == shape and f"read as {said}" in census(data)
     expected = given.swapaxes(1, 2) if sides in [(3, 40), (6, 20)] else given
     assert_holds(data, expected)
-    np.testing.assert_array_equal(read(tmp_path / "a.npz", data.reading), rows_of(expected))
+    np.testing.assert_array_equal(read(tmp_path / "a.npz", data.schema), rows_of(expected))
 
 
 def test_series_are_standardised_by_channel(tmp_path):
     np.save(tmp_path / "X.npy", rows_of(RAGGED).reshape(8, 40, 3) * [1, 1e3, 1e-3] + [0, 1e5, 0])
     np.save(tmp_path / "y.npy", LABELS)
     data = load_path(tmp_path / "X.npy", 0.25, 0, standardize=True, labels=str(tmp_path / "y.npy"))
-    values = data.X_train.reshape(-1, 3)
+    values = data.train.values
     np.testing.assert_allclose([np.nanmean(values, 0), np.nanstd(values, 0) - 1], 0, atol=1e-5)
 
 
@@ -300,11 +294,12 @@ def test_rows_of_a_table_may_be_series_with_gaps(tmp_path):
         load_path(tmp_path / "t.csv", 0.3, 0, label=1)
 
 
-def test_equalising_stretches_and_bridges_each_series_alone():
+def test_other_classifiers_get_each_series_stretched_and_bridged(tmp_path):
     nan = np.nan
     rows = np.array([[0, 2, 4, nan, nan], [nan, 1, nan, 3, 7], [5, 1, 4, 1, 5]])
-    expected = [[0, 1, 2, 3, 4], [1, 1, 2, 3, 7], [5, 1, 4, 1, 5]]
-    assert equalised(rows, (5,)).tolist() == expected
-    assert equalised(np.c_[rows, [nan] * 3], (5,)).tolist() == expected
-    two = np.array([[0, nan, 4, nan]])
-    assert equalised(two, (1, 3, 2)).tolist() == [[0, 0, 2, 0, 4, 0]]
+    np.savez(
+        tmp_path / "a.npz", X_train=rows, y_train=[0, 1, 1], X_test=[[0, 4, *[nan] * 3]], y_test=[0]
+    )
+    data = load_path(tmp_path / "a.npz", 0.25, 0, kind="series")
+    assert data.X_train.tolist() == [[0, 1, 2, 3, 4], [1, 1, 2, 3, 7], [5, 1, 4, 1, 5]]
+    assert data.X_test.tolist() == [[0, 1, 2, 3, 4]]

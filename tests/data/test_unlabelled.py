@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from PIL import Image
+from reading import flat
 
 from sdlrepro.benchmark import baselines
 from sdlrepro.benchmark.classifier import Classifier
@@ -38,7 +39,9 @@ def test_images_are_read_like_the_others_and_are_no_class(tmp_path, caplog, side
     for name, images in [("a", PIXELS[12:14]), ("b", PIXELS[14:16])]:
         save_images(tmp_path / "same/train" / name, images)
     save_images(tmp_path / "same/test/a", PIXELS[:1])
-    assert np.array_equal(data.unlabelled, load_path(tmp_path / "same", 0.5, 0, resize=3).X_train)
+    assert np.array_equal(
+        flat(data.unlabelled), load_path(tmp_path / "same", 0.5, 0, resize=3).X_train
+    )
 
 
 def test_a_table_beside_its_split_is_matched_by_the_names_of_its_columns(tmp_path):
@@ -46,7 +49,7 @@ def test_a_table_beside_its_split_is_matched_by_the_names_of_its_columns(tmp_pat
     (tmp_path / "test.csv").write_text("p,q,label\n2,2,a\n3,3,b\n")
     (file := tmp_path / "rest.csv").write_text("q,p\n3,3\n4,1\n")
     load_path(tmp_path, 0.5, 0, label="label", unlabelled=str(file)).save(tmp_path / "data.npz")
-    assert Dataset.load(tmp_path / "data.npz").unlabelled.tolist() == [[1, 4]]
+    assert Dataset.load(tmp_path / "data.npz").unlabelled.samples.tolist() == [[1, 4]]
 
 
 def test_series_get_the_length_of_the_labelled_ones(tmp_path, caplog):
@@ -57,7 +60,7 @@ def test_series_get_the_length_of_the_labelled_ones(tmp_path, caplog):
         [[2, 2, 1, 3], [1, 3, -np.nan, np.nan], [2, 1, *[np.nan] * 2]],
     )
     data = load_path(tmp_path, 0.5, 0, unlabelled=str(file))
-    np.testing.assert_array_equal(data.unlabelled, [[2, 2, 1], [2, 1, np.nan]])
+    np.testing.assert_array_equal(flat(data.unlabelled), [[2, 2, 1], [2, 1, np.nan]])
     assert "cut 1 series" in caplog.text
 
 
@@ -66,8 +69,7 @@ def test_series_get_the_length_of_the_labelled_ones(tmp_path, caplog):
     [
         ([0, 1], X[:20], "every unlabelled sample is a copy"),
         ([-1, 1], X[20:], "have a class -1"),
-        ([0, 1], X[20:, :2], r"rest.npy: samples have shape \(2,\)"),
-        ([0, 1], X[20:] * 255, "Bring them to the same scale"),
+        ([0, 1], X[20:, :2], r"rest.npy X\[0\] has shape \(2,\)"),
     ],
 )
 def test_what_cannot_be_used_is_refused(tmp_path, labels, unlabelled, message):
@@ -106,7 +108,8 @@ def test_only_semi_supervised_fits_get_them_and_none_is_scored(tmp_path, monkeyp
     assert n_hidden == (8 if draw.n_per_class else 0)
     assert [np.sum(y < 0) for _, y, _ in fits] == [0, 20 + n_hidden, 20 + n_hidden]
     given, y, groups = fits[-1]
-    np.testing.assert_array_equal(given[-20:], parts[0].reading.standardised(X[20:]))
+    centres, spreads = parts[0].schema.centres, parts[0].schema.spreads
+    np.testing.assert_allclose(given[-20:], (X[20:] - centres) / spreads, atol=1e-6)
     assert not {*map(bytes, given[y < 0])} & {*map(bytes, np.concatenate(scored))}
     assert not np.isin(groups[y < 0], groups[y >= 0]).any()
     assert np.array_equal(result.rows, np.arange(14, 20)) == (draw.keeps_split or not draw.number)

@@ -87,25 +87,18 @@ def test_atoms_whose_products_overflow_are_refused():
 
 
 @pytest.mark.parametrize("options", [{}, {"multiclass": "softmax"}, {"method": "rec"}])
-def test_each_sample_on_another_scale_gets_even_odds(options, tmp_path):
-    train = 16 * X
-    train[0], train[1] = 0, X[1] / 16  # stray dark samples must not widen the scale
-    fitted = small(kappa=150, preprocess=None, mu=1, **options).fit(train, Y)
+def test_a_sample_on_another_scale_is_refused_alone_and_in_any_batch(options, tmp_path):
+    fitted = small(kappa=150, preprocess=None, mu=1, **options).fit(np.r_[0 * X[:1], 16 * X[1:]], Y)
     save(fitted, tmp_path / "m.npz")
     for model in (fitted, load(tmp_path / "m.npz")):
-        alone = model.predict_proba(16 * X)
-        assert np.median(alone.max(axis=1)) > 0.9
-        for other in (X / 16, X, 160 * X, 4096 * X, 16 * X + 1000):
-            mixed = np.r_[16 * X, other]
-            probabilities = model.predict_proba(mixed)
-            np.testing.assert_allclose(probabilities[:150], alone, atol=1e-9)
-            np.testing.assert_allclose(probabilities[150:], 1 / 3, atol=1e-3)
-        np.testing.assert_array_equal(probabilities.argmax(axis=1), model.predict(mixed))
+        assert np.median(model.predict_proba(np.r_[0 * X[:1], 16 * X]).max(axis=1)) > 0.9
+        for other in (X[:1] / 16, 160 * X[:1], 16 * X[:1] + 2000):
+            for batch, row in [(other, 0), (np.r_[16 * X, other], 150)]:
+                with pytest.raises(ValueError, match=rf"X\[{row}\] runs from .* from 0 to 256"):
+                    model.predict(batch)
 
 
-def test_a_shift_is_another_scale_and_a_rare_loud_class_is_not():
-    shifted = small(kappa=10, preprocess=None, mu=1).fit(X + 100, Y)
-    np.testing.assert_allclose(shifted.predict_proba(X + 150), 1 / 3, atol=1e-3)
+def test_a_rare_loud_class_is_on_the_scale():
     loud = np.arange(150) < 5
     signals = X * np.where(loud, 20, 1)[:, None]
     model = small(kappa=10, preprocess=None, mu=1).fit(signals, loud)
@@ -116,11 +109,20 @@ def test_a_shift_is_another_scale_and_a_rare_loud_class_is_not():
 @pytest.mark.parametrize(
     "model", [small(), small(preprocess=None, kappa=10), coder(), coder(dtype="float32")]
 )
-def test_a_fill_value_is_named(model, fill):
+def test_a_fill_value_is_named_unless_it_does_no_harm(model, fill):
     filled = X.copy()
     filled[7:90, 20] = fill
-    with pytest.raises(ValueError, match=r"X\[7, 20\] is .* missing value"):
+    if getattr(model, "preprocess", None) and abs(fill) < 1e30:
+        assert model.fit(filled, Y).score(X, Y) > 0.9
+        return
+    with pytest.raises(ValueError, match=r"X\[7(, 20)?\] .* missing value"):
         model.fit(filled, Y)
+
+
+def test_a_column_of_years_is_no_fill_value():
+    dated = np.c_[X / 16, 2020 + np.arange(150) % 3]
+    assert small(preprocess=None, method="rec").fit(dated, Y).n_features_in_ == 65
+    assert coder().fit(dated).n_features_in_ == 65
 
 
 def test_a_sample_in_another_unit_is_named_unless_it_does_no_harm():

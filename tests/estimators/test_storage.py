@@ -115,7 +115,7 @@ def test_round_trip_keeps_everything(model, as_frame, digits, tmp_path):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"format_version": 4}, "version 4 is newer"),
+        ({"format_version": 5}, "version 5 is newer"),
         ({"format_version": None}, "not an sdlrepro model"),
         ({"coef_": None}, "'coef_' is missing"),
         ({"coef_": np.zeros((3, 1, 99))}, "coef_ has shape"),

@@ -160,7 +160,7 @@ def test_a_refused_piece_changes_nothing():
     for piece, message in [
         (np.where(MASK, X, np.nan), "X contains NaN"),
         (X[:, :5], "X has 5 features"),
-        (filled, r"X\[3, 4\] is -1e\+05"),
+        (filled, r"X\[3\] reaches 1e\+05"),
     ]:
         with pytest.raises(ValueError, match=message):
             coder.partial_fit(piece)

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import oracle
 import pytest
+from sdlrepro.pooled.units import Units
 
 from sdlrepro.learning.dictionary import gaussian_atoms
 from sdlrepro.learning.task import Samples
@@ -19,7 +20,6 @@ from sdlrepro.pooled.features import Extractor
 from sdlrepro.pooled.geometry import Scale, Shape, plan_scales, usual_sizes
 from sdlrepro.pooled.kernel import sum_codes
 from sdlrepro.pooled.supervision import Tutor, lesson
-from sdlrepro.pooled.units import Units
 from sdlrepro.pooled.views import Bridged, View
 from sdlrepro.pooled.whitening import NO_WHITENING
 

@@ -10,7 +10,6 @@ from sklearn.metrics import roc_auc_score
 
 from sdlrepro import ShiftInvariantClassifier, load, plot_atoms, plot_evidence, save
 from sdlrepro.cli.predict import predict
-from sdlrepro.data.layout import stack
 from sdlrepro.pooled import ridge_head
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -87,7 +86,7 @@ def test_series_may_have_any_length_and_padding_changes_nothing(supervised, tmp_
     assert model.score(X[30:], y[30:]) > 0.9 and (len(model.loss_curve_) > 0) == supervised
     save(model, tmp_path / "model.npz")
     X.append(X[0][:1])
-    padded = np.pad(stack(X)[:, 0], [(0, 0), (0, 50), (0, 0)], constant_values=np.nan)
+    padded = np.array([np.pad(x, [(0, 170 - len(x)), (0, 0)], constant_values=np.nan) for x in X])
     alone = np.vstack([model.predict_proba([x]) for x in X])
     np.testing.assert_allclose(load(tmp_path / "model.npz").predict_proba(padded), alone, atol=1e-9)
     assert not model.evidence(padded[:1])[0, lengths[0] :].any()
@@ -166,7 +165,7 @@ def test_the_channels_of_data_frames_are_found_by_name(tmp_path, capsys):
     np.testing.assert_allclose(model.predict_proba(swapped), expected, atol=1e-6)
     assert model.explain(swapped[0]).equals(model.explain(series[0]))
     assert model.scan(swapped[1], 5).equals(model.scan(series[1], 5))
-    with pytest.raises(ValueError, match=r"X\[1\] has other channels: no column is named 'sound'"):
+    with pytest.raises(ValueError, match=r"X\[1\] differs .*: no column is named 'sound'"):
         model.predict([X[0], X[1].rename(columns={"sound": "heat"})])
     swapped[0].to_csv(tmp_path / "new.csv", index=False)
     predict([str(tmp_path / "model.npz"), str(tmp_path / "new.csv")])

@@ -1,7 +1,5 @@
 """Which samples the dictionary and the SVMs get."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 
@@ -19,7 +17,7 @@ from sdlrepro.replication.specs import KernelComparison
 def test_a_held_out_dictionary_gets_the_other_samples(m, held_out, sizes, monkeypatch):
     whole, seen, fit = load_sklearn_digits(None, 0.25, 0), [], SparseCoding.fit
     rows = np.flatnonzero(whole.y_train < 2)[:100]
-    data = replace(whole, X_train=whole.X_train[rows], y_train=whole.y_train[rows])
+    data = whole.resplit(np.arange(whole.n_train)[rows], np.arange(whole.n_train, len(whole.y)))
     monkeypatch.setattr(SparseCoding, "fit", lambda self, X: seen.append(len(X)) or fit(self, X))
     spec = KernelComparison(4, 0.15, [1, 10], m, 0, "normalize", held_out)
     product, fisher = compare_kernels(Label("d", ""), data, spec, 0)

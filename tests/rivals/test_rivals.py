@@ -90,7 +90,7 @@ def test_a_refused_fit_names_the_cause_and_leaves_the_model(model, digits):
     X, y, X_test, _ = digits
     labels = model.fit(X, y).predict(X_test)
     filled = X[:, :40].copy()
-    filled[3, 5] = -99999
+    filled[3, 5] = 9.97e36
     for samples, classes, cause in [
         (filled, y, r"X\[3, 5\]"),
         (np.ma.masked_equal(X, 16), y, "masked"),

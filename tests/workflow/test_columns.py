@@ -10,6 +10,7 @@ import pytest
 from sklearn.ensemble import RandomForestClassifier
 
 from sdlrepro.cli.predict import predict
+from sdlrepro.data.dataset import Dataset
 from sdlrepro.data.preprocessing import preprocess
 from sdlrepro.pipeline.identity import derive_seed
 
@@ -76,10 +77,10 @@ def test_a_scikit_learn_classifier_is_tuned_scored_and_compared(with_columns):
     assert (deep.setting, deep.chosen) == ("max_depth = None", True)
     assert deep.error < shallow.error
 
-    data = np.load(with_columns.folder / "results/data/tiny.npz")
-    X, X_test = (preprocess(data[key], "center-normalize", float) for key in ("X_train", "X_test"))
+    data = Dataset.load(with_columns.folder / "results/data/tiny.npz")
+    X, X_test = (preprocess(X, "center-normalize", float) for X in (data.X_train, data.X_test))
     forest = RandomForestClassifier(20, random_state=derive_seed(1, "baselines", "tiny"))
-    error = 100 * (1 - forest.fit(X, data["y_train"]).score(X_test, data["y_test"]))
+    error = 100 * (1 - forest.fit(X, data.y_train).score(X_test, data.y_test))
     row = table.loc["Forest"]
     assert row["error"] == pytest.approx(error, abs=1e-4)
     assert row["difference"] == pytest.approx(error - table["error"]["SDL-D L"], abs=1e-3)

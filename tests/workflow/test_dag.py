@@ -25,9 +25,9 @@ def test_the_artifacts_are_written_from_the_stored_models(finished):
     assert ",".join(table2).startswith("dataset,m,method,error,std,gain,published")
     assert table1["published"].isna().all() and table2["published"].isna().all()
 
-    data = np.load(finished.folder / "results/data/tiny.npz")
+    data = np.load(finished.folder / "tiny.npz")
     model = load(finished.folder / "results/models/tiny/sdl-d-l-rank1.npz")
-    error = 100 * (1 - model.score(data["X_test"], data["y_test"]))
+    error = 100 * (1 - model.score(data["X_test"].reshape(60, 64), data["y_test"]))
     assert table1.set_index("method")["error"]["SDL-D L"] == pytest.approx(error, abs=1e-4)
     assert error < 25
     assert f"{error:.2f}" in (paper / "table1.tex").read_text()

@@ -10,6 +10,8 @@ import pandas as pd
 import pytest
 from PIL import Image
 
+from sdlrepro.data.dataset import Dataset
+
 TRAINING = {"tune", "cross_validate", "train_set", "train_textures", "probe", "train_one_vs_all"}
 TABLES = {"render_table1", "render_cross_validation", "list_tuning", "record_provenance", "all"}
 
@@ -169,4 +171,4 @@ def test_a_new_built_in_data_set_is_one_entry_and_its_reader(rerun, installed):
     )
     assert {source for rule, source in jobs if rule not in TABLES} == {"stripes"}
     rerun("results/data/stripes.npz")
-    assert np.load(rerun.folder / "results/data/stripes.npz")["X_train"].shape == (32, 16)
+    assert Dataset.load(rerun.folder / "results/data/stripes.npz").X_train.shape == (32, 16)

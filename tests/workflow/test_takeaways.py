@@ -122,8 +122,8 @@ def test_a_model_knows_its_classes_and_shape_and_survives_saving(own, tmp_path):
         load(tmp_path / "copy.npz").predict_proba(X), model.predict_proba(X)
     )
     assert (model.classes_[model.predict_proba(X).argmax(axis=1)] == model.predict(X)).all()
-    with pytest.raises(ValueError, match=r"shape \(7, 8, 3\), but the model was trained on"):
-        model.predict(X.swapaxes(1, 2))
+    with pytest.raises(ValueError, match=r"shape \(3, 7, 8\), .* channels first"):
+        model.predict(X.swapaxes(1, 3))
 
     assert plot_dictionary(model, ax=Figure().subplots()).images[0].get_array().shape[2] == 3
     table = load(own.folder / "models/wine/sdl-d-l.npz")
@@ -147,7 +147,7 @@ def test_predict_takes_a_plain_model_file_and_names_a_bad_input(classify, capsys
     )
     for arguments, cause in [
         (["absent.npz", "images"], "absent.npz: No such file"),
-        (["models/tiny/sdl-d-l.npz", "images"], "but the model takes 8×8"),
+        (["models/tiny/sdl-d-l.npz", "images"], "but the model takes images of 8×8"),
         (["models/tiny/sdl-d-l.npz", "tiny.npz", "changes.yaml"], "These are read: image files"),
     ]:
         with pytest.raises(SystemExit, match=cause):

@@ -7,8 +7,8 @@ import numpy as np
 from sdlrepro.benchmark.dictionaries import score_point, tune
 from sdlrepro.benchmark.records import Label, ranked, shortlist, with_finalists
 from sdlrepro.benchmark.sets import fit_set
-from sdlrepro.benchmark.signals import as_signals
 from sdlrepro.benchmark.stages import Stages
+from sdlrepro.data.collection import Collection
 from sdlrepro.data.dataset import Dataset
 from sdlrepro.estimators.workflow_model import WorkflowModel, vote
 
@@ -16,15 +16,15 @@ from sdlrepro.estimators.workflow_model import WorkflowModel, vote
 class Voters(NamedTuple):
     model: WorkflowModel
 
-    def predict(self, X: np.ndarray) -> np.ndarray:
+    def predict(self, X: Collection) -> np.ndarray:
         return vote(self.model._voices(X))[0]
 
-    def scores(self, X: np.ndarray) -> tuple[np.ndarray, bool]:
+    def scores(self, X: Collection) -> tuple[np.ndarray, bool]:
         return vote(self.model._voices(X))[1], True
 
 
 def train_dictionaries(label: Label, stages: Stages, data: Dataset) -> Voters:
-    data, inherited = as_signals(data), dict[str, Any]()
+    inherited = dict[str, Any]()
     for search in stages.searches:
         tuning = tune(label, data, search.settings, search.grid, search.folds, inherited)
         inherited = tuning.chosen
@@ -60,4 +60,4 @@ def train_dictionaries(label: Label, stages: Stages, data: Dataset) -> Voters:
         fit_set(data.X_train, data.y_train, final.updated(point), seed)
         for point, seed in zip(points, stages.set_seeds, strict=False)
     ]
-    return Voters(WorkflowModel(sets, data.reading))
+    return Voters(WorkflowModel(sets, data.schema))

@@ -1,7 +1,6 @@
 """Training one column on one split, with all its tuning, and trying it on the test samples."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Protocol
 
 import numpy as np
@@ -9,14 +8,15 @@ import numpy as np
 from sdlrepro.benchmark.comparison.resampling import Draw, draw_split
 from sdlrepro.benchmark.comparison.results import Result
 from sdlrepro.benchmark.comparison.timing import cpu_clock
+from sdlrepro.data.collection import Collection
 from sdlrepro.data.dataset import Dataset
 from sdlrepro.pipeline.usage import peak_mb
 
 
 class Trained(Protocol):
-    def predict(self, X: np.ndarray) -> np.ndarray: ...
+    def predict(self, X: Collection) -> np.ndarray: ...
 
-    def scores(self, X: np.ndarray) -> tuple[np.ndarray, bool] | None:
+    def scores(self, X: Collection) -> tuple[np.ndarray, bool] | None:
         """(n_samples, n_classes), and whether they are probabilities."""
 
 
@@ -26,10 +26,10 @@ def evaluate(
     """`train` is given no test sample. Scores take as long again as the predictions do."""
     split = draw_split(data, draw)
     data = data.resplit(*split)
-    X, y = data.X_test, data.y_test
+    X, y = data.test, data.y_test
     with cpu_clock() as clock:
         began = clock()
-        model = train(replace(data, X_test=X[:0], y_test=y[:0]))
+        model = train(data.without_test_set())
         fitted = clock()
         predicted = model.predict(X).astype(np.int64)
         seconds = fitted - began, clock() - fitted

@@ -22,7 +22,7 @@ _MAX_NAMED = 60  # and whose axes have room for a name
 class Outcome:
     title: str
     score: Score
-    samples: np.ndarray  # (n_test, *shape)
+    samples: np.ndarray  # (n_test, *Schema.shape)
     y: np.ndarray  # (n_test,)
     inputs: np.ndarray  # (n_test,) the file or row of each
     class_names: tuple[str, ...]
@@ -103,15 +103,16 @@ class Outcome:
 
 
 def _draw_sample(ax: Axes, sample: np.ndarray, every: np.ndarray) -> None:
-    if sample.ndim == 1 or 1 in sample.shape[:2]:
-        channels = sample.reshape(-1, sample.shape[2] if sample.ndim == 3 else 1)
+    if sample.ndim < 3:
+        channels = sample.reshape(len(sample), -1)
         # Channels may differ in unit, so each fills a lane of its own.
         lowest, highest = np.fmin.reduce(channels), np.fmax.reduce(channels)
         lanes = (channels - lowest) / np.where(highest > lowest, highest - lowest, 1)
         ax.plot(lanes - 1.1 * np.arange(len(lowest)), linewidth=0.5)
     else:
-        levels = (sample - every.min()) / (np.ptp(every) or 1)
-        picture = levels if levels.shape[2:] in [(), (3,)] else levels.mean(axis=2)
+        low, high = np.nanmin(every), np.nanmax(every)
+        levels = (sample - low) / (high - low or 1)
+        picture = levels if levels.shape[2] == 3 else levels.mean(axis=2)
         ax.imshow(picture, cmap="gray", vmin=0, vmax=1, interpolation="nearest")
     ax.set(xticks=[], yticks=[])
     ax.spines[:].set(visible=True, linewidth=0.3)

@@ -6,7 +6,8 @@ from pathlib import Path
 from sdlrepro._base.values import Grid
 from sdlrepro.benchmark.config.schema import Search
 from sdlrepro.benchmark.plan import capped, preprocess_of, settings_of
-from sdlrepro.data.reading import Reading
+from sdlrepro.data.scale import Scale
+from sdlrepro.data.schema import Schema
 from sdlrepro.learning.settings import METHODS, Settings
 from sdlrepro.replication.schema import ReplicationConfig, TextureVariantEntry
 from sdlrepro.replication.specs import Cutting, Screening
@@ -72,9 +73,9 @@ def survey_searches(config: ReplicationConfig) -> dict[int, Searches]:
     }
 
 
-def texture_reading(config: ReplicationConfig, name: str) -> Reading:
+def texture_reading(config: ReplicationConfig, name: str) -> Schema:
     """What a texture model takes and gives. Its classes are the images' names."""
     names, side = config.sources[name].texture_names, config.textures.patch_size
     stems = [Path(image).stem for image in names]
     classes: list = stems if len(set(stems)) > 1 else config.sources[name].own_files
-    return Reading((side, side), classes, white=1)
+    return Schema("image", (side, side, 1), classes, scale=Scale(0, 1))

@@ -9,9 +9,9 @@ from sdlrepro.pipeline.jobs import Job, stem
 
 def run(job: Job) -> None:
     data, score = Dataset.load(job.input.data), read_record(job.input.score, Score)
-    samples = data.X_test.reshape(-1, *data.sample_shape)
+    samples = data.test.padded()
     outcome = Outcome(
-        job.params.title, score, samples, data.y_test, data.test_inputs, data.class_names
+        job.params.title, score, samples, data.y_test, data.test.ids, data.class_names
     )
     outcome.write_predictions(job.output.predictions)
     outcome.write_confusion(job.output.counts)

@@ -2,8 +2,6 @@
 
 from dataclasses import replace
 
-import numpy as np
-
 from sdlrepro.benchmark.comparison.results import Failure, load_result
 from sdlrepro.benchmark.report.mistakes import Outcome
 from sdlrepro.benchmark.report.style import styled_figure
@@ -26,7 +24,7 @@ def run(job: Job) -> None:
         record = replace(
             record, certainty=certainty(result.scores[record.wrong], result.are_probabilities)
         )
-    samples = np.r_[data.X_train, data.X_test][result.rows].reshape(-1, *data.sample_shape)
+    samples = data.schema.standardised(data.samples[result.rows]).padded()
     inputs = data.inputs[result.rows]
     outcome = Outcome(job.params.title, record, samples, result.y, inputs, data.class_names)
     outcome.draw_confusion(job.output.confusion)

@@ -14,5 +14,5 @@ def run(job: Job) -> None:
     model, record = fit_and_score(params.label, classifier, data, params.max_train, params.seed)
     if job.output.get("model"):  # by name, so that other columns do not depend on this code
         save, WorkflowModel = map(import_named, params.code[1:])
-        save(WorkflowModel([model], data.reading, classifier.preprocess), job.output.model)
+        save(WorkflowModel([model], data.schema, classifier.preprocess), job.output.model)
     write_record(job.output.score, record)

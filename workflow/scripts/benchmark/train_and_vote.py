@@ -3,17 +3,17 @@
 from sdlrepro._base.records import read_record, write_record
 from sdlrepro.benchmark.records import Tuning
 from sdlrepro.benchmark.sets import fit_set, score_sets
-from sdlrepro.benchmark.signals import load_signals
+from sdlrepro.data.dataset import Dataset
 from sdlrepro.estimators.storage import save
 from sdlrepro.estimators.workflow_model import WorkflowModel
 from sdlrepro.pipeline.jobs import Job
 
 
 def run(job: Job) -> None:
-    data, params = load_signals(job.input.data), job.params
+    data, params = Dataset.load(job.input.data), job.params
     settings = params.settings.updated(read_record(job.input.tuned, Tuning).final)
     sets = [fit_set(data.X_train, data.y_train, settings, seed) for seed in params.seeds]
-    model = WorkflowModel(sets, data.reading)
+    model = WorkflowModel(sets, data.schema)
     for one, path in zip(sets, job.output.sets, strict=True):
         save(one, path)
     save(model, job.output.model)

@@ -3,13 +3,13 @@
 from sdlrepro._base.records import read_record
 from sdlrepro.benchmark.records import GridPoint, Tuning
 from sdlrepro.benchmark.sets import fit_set
-from sdlrepro.benchmark.signals import load_signals
+from sdlrepro.data.dataset import Dataset
 from sdlrepro.estimators.storage import save
 from sdlrepro.pipeline.jobs import Job
 
 
 def run(job: Job) -> None:
-    data, params = load_signals(job.input.data), job.params
+    data, params = Dataset.load(job.input.data), job.params
     settings = params.settings.updated(read_record(job.input.tuned, Tuning).final)
     point = read_record(job.input.ranking, list[GridPoint])[int(job.wildcards.rank) - 1]
     settings = settings.updated(point.options)

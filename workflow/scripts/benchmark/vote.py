@@ -10,6 +10,6 @@ from sdlrepro.pipeline.jobs import Job
 
 def run(job: Job) -> None:
     data = Dataset.load(job.input.data)
-    model = WorkflowModel(list(map(load, job.input.models)), data.reading)
+    model = WorkflowModel(list(map(load, job.input.models)), data.schema)
     save(model, job.output.model)
     write_record(job.output.score, score_sets(job.params.label, model, data))

@@ -1,0 +1,118 @@
+"""From any file or folder to collections, for training and for `predict`."""
+
+import logging
+import re
+import struct
+import warnings
+import zipfile
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from sdlrepro._base.files import describe
+from sdlrepro.data import arrays, folders, table_files
+from sdlrepro.data.collection import Collection, Counts, Rate
+from sdlrepro.data.folders import COLLECTIONS, IMAGES, RECORDINGS, TABLES, TEXT, as_text
+from sdlrepro.data.images import read_image
+from sdlrepro.data.options import Keys, ReadingOptions
+from sdlrepro.data.schema import Schema
+from sdlrepro.data.ts import read_ts
+
+log = logging.getLogger(__name__)
+
+_LISTS = re.compile(r"labels?|metadata|readme", re.IGNORECASE)  # files about the samples
+
+
+def suffix_of(path: Path) -> str:
+    """In lower case. An .npz under any other name is known too."""
+    if not path.exists():
+        raise ValueError(f"{path}: there is no such file or folder.")
+    if path.suffix.lower() in IMAGES + RECORDINGS + COLLECTIONS:
+        return path.suffix.lower()
+    if zipfile.is_zipfile(path):
+        with zipfile.ZipFile(path) as archive:
+            if all(name.endswith(".npy") for name in archive.namelist()):
+                return ".npz"
+    others = " ".join(dict.fromkeys(RECORDINGS + COLLECTIONS))
+    raise ValueError(
+        f"{path}: an unknown kind of file. These are read: image files, {others}, and folders."
+    )
+
+
+def read_labelled(path: Path, options: ReadingOptions) -> list[list[Collection]]:
+    """The parts of all the file's samples, or those of its training set and of its test set."""
+    if (suffix := suffix_of(path)) in (*IMAGES, ".wav"):
+        raise ValueError(f"{path} is one sample. Give a folder, with a folder for each class.")
+    if suffix in TABLES + TEXT:
+        return [table_files.read_labelled(path, options)]
+    sides = [read_ts(path)] if suffix == ".ts" else arrays.read_labelled(path, options)
+    return [[side] for side in sides]
+
+
+def read_single(
+    path: Path,
+    keys: Keys,
+    schema: Schema | None = None,
+    colour: bool = False,
+    size: Sequence[int] | None = None,
+) -> Collection:
+    """The one sample that a file holds. `colour` and `size` are for an image."""
+    suffix, name = suffix_of(path), as_text(str(path))
+    if suffix in TABLES + TEXT:
+        return table_files.read_recording(path, keys, schema)
+    if suffix == ".ts":
+        raise ValueError(f"{path} holds many series, and not one recording.")
+    if suffix in IMAGES:
+        levels, *counts = read_image(path, colour, size)
+        levels = levels.astype(np.float32, copy=False)
+        return Collection(levels[None], np.array([name]), name, "image", counts=Counts(*counts))
+    if suffix == ".wav":
+        rate, sound = _read_wav(path)
+        return Collection(sound[None], np.array([name]), name, "series", rate=rate, is_sound=True)
+    return Collection(arrays.read_array(path)[1][None], np.array([name]), name)
+
+
+def read_new(path: Path, keys: Keys, schema: Schema) -> list[Collection]:
+    """The samples in a file, for a model to classify."""
+    if (suffix := suffix_of(path)) in TABLES + TEXT:
+        return table_files.read_new(path, keys, schema)
+    if suffix == ".ts":
+        series = read_ts(path)
+        return [replace(series, ids=np.strings.add(f"{as_text(str(path))} ", series.ids))]
+    if suffix in (*IMAGES, ".wav"):
+        size = schema.shape[:2] if schema.resizes else None
+        return [read_single(path, keys, schema, schema.n_channels > 1, size)]
+    return [arrays.read_new(path, keys, schema)]
+
+
+def new_files(paths: Sequence[Path], schema: Schema) -> Iterator[Path]:
+    """The files that paths stand for, in order."""
+    families = [IMAGES, (*RECORDINGS, ".ts", ".npz", ".mat"), TEXT][schema.kind == "series" :]
+    for path in paths:
+        if not path.is_dir():
+            yield path
+        elif pair := folders.split_files(path):
+            log.warning("%s: only %s is read.", path, pair[1].name)
+            yield pair[1]
+        else:
+            lists = [file for file in path.iterdir() if _LISTS.fullmatch(file.stem)]
+            files = folders.samples_under(path, families, but=lists)
+            folders.warn_of_left_out(path, files)
+            yield from files
+
+
+def _read_wav(path: Path) -> tuple[Rate, np.ndarray]:
+    """The counts (length, channels), as SciPy gives them to a user in Python."""
+    from scipy.io import wavfile  # slow to import
+
+    try:
+        with warnings.catch_warnings(action="ignore", category=wavfile.WavFileWarning):
+            warnings.filterwarnings("error", "Reached EOF")
+            rate, counts = wavfile.read(path)
+        if not counts.size or not rate:
+            raise ValueError("it holds no sound")
+    except (OSError, ValueError, ArithmeticError, NameError, struct.error, Warning) as error:
+        raise ValueError(f"{path}: cannot be read as a .wav file: {describe(error)}") from error
+    return Rate(rate), counts.reshape(len(counts), -1)
