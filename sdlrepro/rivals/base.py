@@ -1,10 +1,13 @@
 """What the three rivals share: unit signals, atoms that belong to classes, and class scores."""
 
 from collections.abc import Callable
+from copy import copy
+from itertools import product
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from pydantic import StrictBool
 from pydantic.dataclasses import dataclass
 from scipy.special import softmax
 from sklearn.utils import gen_batches
@@ -22,6 +25,7 @@ from sdlrepro.estimators.stored import Stored
 from sdlrepro.learning.defaults import measure_spread
 from sdlrepro.learning.task import Samples
 from sdlrepro.learning.voting import Ballot, single_vote
+from sdlrepro.rivals.validation import best_choice, few_folds, inverse_temperature
 
 Scorer = Callable[[np.ndarray], np.ndarray]  # unit signals -> (n_samples, n_classes); largest wins
 
@@ -34,13 +38,14 @@ _LEAST_COST = 1e-14  # of a unit signal; what is below it is rounding
 @dataclass(frozen=True)
 class Arguments(Running):
     preprocess: Literal["normalize", "center-normalize"] = "normalize"
+    validate: StrictBool = True
 
 
 class Rival(Classifier, Estimator):
-    """A subclass gives `_learn` and `_scorer`, and restores the attributes that it adds."""
+    """A subclass gives `_learn`, `_choices` and `_scorer`, and restores its own attributes."""
 
     _ARGUMENTS: ClassVar[type[Arguments]]
-    _SHARPNESS: ClassVar[float]  # from scores to the logarithms of probabilities
+    _USUAL_INVERSE_TEMPERATURE: ClassVar[float]  # where no sample was held out
 
     components_: np.ndarray  # (k, n_features)
     atom_classes_: np.ndarray  # (k,) sorted indices into `classes_`
@@ -62,6 +67,7 @@ class Rival(Classifier, Estimator):
             signals = preprocess(samples[order], arguments.preprocess, np.float64)
             _refuse_lost_on_offset(signals)
             draft._learn(signals, numbers[order], arguments)
+            draft._validate(signals, numbers[order], arguments)
         return self
 
     def predict(self, X: ArrayLike) -> np.ndarray:
@@ -75,15 +81,42 @@ class Rival(Classifier, Estimator):
         return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
 
     def predict_proba(self, X: ArrayLike) -> np.ndarray:
-        """A softmax of the scores (n_samples, n_classes). It is not calibrated on your data."""
+        """Probabilities (n_samples, n_classes), calibrated on held-out training samples."""
         return self._voice(X)[1]
 
-    def _learn(self, X: np.ndarray, y: np.ndarray, arguments: Any) -> None:
-        """Set the fitted attributes, from unit signals that are sorted by their class numbers."""
+    def _learn(self, X: np.ndarray, y: np.ndarray, arguments: Any, rough: bool = False) -> None:
+        """Set the fitted attributes, from unit signals that are sorted by their class numbers.
+
+        A `rough` model is only for validation, and gets one round of each stage.
+        """
+        raise NotImplementedError
+
+    def _choices(self, arguments: Any) -> dict[str, list[Any]]:
+        """The values to try for the attributes that only `_scorer` reads, the usual ones first."""
         raise NotImplementedError
 
     def _scorer(self) -> Scorer:
         raise NotImplementedError
+
+    def _validate(self, X: np.ndarray, y: np.ndarray, arguments: Any) -> None:
+        """Settle the choices and the temperature, on samples that rough models have not seen."""
+        values = self._choices(arguments)
+        choices = [dict(zip(values, one, strict=True)) for one in product(*values.values())]
+        trial, scores, truth = copy(self), [], []
+        for train, held in few_folds(y) if arguments.validate else ():
+            trial._learn(X[train], y[train], arguments, rough=True)
+            scores.append([trial._with(choice)._scorer()(X[held]) for choice in choices])
+            truth.append(y[held])
+        best, self.inverse_temperature_ = 0, self._USUAL_INVERSE_TEMPERATURE
+        if scores:
+            by_choice, labels = np.hstack(scores), np.concatenate(truth)
+            best = best_choice(by_choice, labels)
+            self.inverse_temperature_ = inverse_temperature(by_choice[best], labels)
+        self._with(choices[best])
+
+    def _with(self, attributes: dict[str, Any]) -> Self:
+        self.__dict__.update(attributes)
+        return self
 
     def _scores(self, X: Any) -> np.ndarray:
         check_is_fitted(self, "components_")
@@ -99,12 +132,14 @@ class Rival(Classifier, Estimator):
     def _voice(self, X: ArrayLike) -> tuple[Ballot, np.ndarray]:
         """This model's part in a vote, and its probabilities."""
         scores = self._scores(X)
-        return single_vote(scores), softmax(self._SHARPNESS * scores, axis=1)
+        return single_vote(scores), softmax(self.inverse_temperature_ * scores, axis=1)
 
     def _restore(self, stored: Stored) -> None:
         checked(self._ARGUMENTS, self)
         super()._restore(stored)
         self._restore_input(stored, self.n_features_in_)
+        stored = with_defaults(stored, inverse_temperature_=self._USUAL_INVERSE_TEMPERATURE)
+        self.inverse_temperature_ = stored.numbers("inverse_temperature_", positive=True).item()
         self.classes_ = stored.classes()
         self.components_ = stored.atoms("components_", None, self.n_features_in_)
         self.atom_classes_ = owners = stored.shaped("atom_classes_", len(self.components_))
@@ -120,6 +155,11 @@ def _refuse_lost_on_offset(X: np.ndarray) -> None:
             f"At unit norm, the samples differ by only {spread:.1g}, which the coder cannot "
             "resolve. If they lie on a large offset, subtract it."
         )
+
+
+def with_defaults(stored: Stored, **values: Any) -> Stored:
+    """With what a file of format 3 lacks, at the values that its release used."""
+    return Stored({name: np.array(value) for name, value in values.items()} | stored.arrays)
 
 
 def by_class(numbers: np.ndarray) -> list[slice]:
@@ -149,6 +189,10 @@ def usual_weight(X: np.ndarray) -> float:
 
 def given_or(value: float | None, default: float) -> float:
     return default if value is None else value
+
+
+def given_else(value: Any, candidates: list[Any]) -> list[Any]:
+    return candidates if value is None else [value]
 
 
 def class_residuals(X: np.ndarray, codes: Any, atoms: np.ndarray, owners: np.ndarray) -> np.ndarray:

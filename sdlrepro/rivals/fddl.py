@@ -1,6 +1,5 @@
 """Fisher discrimination dictionary learning (Yang, Zhang, Feng and Zhang, 2011)."""
 
-from functools import partial
 from typing import Any, Literal
 
 import numpy as np
@@ -20,10 +19,12 @@ from sdlrepro.rivals.base import (
     Scorer,
     by_class,
     class_residuals,
+    given_else,
     given_or,
     scores_of,
     share_out_atoms,
     usual_weight,
+    with_defaults,
 )
 
 _START_STEPS = 5  # for each class's own dictionary
@@ -57,18 +58,22 @@ class FDDLClassifier(Rival):
         A class with fewer samples gets as many atoms as it has samples.
     kappa, lambda2 : float or None
         The weights of sparsity (the paper's λ₁, and its γ in `predict`) and of the Fisher term.
-        None means 0.1 and 0.005 for signals as varied as digits, and less for closer ones.
+        None means 0.1 and 0.005 for signals as varied as digits, and less for closer ones. γ is
+        then a tenth of κ if held-out samples prefer it.
     rule : {"global", "local"} or None
         A class's cost, of which the least wins. With m_c the class's mean code, "global" codes x
         over all atoms and takes ‖x − D_c α_c‖² + w‖α − m_c‖². "local" takes the least
-        ‖x − D_c α‖² + κ‖α‖₁ + w‖α − m_c‖² over the class's own atoms. None means "global" if the
-        median class has under 8 samples.
+        ‖x − D_c α‖² + γ‖α‖₁ + w‖α − m_c‖² over the class's own atoms. None means "global" if the
+        median class has under 8 samples, unless held-out samples prefer the other.
     mean_weight : float or None
-        w. None means 0.05 for "global" and 0.005 for "local", and adapts as `kappa` does.
+        w. None means 0.05 for "global" and 0.005 for "local", and shrinks as `kappa` does; or 1,
+        if held-out samples prefer it. Only this term can tell x from −x.
     max_iter : int
         The number of rounds. Each improves all codes, and then all atoms.
     preprocess : {"normalize", "center-normalize"}
         Each signal gets unit norm, in `fit` and in `predict`; the second removes its mean first.
+    validate : bool
+        False holds out no samples: it is faster, but chooses and calibrates nothing.
     random_state : int, RandomState or None
         The same seed gives the same model, whatever `n_jobs` is.
     n_jobs : int or None
@@ -80,8 +85,8 @@ class FDDLClassifier(Rival):
     components_, atom_classes_ : (k, n_features), (k,)
         The atoms, and each one's class as an index into `classes_`.
     mean_codes_ : (n_classes, k)
-    kappa_, lambda2_, rule_, mean_weight_
-        The values that were used.
+    kappa_, gamma_, lambda2_, rule_, mean_weight_, inverse_temperature_
+        The values that are used. The last multiplies the scores in `predict_proba`.
     objective_history_ : (n_iter_,)
         J per sample after each round. It never rises.
 
@@ -94,7 +99,7 @@ class FDDLClassifier(Rival):
     [1, 0, 2]
     """
 
-    _ARGUMENTS, _SHARPNESS = _Arguments, 8.0
+    _ARGUMENTS, _USUAL_INVERSE_TEMPERATURE = _Arguments, 8.0
 
     def __init__(
         self,
@@ -106,6 +111,7 @@ class FDDLClassifier(Rival):
         mean_weight: float | None = None,
         max_iter: int = 10,
         preprocess: str = "normalize",
+        validate: bool = True,
         random_state: int | np.random.RandomState | None = None,
         n_jobs: int | None = None,
     ) -> None:
@@ -116,16 +122,13 @@ class FDDLClassifier(Rival):
         self.mean_weight = mean_weight
         self.max_iter = max_iter
         self.preprocess = preprocess
+        self.validate = validate
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        # scikit-learn's test has two features, and any class's atoms rebuild the whole plane.
-        tags.classifier_tags.poor_score = True
-        return tags
-
-    def _learn(self, X: np.ndarray, y: np.ndarray, arguments: _Arguments) -> None:
+    def _learn(
+        self, X: np.ndarray, y: np.ndarray, arguments: _Arguments, rough: bool = False
+    ) -> None:
         usual, rng = usual_weight(X), np.random.default_rng(arguments.draw_seed())
         has_few = np.median(np.bincount(y)) < _FEW_SAMPLES
         self.rule_ = arguments.rule or ("global" if has_few else "local")
@@ -135,10 +138,13 @@ class FDDLClassifier(Rival):
         self.atom_classes_ = owners = share_out_atoms(y, arguments.atoms_per_class)
         classes = zip(by_class(y), np.bincount(owners), strict=True)
         self.components_ = np.vstack(
-            [learn_dictionary(X[rows], k, self.kappa_, _START_STEPS, rng) for rows, k in classes]
+            [
+                learn_dictionary(X[rows], k, self.kappa_, 1 if rough else _START_STEPS, rng)
+                for rows, k in classes
+            ]
         )
         codes, history = np.zeros((len(X), len(owners))), []
-        for _ in range(arguments.max_iter):
+        for _ in range(1 if rough else arguments.max_iter):
             self._improve_codes(X, y, codes)
             history.append(self._improve_atoms(X, y, codes) + self._penalty(y, codes))
         self.mean_codes_ = _class_means(codes, y)
@@ -179,13 +185,21 @@ class FDDLClassifier(Rival):
         fisher = 2 * within + len(y) * mean @ mean
         return self.kappa_ * np.abs(codes).sum() + self.lambda2_ * fisher
 
+    def _choices(self, arguments: _Arguments) -> dict[str, list[Any]]:
+        return {
+            "rule_": given_else(arguments.rule, [self.rule_, *_MEAN_WEIGHTS.keys() - {self.rule_}]),
+            "gamma_": given_else(arguments.kappa, [self.kappa_, self.kappa_ / 10]),
+            "mean_weight_": given_else(arguments.mean_weight, [self.mean_weight_, 1.0]),
+        }
+
     def _scorer(self) -> Scorer:
         if self.rule_ == "local":
             return self._local_scores
-        return partial(self._global_scores, gram=self.components_ @ self.components_.T)
+        gram = self.components_ @ self.components_.T
+        return lambda X: self._global_scores(X, gram)
 
     def _global_scores(self, X: np.ndarray, gram: np.ndarray) -> np.ndarray:
-        codes = lasso_codes(X, self.components_, self.kappa_, gram=gram)
+        codes = lasso_codes(X, self.components_, self.gamma_, gram=gram)
         residuals = class_residuals(X, codes, self.components_, self.atom_classes_)
         distances = euclidean_distances(codes, self.mean_codes_, squared=True)
         return scores_of(residuals + self.mean_weight_ * distances)
@@ -195,7 +209,7 @@ class FDDLClassifier(Rival):
         for label, own in enumerate(by_class(self.atom_classes_)):
             atoms, mean = self.components_[own], self.mean_codes_[label, own]
             gram = atoms @ atoms.T + w * np.eye(len(atoms))
-            least = solve_lasso(gram, X @ atoms.T + w * mean, self.kappa_).costs[:, 0]
+            least = solve_lasso(gram, X @ atoms.T + w * mean, self.gamma_).costs[:, 0]
             costs.append(least + w * mean @ mean)
         return scores_of(np.transpose(costs) + np.vecdot(X, X)[:, None])
 
@@ -204,6 +218,8 @@ class FDDLClassifier(Rival):
         self.mean_codes_ = stored.numbers("mean_codes_", len(self.classes_), len(self.components_))
         self.objective_history_ = stored.numbers("objective_history_", self.n_iter_)
         self.kappa_ = stored.numbers("kappa_", positive=True).item()
+        stored = with_defaults(stored, gamma_=self.kappa_)
+        self.gamma_ = stored.numbers("gamma_", positive=True).item()
         self.lambda2_ = stored.numbers("lambda2_").item()
         self.mean_weight_ = stored.numbers("mean_weight_").item()
         self.rule_ = stored.shaped("rule_").item()

@@ -18,19 +18,22 @@ from sdlrepro.rivals.base import (
     Rival,
     Scorer,
     by_class,
+    given_else,
     given_or,
     share_out_atoms,
     usual_weight,
+    with_defaults,
 )
 
 _START_STEPS = 5  # for each class's own dictionary
+_LENGTHS = [5, 2, 15, 30]  # of a code; the first is training's
 _RIDGE = 0.01  # of the regression that starts A and W
 
 
 @dataclass(frozen=True)
 class _Arguments(Arguments):
     atoms_per_class: Count = 32
-    n_nonzero_coefs: Count = 5
+    n_nonzero_coefs: Count | None = None
     alpha: NotNegative | None = None
     beta: Positive | None = None
     max_iter: Count = 10
@@ -50,8 +53,8 @@ class LCKSVDClassifier(Rival):
     ----------
     atoms_per_class : int
         A class with fewer samples gets as many atoms as it has samples.
-    n_nonzero_coefs : int
-        T.
+    n_nonzero_coefs : int or None
+        T. None means 5 in training. New signals get 2, 15 or 30 if held-out samples prefer it.
     alpha, beta : float or None
         None means 0.004 and 0.001 for signals as varied as digits, and less for closer ones. They
         act only through α·(a class's number of atoms) + β, so it is enough to search one.
@@ -59,6 +62,8 @@ class LCKSVDClassifier(Rival):
         The number of rounds. Each codes all signals, and then updates all atoms by K-SVD.
     preprocess : {"normalize", "center-normalize"}
         Each signal gets unit norm, in `fit` and in `predict`; the second removes its mean first.
+    validate : bool
+        False holds out no samples: it is faster, but chooses and calibrates nothing.
     random_state : int, RandomState or None
         The same seed gives the same model, whatever `n_jobs` is.
     n_jobs : int or None
@@ -71,8 +76,8 @@ class LCKSVDClassifier(Rival):
         The unit atoms, and each one's class as an index into `classes_`.
     coef_ : (n_classes, k)
         W. A is `coef_[atom_classes_]`.
-    alpha_, beta_ : float
-        The values that were used.
+    alpha_, beta_, n_nonzero_coefs_, inverse_temperature_
+        The values that are used. The last multiplies the scores in `predict_proba`.
     objective_history_ : (n_iter_,)
         E per sample after each round. It never rises.
 
@@ -85,17 +90,18 @@ class LCKSVDClassifier(Rival):
     [1, 0, 2]
     """
 
-    _ARGUMENTS, _SHARPNESS = _Arguments, 5.0
+    _ARGUMENTS, _USUAL_INVERSE_TEMPERATURE = _Arguments, 5.0
 
     def __init__(
         self,
         atoms_per_class: int = 32,
-        n_nonzero_coefs: int = 5,
+        n_nonzero_coefs: int | None = None,
         *,
         alpha: float | None = None,
         beta: float | None = None,
         max_iter: int = 10,
         preprocess: str = "normalize",
+        validate: bool = True,
         random_state: int | np.random.RandomState | None = None,
         n_jobs: int | None = None,
     ) -> None:
@@ -105,10 +111,13 @@ class LCKSVDClassifier(Rival):
         self.beta = beta
         self.max_iter = max_iter
         self.preprocess = preprocess
+        self.validate = validate
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def _learn(self, X: np.ndarray, y: np.ndarray, arguments: _Arguments) -> None:
+    def _learn(
+        self, X: np.ndarray, y: np.ndarray, arguments: _Arguments, rough: bool = False
+    ) -> None:
         usual, rng = usual_weight(X), np.random.default_rng(arguments.draw_seed())
         self.alpha_ = given_or(arguments.alpha, 0.004 * usual)
         self.beta_ = given_or(arguments.beta, 0.001 * usual)
@@ -117,7 +126,7 @@ class LCKSVDClassifier(Rival):
         starts = [sample_atoms(X[rows], k, rng) for rows, k in zip(by_class(y), sizes, strict=True)]
         for rows, own in zip(by_class(y), starts, strict=True):
             if len(own) < len(X[rows]):  # or else each signal is an atom already
-                self._ksvd(own, X[rows], _START_STEPS)
+                self._ksvd(own, X[rows], 1 if rough else _START_STEPS)
         atoms = np.vstack(starts)
 
         # The paper runs K-SVD on [x, √α q, √β h]. As q only repeats h's entries, and A then W's
@@ -129,7 +138,7 @@ class LCKSVDClassifier(Rival):
         products = (codes.T @ codes).toarray() + _RIDGE * usual * np.eye(len(atoms))
         maps = linalg.solve(products, codes.T @ targets, assume_a="pos")
         stacked = preprocess(np.hstack([atoms, maps]), "normalize", np.float64)
-        history = self._ksvd(stacked, np.hstack([X, targets]), arguments.max_iter)
+        history = self._ksvd(stacked, np.hstack([X, targets]), 1 if rough else arguments.max_iter)
 
         atoms, maps = np.hsplit(stacked, [X.shape[1]])
         norms = np.linalg.norm(atoms, axis=1, keepdims=True)
@@ -152,12 +161,15 @@ class LCKSVDClassifier(Rival):
         return history
 
     def _code(self, atoms: np.ndarray, X: np.ndarray) -> sparse.csr_array:
-        code = Pursuit(atoms, self.n_nonzero_coefs).code
+        code = Pursuit(atoms, self.n_nonzero_coefs or _LENGTHS[0]).code
         parts = in_threads(code, (X[rows] for rows in gen_batches(len(X), BLOCK_ROWS)), self.n_jobs)
         return sparse.vstack(list(parts), "csr")
 
+    def _choices(self, arguments: _Arguments) -> dict[str, list[int]]:
+        return {"n_nonzero_coefs_": given_else(arguments.n_nonzero_coefs, _LENGTHS)}
+
     def _scorer(self) -> Scorer:
-        pursuit = Pursuit(self.components_, self._fitted_with["n_nonzero_coefs"])
+        pursuit = Pursuit(self.components_, self.n_nonzero_coefs_)
         return lambda X: pursuit.code(X) @ self.coef_.T
 
     def _restore(self, stored: Stored) -> None:
@@ -165,6 +177,8 @@ class LCKSVDClassifier(Rival):
         self.coef_ = stored.numbers("coef_", len(self.classes_), len(self.components_))
         self.objective_history_ = stored.numbers("objective_history_", self.n_iter_)
         self.alpha_, self.beta_ = (stored.numbers(name).item() for name in ("alpha_", "beta_"))
+        stored = with_defaults(stored, n_nonzero_coefs_=self.n_nonzero_coefs)
+        self.n_nonzero_coefs_ = stored.counts("n_nonzero_coefs_").item()
 
 
 def _errors(X: np.ndarray, codes: sparse.sparray, atoms: np.ndarray) -> np.ndarray:

@@ -9,7 +9,7 @@ from sdlrepro import FDDLClassifier, LCKSVDClassifier, SRCClassifier, sparse_cod
 from sdlrepro._base.values import MAX_ATOMS
 from sdlrepro.learning.ksvd import update_by_ksvd
 from sdlrepro.rivals import lcksvd, src
-from sdlrepro.rivals.working_sets import code_by_working_sets
+from sdlrepro.rivals.src import code_by_working_sets
 
 
 @pytest.fixture(scope="module")
@@ -29,12 +29,13 @@ def residuals(model, X, codes):
     return np.transpose([squares(X - (codes * mask) @ model.components_, 1) for mask in own])
 
 
+@pytest.mark.parametrize("positive", [False, True])
 @pytest.mark.parametrize("few_atoms", [0, 1000])
-def test_src_takes_the_least_residual_of_the_lasso(signals, few_atoms, monkeypatch):
+def test_src_takes_the_least_residual_of_the_lasso(signals, few_atoms, positive, monkeypatch):
     monkeypatch.setattr(src, "_FEW_ATOMS", few_atoms)
     X, y, new = signals
-    model = SRCClassifier(0.02).fit(X, y)
-    expected = residuals(model, new, sparse_code(new, X, 0.02))
+    model = SRCClassifier(0.02, positive=positive).fit(X, y)
+    expected = residuals(model, new, sparse_code(new, X, 0.02, positive=positive))
     np.testing.assert_allclose(np.exp(-model.decision_function(new)), expected, rtol=1e-6)
 
 
@@ -44,7 +45,7 @@ def test_srcs_codes_are_optimal_over_more_atoms_than_a_gram_matrix_may_have(kapp
     atoms = normalize(rng.normal(1, 1, (MAX_ATOMS, 20)))
     atoms = np.vstack([atoms, atoms[:500], np.zeros((1, 20))])
     X = np.vstack([normalize(rng.normal(1, 1, (8, 20))), atoms[:1], atoms[-1:]])
-    codes = code_by_working_sets(X, atoms, kappa).toarray()
+    codes = code_by_working_sets(X, atoms, kappa, positive=False).toarray()
     pulls = 2 * (X - codes @ atoms) @ atoms.T / kappa
     assert abs(pulls).max() < 1 + 1e-5
     np.testing.assert_allclose(pulls[codes != 0], np.sign(codes[codes != 0]), atol=1e-5)
@@ -76,7 +77,7 @@ def test_each_step_of_fddl_lowers_its_objective(signals, lambda2, monkeypatch):
     values = []
     for name in ("_improve_codes", "_improve_atoms"):
         monkeypatch.setattr(FDDLClassifier, name, watched(getattr(FDDLClassifier, name)))
-    model = FDDLClassifier(6, lambda2=lambda2, random_state=0).fit(*signals[:2])
+    model = FDDLClassifier(6, lambda2=lambda2, validate=False, random_state=0).fit(*signals[:2])
     assert len(values) == 20 and (np.diff(values) < 0).all()
     np.testing.assert_allclose(model.objective_history_, values[1::2])
     assert np.linalg.norm(model.components_, axis=1) == pytest.approx(1)
@@ -111,7 +112,8 @@ def test_fddls_two_rules(signals, rule):
 
 def test_fddl_takes_the_global_rule_for_few_samples(signals):
     X, y, _ = signals
-    assert [FDDLClassifier().fit(X[::n], y[::n]).rule_ for n in (1, 4)] == ["local", "global"]
+    model = FDDLClassifier(validate=False)
+    assert [model.fit(X[::n], y[::n]).rule_ for n in (1, 4)] == ["local", "global"]
 
 
 @pytest.mark.parametrize("alpha", [0, 0.02, 16])
@@ -125,7 +127,7 @@ def test_each_round_of_lc_ksvd_lowers_its_objective(signals, alpha, monkeypatch)
     monkeypatch.setattr(lcksvd, "update_by_ksvd", watched)
     for n_rounds in range(1, 6):
         model = LCKSVDClassifier(6, 3, alpha=alpha, beta=0.1, max_iter=n_rounds, random_state=0)
-        model.fit(X, y)
+        model.set_params(validate=False).fit(X, y)
         Z, D, W, owners = np.array(last), model.components_, model.coef_, model.atom_classes_
         Q, H = y[:, None] == owners, np.eye(4)[y]
         terms = squares(X - Z @ D), squares(Q - Z @ W[owners].T), squares(H - Z @ W.T)

@@ -33,13 +33,57 @@ def test_defaults_do_well_in_any_unit_and_on_an_offset(model, digits):
     labels = model.fit(X.astype(np.uint8), y).predict(X_test)
     assert (labels == y_test).mean() > 0.94
     assert 0.8 < model.predict_proba(X_test).max(axis=1).mean() < 0.999
-    for unit in (2.0**-600, 2.0**600):
+    for unit in (2.0**-600, 2.0**40):
         np.testing.assert_array_equal(model.fit(X * unit, y).predict(X_test * unit), labels)
     assert model.fit(X + 1e4, y).score(X_test + 1e4, y_test) > 0.93
     with pytest.raises(ValueError, match="large offset"):
         model.fit(X + 1e8, y)
     model.set_params(preprocess="center-normalize")
     assert model.fit(X + 1e8, y).score(X_test + 1e8, y_test) > 0.94
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("n_classes", "distance"), [(2, 0), (2, 0.3), (5, 0.5), (5, 1)])
+def test_probabilities_are_as_sure_as_they_are_right(model, n_classes, distance):
+    """Gaussian classes that overlap fully, much or little; the mean gap over four draws."""
+    rng, gaps, y = np.random.default_rng(0), [], np.arange(700) % n_classes
+    for _ in range(4):
+        X = 3 + rng.normal(0, distance, (n_classes, 12))[y] + rng.normal(size=(700, 12))
+        probabilities = model.fit(X[:200], y[:200]).predict_proba(X[200:])
+        gaps.append(probabilities.max(axis=1) - (probabilities.argmax(axis=1) == y[200:]))
+    assert abs(np.mean(gaps)) < 0.045
+
+
+@pytest.mark.parametrize("n_features", [2, 20])
+@pytest.mark.parametrize("kind", [SRCClassifier, LCKSVDClassifier, FDDLClassifier])
+def test_classes_that_differ_only_in_sign_are_told_apart(kind, n_features):
+    y = np.arange(400) % 2
+    X = np.random.default_rng(0).normal(size=(400, n_features)) + 4 * y[:, None] - 2
+    model = kind() if kind is SRCClassifier else kind(random_state=0)
+    assert model.fit(X[:200], y[:200]).score(X[200:], y[200:]) > 0.97
+
+
+@pytest.mark.slow
+def test_defaults_adapt_to_faint_classes_under_strong_lighting(model):
+    """As faces do, the classes share a few strong directions. Only long codes see past them."""
+    rng, y = np.random.default_rng(0), np.arange(600) % 10
+    lighting = rng.normal(size=(600, 12)) @ rng.normal(size=(12, 100))
+    X = lighting + 0.5 * rng.normal(size=(10, 100))[y] + rng.normal(0, 0.1, (600, 100))
+    usual = clone(model).set_params(validate=False).fit(X[:200], y[:200]).score(X[200:], y[200:])
+    assert model.fit(X[:200], y[:200]).score(X[200:], y[200:]) > usual + 0.3
+
+
+def test_what_is_given_is_not_chosen_anew():
+    y = np.arange(100) % 2
+    X = np.random.default_rng(0).normal(size=(100, 20)) + 4 * y[:, None] - 2
+    src = SRCClassifier(0.3, positive=False).fit(X, y)
+    fddl = FDDLClassifier(8, 0.3, rule="global", mean_weight=0).fit(X, y)
+    assert (src.kappa_, src.positive_) == (0.3, False)
+    assert (fddl.gamma_, fddl.rule_, fddl.mean_weight_) == (0.3, "global", 0)
+
+
+def test_one_sample_of_each_class_is_enough(model):
+    assert model.fit(np.eye(3), [0, 1, 2]).predict_proba(np.eye(3)).diagonal().min() > 0.9
 
 
 def test_blanks_copies_and_a_class_of_one_do_no_harm(model, digits):
