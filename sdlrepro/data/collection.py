@@ -58,7 +58,7 @@ class Collection:
     padded_length: int = 0  # of the array that held the series
     # What the reader noticed, for `conform` and `find_schema`.
     are_rows: bool = False  # of one table, so that their length is its width and not their own
-    other_columns: tuple[str, ...] = ()  # those of the table that hold targets and groups
+    others: Sequence[str] = ()  # the table's columns of targets and groups
     is_sound: bool = False
     counts: Counts | None = None
     # For each column that nobody has called a channel: whether it only rises or only falls.

@@ -1,11 +1,9 @@
-"""What a table's columns are: channels of recordings, or features of samples that are its rows.
-
-A file and a DataFrame take the same path. In training there is no schema yet.
-"""
+"""What a table's columns are: channels of recordings, or features of samples that are its rows."""
 
 import re
-from collections.abc import Collection as Container
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
@@ -22,241 +20,202 @@ _MOSTLY = 0.9  # a clock may step back now and then
 _FEWEST_ROWS = 12  # fewer samples may be in order by chance
 
 
-def holds_recordings(table: Table, keys: Keys, schema: Schema) -> bool:
-    """Whether the rows of a new table are steps in time, and not samples."""
-    if holds_all(schema.columns, table.header) or table.is_transposed or schema.kind == "image":
-        return False
-    if holds_all(schema.channels, table.header) and not are_positions(schema.channels):
-        return True
-    places = set(_free(table, keys, schema)) - set(row_labels(table))
-    width = sum(not is_time(table, place) for place in places)
-    # A recording is about as wide as it has channels, and a row as a series is long.
-    is_narrow = schema.n_channels > 1 or width == 1 or (schema.kind and width**2 <= schema.shape[0])
-    return bool(is_narrow) and width < schema.n_features
+class Columns:
+    """The places of a table's id, its time and its values. A key, a type or a plain name says.
 
+    In training there is no schema yet, and `claimed` columns hold labels or groups.
+    """
 
-def series_by_id(
-    table: Table, keys: Keys, schema: Schema | None = None, claimed: Container[int | None] = ()
-) -> dict[str, np.ndarray]:
-    """The rows of each series, if the table has a row for each step of several."""
-    free, stated = _free(table, keys, schema), _keyed(table, keys, schema, "id")
-    if (place := _id_place(table, keys, schema)) is None or place not in (stated, *free):
-        return {}
-    ids = table.column(place).astype(np.dtypes.StringDType())
-    names, firsts, codes = np.unique(ids, return_index=True, return_inverse=True)
-    if stated is None and (len(names) == len(ids) or (schema and "id" in schema.channels)):
-        return {}
-    if stated is None and not (schema or keys.time or any(is_time(table, n) for n in free)):
-        if place in claimed:
+    def __init__(
+        self, table: Table, keys: Keys, schema: Schema | None, claimed: Sequence[int | None] = ()
+    ) -> None:
+        keys = _for_new_table(keys, table, schema) if schema else keys
+        self.table, self.keys, self.schema, self.claimed = table, keys, schema, claimed
+        self.stated: list[int] = []  # without a header, names in `channels` only name the values
+        if holds_all(keys.channels, table.header):
+            self.stated = table.places(keys.channels)
+        elif table.header or all(map(str.isdecimal, keys.channels)):
+            self.stated = list(map(table.place, keys.channels))
+        taken = {*self.stated, *map(table.find, keys.ignore)}
+        self.id = table.place(keys.id) if keys.id else table.find("id")
+        self.id = None if self.id in taken else self.id
+        spare = [place for place in table.used if place not in {*taken, *claimed, self.id}]
+        times = [] if keys.time is False else [place for place in spare if is_time(table, place)]
+        self.time = [table.place(keys.time)] if isinstance(keys.time, str) else times
+        others = {*times, *self.time, *table.index}
+        self.values = self.stated or [place for place in spare if place not in others]
+        if not self.values:
+            raise ValueError(f"{table.source} has no column of values.")
+
+    @cached_property
+    def by_id(self) -> dict[str, np.ndarray]:
+        """The rows of each series, if the table has a row for each step of several."""
+        if self.id is None:
             return {}
-        raise ValueError(
-            f"{table.source}: several rows have one id. "
-            + keys.advice(
-                ("id", table.name(place), "if they are the steps of one series"),
-                ("ignore", [table.name(place)], "if each is a sample"),
-            )
-        )
-    if "" in names:
-        raise ValueError(f"{table.where(firsts[0], place)}: the id is missing.")
-    rows = np.split(np.argsort(codes, kind="stable"), np.bincount(codes).cumsum()[:-1])
-    return {names[number]: rows[number] for number in np.argsort(firsts)}
-
-
-def recordings_in(
-    table: Table,
-    keys: Keys,
-    schema: Schema | None = None,
-    by_id: dict[str, np.ndarray] | None = None,
-    claimed: Container[int | None] = (),
-) -> list[Collection]:
-    """Rows are steps in time, and columns channels. `claimed` columns hold labels or groups."""
-    skipped = {*claimed, _id_place(table, keys, schema) if by_id else None}
-    free = [place for place in _free(table, keys, schema) if place not in skipped]
-    named = _channels(table, keys, schema)
-    clocks = [] if keys.time is False else [n for n in free if n not in named and is_time(table, n)]
-    stated = _keyed(table, keys, schema, "time")
-    places = named or [n for n in free if n not in (*clocks, stated, *table.index)]
-    if not places:
-        raise ValueError(f"{table.source} has no column of values.")
-    # In training, a column of classes would give the answer away. y is more often a direction.
-    for place in places if not named else ():
-        if meaning(table.name(place)) in LABEL_NAMES - {"y"}:
-            others = [table.name(other) for other in places if other != place]
+        ids = self.table.column(self.id).astype(np.dtypes.StringDType())
+        names, firsts, codes = np.unique(ids, return_index=True, return_inverse=True)
+        is_long = self.keys.id or self.time or self.schema
+        if (len(names) == len(ids) and not self.keys.id) or (
+            self.id in self.claimed and not is_long
+        ):
+            return {}
+        if not is_long:
             raise ValueError(
-                f"{table.source}: the column {table.name(place)!r} would be taken for a channel. "
-                + keys.advice(("channels", others, "to leave it out"))
+                f"{self.table.source}: several rows have one id. "
+                + self.keys.advice(
+                    ("id", "id", "if they are the steps of one series"),
+                    ("ignore", ["id"], "if each is a sample"),
+                )
             )
-    for place in {table.used[0], *table.index} - {*places, *clocks, stated, *skipped}:
-        _refuse_total(table, place)
-    values, names = table.numbers(places, keys), tuple(map(table.name, places))
-    if not (is_named := bool(table.header) and len(set(names)) == len(names)):
-        names = tuple(str(place + 1) for place in places)
-    clocks = clocks if stated is None else [stated]
-    times = read_times(table, clocks, keys) if clocks else None
-    is_settled = named or keys.time is False or len(places) == 1 or (schema and not table.header)
-    recordings = []
-    for name, rows in (by_id or {"": np.arange(len(values))}).items():
-        steps, rate = (
-            on_grid(table, times, rows, values[rows], keys) if times else (values[rows], None)
+        if "" in names:
+            raise ValueError(f"{self.table.where(firsts[0], self.id)}: the id is missing.")
+        rows = np.split(np.argsort(codes, kind="stable"), np.bincount(codes).cumsum()[:-1])
+        return {names[number]: rows[number] for number in np.argsort(firsts)}
+
+    def samples(self, may_have_gaps: bool = True) -> list[Collection]:
+        """The table's rows, a series for each id, or the one recording that a new table is."""
+        if not (schema := self.schema):
+            return self.recordings(self.by_id) if self.by_id else [self._rows(may_have_gaps)]
+        # A recording is about as wide as it has channels, and a row as a series is long.
+        width, length = len(self.values), schema.shape[0] if schema.kind else 1
+        is_narrow = width < schema.n_features and (schema.n_channels > 1 or width**2 <= length)
+        has_rows = (
+            self.table.is_transposed or schema.kind == "image" or (schema.columns and self.stated)
         )
-        source = f"{table.source} id {name}" if by_id else table.source
-        recordings.append(
-            Collection(
-                steps[None],
-                np.array([source]),
-                source,
-                "series",
-                # Numbers in `channels` have been used, and must not be used again by `conform`.
-                channels=names if is_named or named else (),
-                rate=rate,
-                trends={} if is_settled else dict(zip(names, _trends(values[rows]), strict=True)),
+        return (
+            self.recordings(self.by_id)
+            if is_narrow and not has_rows
+            else [self._rows(bool(schema.kind))]
+        )
+
+    def recordings(self, by_id: dict[str, np.ndarray]) -> list[Collection]:
+        """Rows are steps in time, and columns channels."""
+        table, keys, names = self.table, self.keys, tuple(map(self.table.name, self.values))
+        # In training, a column of classes would give the answer away. y is more often a direction.
+        for name in (
+            name for name in names if not self.stated and meaning(name) in LABEL_NAMES - {"y"}
+        ):
+            raise ValueError(
+                f"{table.source}: the column {name!r} would be taken for a channel. "
+                + keys.advice(("channels", [x for x in names if x != name], "to leave it out"))
             )
-        )
-    if schema:
-        refuse_clocks(recordings, keys)
-    return recordings
+        first = table.used[0]
+        if first not in {*self.values, *self.claimed, self.id} and _is_word(table, first):
+            raise ValueError(f"{table.where(-1, first)}: this row is no step. Delete it.")
+        if not (is_named := bool(table.header) and len(set(names)) == len(names)):
+            names = tuple(str(place + 1) for place in self.values)
+        values = table.numbers(self.values, keys)
+        times = read_times(table, self.time, keys) if self.time else None
+        is_settled = self.stated or keys.time is False or (self.schema and not table.header)
+        recordings = []
+        for name, rows in (by_id or {"": np.arange(len(values))}).items():
+            steps, rate, source = values[rows], None, table.source + f" id {name}" * bool(by_id)
+            trends = {} if is_settled or len(names) == 1 else _trends(names, steps)
+            if times:
+                steps, rate = on_grid(table, times, rows, steps, keys)
+            elif len(table.blank_steps) and not by_id:
+                steps = np.insert(steps, table.blank_steps, np.nan, axis=0)
+            channels = names if is_named or self.stated else ()
+            part = Collection(steps[None], np.array([source]), source, "series", channels)
+            recordings.append(replace(part, rate=rate, trends=trends))
+        if self.schema:
+            refuse_clocks(recordings, keys)
+        return recordings
+
+    def _rows(self, may_have_gaps: bool) -> Collection:
+        table, places, names = self.table, self.values, self.table.row_names
+        if may_have_gaps and not (table.header or self.stated):  # so is an empty column
+            places = sorted({*places, *set(range(places[0], places[-1])) - set(table.used)})
+        if not (self.schema or self.stated or self.keys.time is False):
+            self._refuse_clocks_as_features()
+        columns = tuple(map(table.name, places)) if table.header and not self.schema else ()
+        table.places(columns)  # each name must stand once
+        if table.is_transposed and table.index:
+            names = [f"{row} ({name})" for row, name in zip(names, table.column(0), strict=True)]
+        values = table.numbers(places, self.keys, may_have_gaps)
+        return Collection(values, np.array(names), table.source, columns=columns, are_rows=True)
+
+    def _refuse_clocks_as_features(self) -> None:
+        """A time or a running number would give the classes away. A wavelength is neither."""
+        table, suspects = self.table, [n for n in self.time if n not in self.table.index]
+        places = [n for n in self.values if not (table.header and is_number(table.name(n)))]
+        if places and len(table.rows) >= _FEWEST_ROWS:
+            X = table.parsed(places)
+            shares = np.maximum((X[1:] > X[:-1]).mean(axis=0), (X[1:] < X[:-1]).mean(axis=0))
+            suspects += np.array(places)[shares >= _MOSTLY].tolist()
+        if names := list(map(table.name, suspects[:10])):
+            raise ValueError(
+                f"{table.source}: the column {names[0]!r} is a time, or only rises or only falls, "
+                "so it may be no feature. "
+                + self.keys.advice(
+                    ("ignore", [*self.keys.ignore, *names], "to leave it out"),
+                    ("time", False, "to keep it"),
+                    ("id", "COLUMN", "if the rows are steps of the series that this column names"),
+                )
+            )
 
 
-def rows_in(
-    table: Table,
-    keys: Keys,
-    schema: Schema | None = None,
-    claimed: Container[int | None] = (),
-    are_series: bool = True,
-) -> Collection:
-    """Each row is a sample. Every column that is nothing else is a feature."""
-    are_series = schema.kind == "series" if schema else are_series
-    naming = row_labels(table)
-    places = [n for n in _free(table, keys, schema) if n not in (*claimed, *naming)]
-    if schema:
-        places = _known_features(table, places, keys, schema)
-    elif keys.channels:
-        places = list(map(table.place, keys.channels))
-    if not places:
-        raise ValueError(f"{table.source} has no column of features.")
-    if are_series and not (table.header or keys.channels):  # an empty column is then a gap
-        places = sorted({*places, *set(range(places[0], places[-1])) - set(table.used)})
-    columns = tuple(map(table.name, places)) if table.header and not schema else ()
-    if not (schema or keys.channels or keys.time is False):
-        _refuse_times(table, places, keys)
-    table.places(columns)  # each name must stand once
-    names = table.row_names
-    for place in naming[:1] if table.is_transposed else ():
-        names = [f"{row} ({name})" for row, name in zip(names, table.column(place), strict=True)]
-    values = table.numbers(places, keys, may_be_missing=are_series or bool(schema and schema.kind))
-    return Collection(values, np.array(names), table.source, columns=columns, are_rows=True)
-
-
-def row_labels(table: Table) -> list[int]:
-    """The columns that name the samples."""
-    has_names = table.is_transposed and not (table.holds_numbers(0) and is_number(table.name(0)))
-    plain = table.find("id")
-    return [0] * has_names + table.index + ([] if plain is None else [plain])
-
-
-def _id_place(table: Table, keys: Keys, schema: Schema | None) -> int | None:
-    return table.find("id") if (stated := _keyed(table, keys, schema, "id")) is None else stated
-
-
-def _keyed(table: Table, keys: Keys, schema: Schema | None, key: str) -> int | None:
-    """The column that a key names. A new table need not have one that is only remembered."""
-    if not isinstance(name := getattr(keys, key), str):
-        return None
-    if not schema or key in keys.stated:
-        return table.place(name)
-    return table.find(name) if _may_have(table, schema, name) else None
-
-
-def _free(table: Table, keys: Keys, schema: Schema | None) -> list[int]:
-    """The columns that `ignore` leaves."""
-    is_stated = not schema or "ignore" in keys.stated
-    ignored = {table.find(x) for x in keys.ignore if is_stated or _may_have(table, schema, x)}
-    return [place for place in table.used if place not in ignored]
-
-
-def _may_have(table: Table, schema: Schema | None, name: str) -> bool:
-    """Whether a column that a model remembers can be in this table: a number needs its layout."""
-    if not schema or not is_number(name):
-        return True
+def _for_new_table(keys: Keys, table: Table, schema: Schema) -> Keys:
+    """The model's names find the values. What it remembers counts as far as the table has it."""
     is_alike = bool(table.header) == bool(schema.columns or schema.channels)
-    return is_alike and len(table.used) not in (schema.n_features, schema.n_channels)
+    n_spare = len(table.used) - schema.n_features
+    has_spare = n_spare != 0 and len(table.used) != schema.n_channels
 
+    def has(name: object) -> bool:
+        """A column's number means the same only in the layout of training."""
+        is_found = isinstance(name, str) and table.find(name) is not None
+        return is_found and (not is_number(str(name)) or (is_alike and has_spare))
 
-def _channels(table: Table, keys: Keys, schema: Schema | None) -> list[int]:
-    """The columns that the user or the model calls channels, if the table has them."""
-    are_numbers = all(map(str.isdecimal, keys.channels))
-    if keys.channels and (not schema or "channels" in keys.stated):
-        return list(map(table.place, keys.channels)) if table.header or are_numbers else []
-    if schema and holds_all(schema.channels, table.header):
-        return table.places(schema.channels)
-    found = [place for place in map(table.find, keys.channels) if place is not None]
-    return found if len(found) == len(keys.channels) else []
-
-
-def _known_features(table: Table, free: list[int], keys: Keys, schema: Schema) -> list[int]:
-    """By their names, or in order if the table or the model has none."""
-    names, header = schema.columns, table.header
-    if header and names and (step := re.fullmatch(r"(\D*)([01])", names[0])):
-        # Names that count steps, such as t0, t1 …, run on as far as the table does.
-        counting = [f"{step[1]}{n + int(step[2])}" for n in range(max(len(header), len(names)))]
-        if names == tuple(counting[: len(names)]) and (schema.kind or not step[1]):
-            count = len(set(map(meaning, header)) & set(map(meaning, counting)))
-            names = tuple(counting[:count]) if count or step[1] else ()
-    if header and names:
-        return table.places(names)
-    if not all(map(is_number, names)):
-        raise ValueError(f"{table.source} has no header with the names {', '.join(names):.200}")
-    if keys.channels:
-        return _channels(table, keys, schema) or free
-    n_more, ignored = len(table.used) - schema.n_features, keys.ignore
-    is_unsure = schema.lengths_vary and not (header or names or "ignore" in keys.stated)
-    if is_unsure and ignored and n_more not in (0, len(ignored)):
+    names = _known_names(table, schema)
+    ignored = [name for name in keys.ignore if has(name)]
+    is_unsure = schema.lengths_vary and not (table.header or schema.rate or "ignore" in keys.stated)
+    if is_unsure and ignored and n_spare != len(ignored) and schema.n_channels == 1:
         raise ValueError(
             f"{table.source}: the training table had more than its series, and so may this one. "
             + keys.advice(("ignore", ignored, "if it has"), ("ignore", [], "if not"))
         )
-    is_other = (meaning(table.name(n)) in LABEL_NAMES or is_time(table, n) for n in free)
-    return [place for place, other in zip(free, is_other, strict=True) if not other]
+    remembered = {
+        "channels": names or (keys.channels if None not in map(table.find, keys.channels) else []),
+        "ignore": [*ignored, *LABEL_NAMES - {"y" if schema.n_channels > 1 else ""}],
+        **{
+            key: None
+            for key in ("time", "id")
+            if getattr(keys, key) and not has(getattr(keys, key))
+        },
+    }
+    return keys.model_copy(update=remembered | keys.stated)
 
 
-def _refuse_times(table: Table, places: Sequence[int], keys: Keys) -> None:
-    """As a feature, a clock or a running number would give the classes away."""
-    # Names that are numbers, such as wavelengths, belong to steps.
-    places = [n for n in places if not (table.header and is_number(table.name(n)))]
-    suspects = [place for place in places if is_time(table, place)]
-    suspects += [] if (stated := _keyed(table, keys, None, "time")) is None else [stated]
-    if not suspects and len(table.rows) >= _FEWEST_ROWS and places:
-        values = table.parsed(places).astype(np.float64)
-        rising, falling = (
-            order(values[1:], values[:-1]).mean(0) for order in (np.greater, np.less)
-        )
-        suspects = np.array(places)[np.maximum(rising, falling) >= _MOSTLY].tolist()
-    if suspects:
-        names = list(map(table.name, suspects[:10]))
-        raise ValueError(
-            f"{table.source}: the column {names[0]!r} is a time, or only rises or only falls, so "
-            "it may be no feature. "
-            + keys.advice(
-                ("ignore", [*keys.ignore, *names], "to leave it out"),
-                ("time", False, "to keep it"),
-                ("id", "COLUMN", "if the rows are steps of the series which that column names"),
-            )
-        )
+def _known_names(table: Table, schema: Schema) -> list[str]:
+    """The columns to take, or none if their order must do."""
+    names, header = list(schema.columns), table.header
+    if not names:
+        is_named = holds_all(schema.channels, header) and not are_positions(schema.channels)
+        return list(schema.channels) if is_named else []
+    if not (header or all(map(is_number, names))):
+        raise ValueError(f"{table.source} has no header with the names {', '.join(names):.200}")
+    if header and (step := re.fullmatch(r"(\D*)([01])", names[0])):
+        # Names that count steps, such as t0, t1 …, run on as far as the table does.
+        counting = [f"{step[1]}{n + int(step[2])}" for n in range(max(len(header), len(names)))]
+        if names == counting[: len(names)] and (schema.kind or not step[1]):
+            count = len(set(map(meaning, header)) & set(map(meaning, counting)))
+            names = counting[:count] if count or not step[1] else names
+    table.places(names if header else [])
+    return names if header else []
 
 
-def _refuse_total(table: Table, place: int) -> None:
-    """A last row such as `Total,31044` shows only in a column that is otherwise not read."""
+def _is_word(table: Table, place: int) -> bool:
+    """Whether a column of numbers or times ends in a word, as in a last row `Total,31044`."""
     last = table.column(place)[-1]
     is_word = isinstance(last, str) and not (last in MISSING or re.search(r"\d", last))
-    if is_word and (table.holds_numbers(place) or is_time(table, place)):
-        raise ValueError(f"{table.where(-1, place)}: {last[:40]!r} is no step. Delete that row.")
+    return is_word and (table.holds_numbers(place) or is_time(table, place))
 
 
-def _trends(values: np.ndarray) -> list[bool | None]:
+def _trends(names: Sequence[str], values: np.ndarray) -> dict[str, bool | None]:
     """`Collection.trends`, for values (length, channels)."""
     steps = np.diff(values.astype(np.float64), axis=0)
     net, travel = abs(np.nansum(steps, axis=0)), np.nansum(abs(steps), axis=0)
     moves = (travel > 0) & (len(values) > 2)
-    return [
-        bool(a >= _MOSTLY * b) if m else None for a, b, m in zip(net, travel, moves, strict=True)
-    ]
+    return {
+        x: bool(net[n] >= _MOSTLY * travel[n]) if moves[n] else None for n, x in enumerate(names)
+    }

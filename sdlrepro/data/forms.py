@@ -47,7 +47,7 @@ def find_schema(
         schema = Schema(kind, shape, resizes=bool(image_shape[0]))
     else:
         schema = Schema(None, sides)
-    ignored = [*keys.ignore, *pieces[0].other_columns]  # a new table may have them too
+    ignored = [*keys.ignore, *pieces[0].others]  # a new table may have them too
     remembered = keys.given | ({"ignore": ignored} if ignored else {})
     schema = replace(schema, columns=pieces[0].columns, keys=remembered)
     samples = conform(pieces, schema, keys)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from sdlrepro.data.collection import Collection, numbered, stacked
-from sdlrepro.data.columns import holds_recordings, recordings_in, rows_in, series_by_id
+from sdlrepro.data.columns import Columns
 from sdlrepro.data.numerals import parse
 from sdlrepro.data.options import Keys
 from sdlrepro.data.schema import Schema
@@ -17,60 +17,49 @@ from sdlrepro.data.times import is_named_time
 
 @dataclass(frozen=True, kw_only=True)
 class Frame(Table):
-    data: Any  # the DataFrame, with the levels of its index as its last columns
-    n_levels: int
+    data: Any  # a DataFrame
 
     @property
     def used(self) -> list[int]:
         return list(range(self.data.shape[1]))
 
-    @property
-    def index(self) -> list[int]:
-        return super().index + self.used[len(self.used) - self.n_levels :]
-
     def column(self, place: int) -> np.ndarray:
         column = self.data.iloc[:, place]
-        if getattr(column.dtype, "tz", None):
-            column = column.dt.tz_convert(None)
         if column.dtype.kind in "biufmM":
-            return np.asarray(column)
+            return np.asarray(column.dt.tz_convert(None) if hasattr(column.dtype, "tz") else column)
         cells = column.astype(object).where(column.notna(), "")
         return np.array([str(cell).strip() for cell in cells], np.dtypes.StringDType())
 
     def parsed(self, places: Sequence[int]) -> np.ndarray:
-        block = self.data if list(places) == self.used else self.data.iloc[:, list(places)]
-        if all(isinstance(dtype, np.dtype) and dtype.kind in "iuf" for dtype in block.dtypes):
-            return block.to_numpy()
-        return np.column_stack([self._parsed(place) for place in places])
-
-    def _parsed(self, place: int) -> np.ndarray:
-        if (column := self.data.iloc[:, place]).dtype.kind in "biuf":
-            return column.to_numpy(float, na_value=np.nan)
-        return parse(self.column(place).astype(np.dtypes.StringDType())[:, None], ",")[:, 0]
+        block = self.data.iloc[:, list(places)]
+        if all(dtype.kind in "biuf" for dtype in block.dtypes):
+            values = block.to_numpy()  # whole numbers stay so, since they may be a sound's counts
+            return block.to_numpy(float, na_value=np.nan) if values.dtype == object else values
+        cells = (self.column(place).astype(np.dtypes.StringDType()) for place in places)
+        return np.column_stack([parse(column[:, None], ",") for column in cells])
 
 
 def collect(
     X: Any, keys: Keys, schema: Schema | None = None, are_images: bool = False
 ) -> list[Collection]:
     """X holds the samples. A DataFrame that is one of them is a recording."""
-    if isinstance(X, Collection):
-        return [X]
     if is_frame(X):
-        table = _table(X, "X")
-        if holds_recordings(table, keys, schema) if schema else series_by_id(table, keys):
-            return recordings_in(table, keys, schema, series_by_id(table, keys, schema))
-        return [rows_in(table, keys, schema)]
+        return _columns(X, "X", keys, schema).samples()
     if not is_listing(X):
-        return [numbered(X)]
+        return [X if isinstance(X, Collection) else numbered(X)]
     items = list(X.values() if isinstance(X, dict) else X)
     if not items or np.isscalar(items[0]):
         raise ValueError("X must hold samples. Reshape your data, or put one sample in a list.")
-    if all(isinstance(item, Collection) for item in items):
+    if isinstance(items[0], Collection):
         return items
-    are_images |= bool(schema and schema.kind == "image")
-    if are_images or not any(is_frame(item) or _is_timed(item) for item in items):
+    if are_images or (schema and schema.kind == "image") or not any(map(_is_recording, items)):
         return [replace(numbered(stacked(list(map(_array, items)))), are_rows=False)]
-    return [_one(item, f"X[{number}]", keys, schema) for number, item in enumerate(items)]
+    return [
+        _columns(x, f"X[{n}]", keys, schema).recordings({})[0]
+        if _is_recording(x)
+        else Collection(_array(x)[None], np.array([f"X[{n}]"]))
+        for n, x in enumerate(items)
+    ]
 
 
 def is_frame(x: Any) -> bool:
@@ -84,17 +73,11 @@ def is_listing(X: Any) -> bool:
     return isinstance(X, Iterable) and not isinstance(X, str | bytes)
 
 
-def _is_timed(x: Any) -> bool:
-    """A pandas Series whose index is the time."""
-    return hasattr(x, "to_frame") and (
-        x.index.dtype.kind in "mM" or is_named_time(str(x.index.name))
-    )
-
-
-def _one(x: Any, name: str, keys: Keys, schema: Schema | None) -> Collection:
-    if is_frame(x) or _is_timed(x):
-        return recordings_in(_table(x, name), keys, schema)[0]
-    return Collection(_array(x)[None], np.array([name]), name)
+def _is_recording(x: Any) -> bool:
+    """A DataFrame, or a pandas Series whose index is the time."""
+    if is_frame(x) or not hasattr(x, "to_frame"):
+        return is_frame(x)
+    return x.index.dtype.kind in "mM" or is_named_time(str(x.index.name))
 
 
 def _array(x: Any) -> np.ndarray:
@@ -102,19 +85,17 @@ def _array(x: Any) -> np.ndarray:
     return array.astype(float) if array.dtype == object else array
 
 
-def _table(frame: Any, source: str) -> Frame:
+def _columns(frame: Any, source: str, keys: Keys, schema: Schema | None) -> Columns:
+    """An index is no channel, so it comes first and loses its name, unless that says its role."""
     import pandas as pd
 
     if not isinstance(frame, pd.DataFrame | pd.Series):  # Polars, say
-        frame = pd.DataFrame({name: np.asarray(frame[name]) for name in frame.columns})
-    frame = frame.to_frame() if isinstance(frame, pd.Series) else frame
-    if not frame.size:
+        frame = {name: np.asarray(frame[name]) for name in frame.columns}
+    if not (frame := frame if isinstance(frame, pd.DataFrame) else pd.DataFrame(frame)).size:
         raise ValueError(f"{source} has no values: its shape is {frame.shape}.")
-    header, n_levels = list(map(str, frame.columns)), 0
-    if not isinstance(frame.index, pd.RangeIndex) or frame.index.name is not None:
-        levels = frame.index.to_frame(index=False)
-        frame, n_levels = pd.concat([frame.reset_index(drop=True), levels], axis=1), levels.shape[1]
-        header += [name if isinstance(name, str) else "index" for name in levels]
-    return Frame(
-        source=source, rows=np.arange(len(frame)), header=header, data=frame, n_levels=n_levels
-    )
+    header, levels = list(map(str, frame.columns)), list(map(str, frame.index.names))
+    levels = [x if is_named_time(x) or x in (keys.time, keys.id, "id") else "" for x in levels]
+    if any(levels) or frame.index.dtype.kind not in "iuf":
+        frame, header = frame.reset_index(allow_duplicates=True), levels + header
+    table = Frame(source=source, rows=np.arange(len(frame)), header=header, data=frame)
+    return Columns(table, keys, schema)

@@ -2,34 +2,38 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
 from sdlrepro.data.names import LABEL_NAMES, holds_all, meaning
 from sdlrepro.data.numerals import MISSING, is_number
 from sdlrepro.data.options import Keys
-from sdlrepro.data.sheets import TOP_ROWS, Sheet
+from sdlrepro.data.sheets import TOP_ROWS, Sheet, read_sheet
 from sdlrepro.data.times import is_named_time
 
 _ORDERED_BY_CHANCE, _EVEN_BY_CHANCE = 7, 3  # so few numbers may happen to rise, or to rise evenly
 
 
-def headed(sheet: Sheet, keys: Keys, names: Sequence[str] = ()) -> Sheet:
-    """The rows of data, with their header if there is one. `names` are expected in it.
-
-    If the user has named the header's row, the sheet begins there.
-    """
+def read_table(path: Path, keys: Keys, names: Sequence[str] = ()) -> Sheet:
+    """The rows of data, with their header if there is one. `names` are expected in it."""
+    sheet = read_sheet(path, keys.header or 1)
+    sheet = sheet.transposed() if keys.samples == "columns" else sheet
     filled = np.flatnonzero((sheet.cells != "").any(axis=1))
     top = _Top(sheet.take(filled[:TOP_ROWS]))
     if keys.header is None or sheet.is_transposed:
         row = top.find_header(keys, names)
     else:
         row = 0 if keys.header else None
-    first = top.first_data(after=row)
-    if first == len(filled):
-        raise ValueError(f"{sheet.source} has a header, but no rows.")
-    body = sheet.take(
-        slice(filled[first - 1] + 1 if row is not None else filled[first], filled[-1] + 1)
+    if (first := top.first_data(after=row)) == len(filled):
+        raise ValueError(f"{path} has a header, but no rows.")
+    # A line of separators alone is a step without values. With one column that is an empty line,
+    # unless the file has one after every row.
+    blanks = np.setdiff1d(np.arange(filled[first], filled[-1]), filled)
+    is_spaced = (np.diff(filled) > 1).all()
+    blanks = blanks[(sheet.widths[blanks] > 0) | (sheet.widths.max() == 1 and not is_spaced)]
+    body = replace(
+        sheet.take(filled[first:]), blank_steps=np.searchsorted(filled[first:], blanks).tolist()
     )
     if row is None:
         return body
@@ -37,7 +41,7 @@ def headed(sheet: Sheet, keys: Keys, names: Sequence[str] = ()) -> Sheet:
     if sheet.separator == " " and header[0] == "#" and body.widths.max() < width:
         header = [*header[1:], ""]  # NumPy writes a header as a comment
     if (is_longer := (body.cells[:, width:] != "").any(axis=1)).any():
-        if not _has_row_names(body.filled(), width):
+        if not _has_row_names(body, width):
             raise ValueError(
                 f"{sheet.source}: there are more fields in line {body.rows[is_longer.argmax()]} "
                 "than in the header. Is a separator unquoted, or a decimal comma?"
@@ -124,14 +128,14 @@ class _Top:
             return False
         low, high = values[1:].min(), values[1:].max()
         is_apart = ((values[0] < 2 * low - high) | (values[0] > 2 * high - low)).mean() > 0.5
-        is_long = len(places) > (_ORDERED_BY_CHANCE if np.ptp(steps[0]) else _EVEN_BY_CHANCE)
+        is_long = len(places) > (_ORDERED_BY_CHANCE if len(set(steps[0])) > 1 else _EVEN_BY_CHANCE)
         # Over a column of numbers, a word or a blank can only be its name.
         has_corner = self.n_words[row] or (self.places[0] == 0 and not cells[0])
         if self.sheet.is_transposed or (has_corner and (counts or is_long or is_apart)):
             return True
         if is_apart and (counts or len(places) > 2):
             return True
-        if is_ordered[1:].mean() > 0.5 or not (counts or is_long):
+        if is_ordered[1:].mean() >= 0.5 or not (counts or is_long):
             return False
         if counts and (is_long or (values[1:] % 1).any()):
             return True

@@ -54,7 +54,9 @@ class Sheet(Table):
     def transposed(self) -> Self:
         cells = self.untitled().filled().cells.T
         rows, widths = np.arange(len(cells)) + 1, np.full(len(cells), cells.shape[1])
-        return replace(self, cells=cells, rows=rows, widths=widths, is_transposed=True)
+        return replace(
+            self, cells=cells, rows=rows, widths=widths, is_transposed=True, blank_steps=()
+        )
 
 
 def read_sheet(path: Path, first_row: int = 1) -> Sheet:

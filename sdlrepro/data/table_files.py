@@ -8,21 +8,14 @@ from pathlib import Path
 import numpy as np
 
 from sdlrepro.data.collection import Collection
-from sdlrepro.data.columns import (
-    holds_recordings,
-    recordings_in,
-    row_labels,
-    rows_in,
-    series_by_id,
-)
-from sdlrepro.data.headers import headed
+from sdlrepro.data.columns import Columns
+from sdlrepro.data.headers import read_table
 from sdlrepro.data.label_files import check_features, group_column, labels_in, labels_of_samples
 from sdlrepro.data.names import are_positions, holds_all
 from sdlrepro.data.numerals import is_number, parse
 from sdlrepro.data.options import Keys, ReadingOptions
 from sdlrepro.data.schema import Schema
-from sdlrepro.data.sheets import Sheet, read_sheet
-from sdlrepro.data.times import is_time
+from sdlrepro.data.sheets import Sheet
 
 _MOST_UNNAMED = 16  # channels in a file that has more columns than rows, and no header
 
@@ -31,7 +24,7 @@ def read_labelled(path: Path, options: ReadingOptions) -> list[Collection]:
     """Each row is a sample, or a step of the series that its id names."""
     label, listed = None if options.labels else options.label, group_column(options)
     group = None if listed else options.groups
-    sheet = _headed(path, options, [label, group, *options.ignore]).filled()
+    sheet = read_table(path, options, _named_by(options, label, group, *options.ignore))
     if is_archive := _is_archive(sheet) and not options.labels:
         label, options = label or "1", options.model_copy(update={"time": False, "kind": "series"})
     if label is None and not options.labels:
@@ -45,14 +38,11 @@ def read_labelled(path: Path, options: ReadingOptions) -> list[Collection]:
     if options.groups is None and not holds_all(["groups"], [label, *options.ignore]):
         group = "groups" if holds_all(["groups"], sheet.header) else None  # as in an .npz
     claimed = [None if name is None else sheet.place(name) for name in (label, group)]
-    naming = [*row_labels(sheet), *map(sheet.place, options.ignore)]
-    if by_id := series_by_id(sheet, options, None, claimed):
-        parts, ids = recordings_in(sheet, options, None, by_id, claimed), [list(by_id)]
-    else:
-        parts = [rows_in(sheet, options, None, claimed, options.kind == "series")]
-        parts = [_as_series(parts[0])] if is_archive else parts
-        ids = [sheet.column(place).tolist() for place in naming]
-        check_features(options, path, parts[0].columns)
+    columns = Columns(sheet, options, None, claimed)
+    parts, by_id = columns.samples(options.kind == "series"), columns.by_id
+    naming = [columns.id, *sheet.index, *map(sheet.place, options.ignore)]
+    ids = [list(by_id)] if by_id else [sheet.column(n).tolist() for n in naming if n is not None]
+    check_features(options, path, parts[0].columns)
 
     def by_part(place: int | None, file: ReadingOptions | None, what: str) -> Sequence:
         if place is not None:
@@ -61,19 +51,16 @@ def read_labelled(path: Path, options: ReadingOptions) -> list[Collection]:
             return np.split(labels_of_samples(file, sum(map(len, parts)), ids), len(parts))
         return [None] * len(parts)
 
-    names = (
-        (label, group) if not sheet.header else (n if n is None else sheet.name(n) for n in claimed)
-    )
-    others = tuple(name for name in names if name is not None)
+    others = [sheet.name(sheet.place(x)) if sheet.header else x for x in (label, group) if x]
     labels, groups = by_part(claimed[0], options, "label"), by_part(claimed[1], listed, "group")
     return [
-        replace(part, targets=y, groups=own, other_columns=others)
+        replace(_as_series(part) if is_archive else part, targets=y, groups=own, others=others)
         for part, y, own in zip(parts, labels, groups, strict=True)
     ]
 
 
 def read_recording(path: Path, keys: Keys, schema: Schema | None) -> Collection:
-    sheet = _headed_for(path, keys, schema) if schema else _headed(path, keys)
+    sheet = _read_for(path, keys, schema) if schema else read_table(path, keys, _named_by(keys))
     if len(sheet.cells) == 1 and not sheet.header:  # a series in one line
         sheet = sheet.transposed()
     n_rows, width = sheet.cells.shape
@@ -82,71 +69,44 @@ def read_recording(path: Path, keys: Keys, schema: Schema | None) -> Collection:
             f"{path} has {n_rows} rows of {width} values. A recording needs a row for each step in "
             "time, and a column for each channel."
         )
-    return recordings_in(_steps(sheet, keys), keys, schema)[0]
+    return Columns(sheet, keys, schema).recordings({})[0]
 
 
 def read_new(path: Path, keys: Keys, schema: Schema) -> list[Collection]:
-    sheet = _headed_for(path, keys, schema)
-    is_series = schema.kind == "series"
+    sheet, is_series = _read_for(path, keys, schema), schema.kind == "series"
     if is_archive := _is_archive(sheet) and (is_series or len(sheet.used) > schema.n_features):
         keys = keys.model_copy(update={"ignore": ["1"]})
-    elif holds_recordings(sheet, keys, schema):
-        by_id = series_by_id(sheet.filled(), keys, schema)
-        return recordings_in(sheet.filled() if by_id else _steps(sheet, keys), keys, schema, by_id)
-    rows = rows_in(sheet.filled(), keys, schema)
-    if sheet.header and not schema.columns:
-        axis = parse(np.array([list(filter(is_number, sheet.header))]), sheet.separator)[0]
-        if len(axis) == rows.samples.shape[1] > 1 and (np.diff(axis) < 0).all():
-            raise ValueError(
-                f"{path}: the header falls from {axis[0]:g} to {axis[-1]:g}, and the model does "
-                "not know which way its training data ran. If they rose, reverse the columns; if "
-                "they fell too, delete the header."
-            )
-    rows = replace(rows, ids=np.strings.add(f"{sheet.source} ", rows.ids))
+    if not (parts := Columns(sheet, keys, schema).samples())[0].are_rows:
+        return parts
+    rows = replace(parts[0], ids=np.strings.add(f"{sheet.source} ", parts[0].ids))
+    axis = parse(np.array([list(filter(is_number, sheet.header or ()))]), sheet.separator)[0]
+    if not schema.columns and len(axis) == rows.samples.shape[1] > 1 and (np.diff(axis) < 0).all():
+        raise ValueError(
+            f"{path}: the header falls from {axis[0]:g} to {axis[-1]:g}, and the model does not "
+            "know which way its training data ran. If they rose, reverse the columns; if they "
+            "fell too, delete the header."
+        )
     return [_as_series(rows) if is_archive and is_series else rows]
 
 
-def _headed(path: Path, keys: Keys, names: Sequence[str | None] = ()) -> Sheet:
-    """The header is known by the names in the keys, and by `names`."""
-    given = [*names, keys.time, keys.id, *keys.channels]
-    sheet = read_sheet(path, keys.header or 1)
-    sheet = sheet.transposed() if keys.samples == "columns" else sheet
-    return headed(sheet, keys, [name for name in given if name and not is_number(name)])
+def _named_by(keys: Keys, *more: str | None) -> list[str]:
+    return [x for x in (keys.time, keys.id, *keys.channels, *more) if x and not is_number(x)]
 
 
-def _headed_for(path: Path, keys: Keys, schema: Schema) -> Sheet:
+def _read_for(path: Path, keys: Keys, schema: Schema) -> Sheet:
     """The model's names may show that a table begins elsewhere than in training, or is turned."""
     names = schema.columns or schema.channels
-    layouts = [(keys.header, keys.samples)]
-    if names and keys.header and "header" not in keys.stated:
-        layouts.append((None, keys.samples))
-    header, _ = usual = layouts[-1]
-    if schema.columns and not are_positions(names) and "samples" not in keys.stated:
-        layouts.append((header, "rows" if keys.samples == "columns" else "columns"))
-
-    def read(header: int | None, samples: str | None) -> Sheet:
-        sheet = read_sheet(path, header or 1)
-        sheet = sheet.transposed() if samples == "columns" else sheet
-        return headed(sheet, keys.model_copy(update={"header": header}), names)
-
-    for layout in layouts if len(layouts) > 1 else ():
-        with suppress(ValueError):
-            if holds_all(names, (sheet := read(*layout)).header):
-                return sheet
-    return read(*usual)
-
-
-def _steps(sheet: Sheet, keys: Keys) -> Sheet:
-    """A line with nothing but separators is a step without values, unless there are times.
-
-    With one column that is an empty line, unless the file has one after every row.
-    """
-    filled, widths = sheet.filled(), sheet.widths
-    if filled is sheet or keys.time or sheet.index or any(is_time(filled, n) for n in sheet.used):
-        return filled
-    return sheet.take(
-        (widths > 0) | (widths.max() == 1 and widths[1::2].any() and widths[::2].any())
+    usual = keys.model_copy(update={"header": None} if names and keys.header else {})
+    usual = usual.model_copy(update=keys.stated)
+    turned = usual.model_copy(
+        update={"samples": "rows" if keys.samples == "columns" else "columns"}
     )
+    may_turn = schema.columns and not are_positions(names) and "samples" not in keys.stated
+    for layout in [keys] * (keys.header != usual.header) + [usual, turned] * bool(may_turn):
+        with suppress(ValueError):
+            if holds_all(names, (sheet := read_table(path, layout, names)).header):
+                return sheet
+    return read_table(path, usual, names)
 
 
 def _is_archive(sheet: Sheet) -> bool:

@@ -20,6 +20,7 @@ class Table(ABC):
     rows: np.ndarray  # (n_rows,) the numbers by which their user knows them
     header: list[str] | None = None
     is_transposed: bool = False
+    blank_steps: Sequence[int] = ()  # the rows before which an empty one was left out
 
     @property
     @abstractmethod
@@ -37,8 +38,11 @@ class Table(ABC):
     @property
     def index(self) -> list[int]:
         """The columns that label the rows: R and pandas write them first, and without a name."""
+        if self.is_transposed and not (self.holds_numbers(0) and is_number(self.name(0))):
+            return [0]
         names = [meaning(name) for name in self.header or ()]
-        return [n for n, name in enumerate(names) if name == "unnamed: 0" or not (n or name)]
+        n_unnamed = next((n for n, name in enumerate(names) if name), 0)
+        return [n for n, name in enumerate(names) if n < n_unnamed or name == "unnamed: 0"]
 
     @property
     def row_names(self) -> list[str]:

@@ -9,6 +9,7 @@ from sdlrepro.data.scale import blocks
 
 _FARTHEST = 1e6  # standard deviations; squares of more would strain float32
 _REACH = 3  # how far an ordinary value may lie outside the usual range, in widths of that range
+_FAR_ENERGY = 100  # times that of all ordinary values, is the most that far ones may have together
 
 
 class Units(NamedTuple):
@@ -16,7 +17,7 @@ class Units(NamedTuple):
 
     centres: np.ndarray
     spreads: np.ndarray
-    lowest: np.ndarray  # in standard scores: the ends of the ordinary values
+    lowest: np.ndarray  # in standard scores: the ends of the values that stay as they are
     highest: np.ndarray
 
     def standardise(self, samples: np.ndarray, dtype: DTypeLike = np.float32) -> np.ndarray:
@@ -40,17 +41,26 @@ def measure_units(samples: np.ndarray, drawn: np.ndarray) -> Units:
     low, high = np.transpose([_usual_range(plane.astype(np.float64)) for plane in planes])
     # In units of the range, squares cannot overflow. A constant channel's unit is its own size.
     spans = np.where(high > low, high - low, np.where(high == 0, 1, abs(high)))
-    sums = np.zeros((3, n_channels))
+    sums, ends = np.zeros((4, n_channels)), np.outer([-_REACH, 1 + _REACH], np.ones(n_channels))
     for block in blocks(samples):
         with np.errstate(over="ignore"):
             values = np.ascontiguousarray(block.reshape(-1, n_channels).T) - low[:, None]
             values /= spans[:, None]
-        is_ordinary = abs(values - 0.5) <= _REACH + 0.5
-        values[~is_ordinary] = 0
-        sums += is_ordinary.sum(axis=1), values.sum(axis=1), np.vecdot(values, values)
-    mean, square = sums[1:] / np.maximum(sums[0], 1)
+        is_far = abs(values - 0.5) > _REACH + 0.5
+        if is_far.any():
+            ends[0] = np.fmin(ends[0], np.fmin.reduce(values, axis=1))
+            ends[1] = np.fmax(ends[1], np.fmax.reduce(values, axis=1))
+        values[is_other := is_far | np.isnan(values)] = 0
+        counts = (~is_other).sum(axis=1), is_far.sum(axis=1)
+        sums += *counts, values.sum(axis=1), np.vecdot(values, values)
+    mean, square = sums[2:] / np.maximum(sums[0], 1)
     spread = np.sqrt(np.where(square - mean**2 > 1e-12, square - mean**2, 1))
-    limits = (np.array([[-_REACH], [1 + _REACH]]) - mean) / spread
+    # The rarer far values are, the farther they stay as they are: a spike may be the class.
+    reach = np.sqrt(_FAR_ENERGY * sums[0] / np.maximum(sums[1], 1))
+    usual = (np.array([[-_REACH], [1 + _REACH]]) - mean) / spread
+    limits = ((ends - mean) / spread).clip(
+        np.minimum(usual[0], -reach), np.maximum(usual[1], reach)
+    )
     return Units(low + spans * mean, spans * spread, *limits.clip(-_FARTHEST, _FARTHEST))
 
 

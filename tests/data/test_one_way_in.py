@@ -1,0 +1,272 @@
+"""The same data give the same result in Python and from files, alone and in any batch."""
+
+import io
+from collections import deque
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.io import wavfile
+
+from sdlrepro import SDLClassifier, ShiftInvariantClassifier, load, save
+from sdlrepro.cli.predict import predict
+from sdlrepro.data.own import load_path
+from sdlrepro.estimators.workflow_model import WorkflowModel
+
+RNG = np.random.default_rng(0)
+Y, STEPS = np.arange(24) % 2, np.arange(40)
+ANGLES = (0.4 + 0.5 * Y[:, None, None]) * STEPS[:, None] + RNG.uniform(0, 7, (24, 1, 6))
+X = (np.sin(ANGLES) * [1, 0, 0, 0, 0, 0] + RNG.normal(0, 0.2, ANGLES.shape)).round(3)
+FRAMES = [pd.DataFrame(x, columns=list("abcdef")) for x in X]
+
+
+def small(**options):
+    return ShiftInvariantClassifier(**{"n_components": 14, "random_state": 0} | options)
+
+
+def from_source(path, **keys):
+    """As the workflow trains it."""
+    data = load_path(path, 0.25, 0, **keys)
+    return WorkflowModel([small().fit(data.train, data.y_train)], data.schema)
+
+
+@pytest.fixture(scope="module")
+def model():
+    return small().fit(FRAMES, Y)
+
+
+@pytest.fixture
+def printed(tmp_path, capsys):
+    def printed(model, *arguments):
+        save(model, tmp_path / "model.npz")
+        predict([str(tmp_path / "model.npz"), "--probabilities", *map(str, arguments)])
+        return pd.read_csv(io.StringIO(capsys.readouterr().out)).filter(like="p_").to_numpy()
+
+    return printed
+
+
+def test_frames_are_series_with_named_channels_whatever_holds_them(model):
+    assert model.kind_ == "series" and model.channel_names_.tolist() == list("abcdef")
+    turned, expected = [frame.iloc[:, ::-1] for frame in FRAMES], model.predict_proba(X)
+    held = np.fromiter(turned, object)
+    for given in (turned, tuple(turned), deque(turned), iter(turned), held, pd.Series(held)):
+        np.testing.assert_array_equal(model.predict_proba(given), expected)
+    np.testing.assert_array_equal(
+        small().fit(pd.Series(np.fromiter(FRAMES, object)), Y).predict_proba(X), expected
+    )
+    np.testing.assert_allclose(model.predict_proba(turned[0]), expected[:1])
+
+
+def test_wide_frames_are_not_transposed_and_numbers_are_names_too():
+    frames = [pd.DataFrame(x) for x in RNG.normal(size=(8, 10, 12))]
+    model = small(kind="series").fit(frames, Y[:8])
+    assert model.schema_.shape == (10, 12)
+    turned = [frame.iloc[:, ::-1] for frame in frames]
+    np.testing.assert_array_equal(model.predict_proba(turned), model.predict_proba(frames))
+
+
+def test_a_datetime_is_the_time_and_pandas_na_a_gap(model):
+    x, times = X[0].copy(), pd.date_range("2024-01-01", periods=40, freq="s", tz="CET")
+    x[7, 1] = x[20:25] = np.nan
+    frame, expected = pd.DataFrame(x, columns=list("abcdef")), model.predict_proba([x])
+    kept = np.r_[:20, 25:40]
+    for given in (
+        frame.astype("Float64"),
+        frame.astype(object).fillna(pd.NA),
+        frame.assign(when=times).iloc[kept],
+        frame.set_index(times).iloc[kept],
+        frame.set_index(times - times[0]).iloc[kept[::-1]],
+        frame.rename_axis("time").iloc[kept],
+    ):
+        np.testing.assert_array_equal(model.predict_proba([given]), expected)
+
+
+def test_a_clock_in_a_frame_is_no_channel():
+    clocked = [x.assign(time=1.7e9 + 86400 * y + STEPS) for x, y in zip(FRAMES, Y, strict=True)]
+    expected = small().fit(FRAMES, Y).predict_proba(X)
+    np.testing.assert_array_equal(small().fit(clocked, Y).predict_proba(X), expected)
+    renamed = [frame.rename(columns={"time": "ts"}) for frame in clocked]
+    with pytest.raises(ValueError, match=r"X\[0\]: the column 'ts' only rises.*`time='ts'`"):
+        small().fit(renamed, Y)
+    np.testing.assert_array_equal(small(time="ts").fit(renamed, Y).predict_proba(FRAMES), expected)
+
+
+def test_a_model_remembers_its_keys_and_predict_overrides_them(tmp_path, printed):
+    def logged(x, missing=-9999, names="ab", time="ts"):
+        frame = pd.DataFrame(np.where(STEPS[:, None] == 3, missing, x[:, :2]), columns=list(names))
+        return frame.assign(**{time: STEPS / 50, "note": "fine"}).drop(range(20, 25))
+
+    keys = {"time": "ts", "channels": ["a", "b"], "rate": 50, "missing": -9999}
+    save(small(**keys).fit(list(map(logged, X)), Y), tmp_path / "saved.npz")
+    model, x = load(tmp_path / "saved.npz"), X[0, :, :2].copy()
+    x[[3, *range(20, 25)]] = np.nan
+    expected = model.predict_proba([x])
+    np.testing.assert_array_equal(model.predict_proba([logged(X[0])]), expected)
+    logged(X[0]).to_csv(new := tmp_path / "new.csv")
+    np.testing.assert_allclose(printed(model, new), expected, atol=1e-4)
+
+    other = logged(X[0], "ERR", "uv", "clock")
+    found = model.predict_proba([other], time="clock", channels=["u", "v"], missing="ERR")
+    np.testing.assert_array_equal(found, expected)
+    other.to_csv(new)
+    flags = "--time", "clock", "--channels", "u,v", "--missing", "ERR"
+    np.testing.assert_allclose(printed(model, new, *flags), expected, atol=1e-4)
+    with pytest.raises(SystemExit, match="rate of 50, but `rate` is 100"):
+        printed(model, new, *flags, "--rate", 100)
+    with pytest.raises(SystemExit, match="`--time clock` if it is the time"):
+        printed(model, new, "--missing", "ERR", "--ignore", "note")
+    with pytest.raises(ValueError, match="rate of 100, but the training data have 50"):
+        model.predict([x], rate=100)
+
+
+def test_channels_of_an_array_are_picked_by_number():
+    picked, plain = small(channels=[2, 1]).fit(X, Y), small(kind="series").fit(X[..., [1, 0]], Y)
+    np.testing.assert_array_equal(picked.predict_proba(X), plain.predict_proba(X[..., [1, 0]]))
+    assert picked.scan(np.vstack(X), 40).equals(plain.scan(np.vstack(X)[:, [1, 0]], 40))
+
+
+@pytest.mark.parametrize(
+    ("sides", "kind", "said"),
+    [
+        ((50,), None, "series of 50 steps"),
+        ((5, 1), None, "series of 5 steps"),
+        ((2, 16), None, "series of 16 steps in 2 channels"),
+        ((1, 4, 20), None, "series of 4 steps in 20 channels"),
+        ((12, 29), "series", "series of 29 steps in 12 channels"),
+        ((7, 21), None, "images of 7×21 pixels"),
+        ((40, 3), "image", "images of 40×3 pixels"),
+        ((4, 30, 3), None, "images of 4×30 pixels in 3 channels"),
+        ((215, 40), None, "`kind='series'`, or `kind='image'`"),
+        ((7, 22), None, "may be series or images"),
+        ((9,), "image", "needs a height and a width"),
+        ((9, 9, 3), "series", "has a length and channels"),
+    ],
+)
+def test_series_are_told_from_images_or_refused(sides, kind, said):
+    model = small(n_components=2, kind=kind, supervised=False)
+    try:
+        assert str(model.fit(RNG.normal(size=(4, *sides)), Y[:4]).schema_) == said
+    except ValueError as error:
+        assert said in str(error) and not said.startswith(("series", "images"))
+
+
+@pytest.mark.parametrize("value", [-32768, 999, 9999])
+def test_no_number_is_missing_unless_the_user_says_so(value):
+    noise = RNG.normal(size=(48, 40))
+    noise[1::2, 10:12] = value
+    assert small().fit(noise[:24], Y).score(noise[24:], Y) == 1
+    told = small(missing=value).fit(noise[:24], Y).predict_proba(noise)
+    gappy = np.where(noise == value, np.nan, noise)
+    np.testing.assert_array_equal(told, small().fit(gappy[:24], Y).predict_proba(gappy))
+
+
+def test_far_values_keep_their_order_and_ruin_nothing():
+    noise, y = RNG.normal(size=(340, 40)), np.r_[[0] * 300, [1, 2] * 20]
+    noise[range(300, 340), RNG.integers(5, 35, 40)] = [40, 200] * 20
+    for rows in (slice(320), slice(270, 320)):
+        model = small(class_weight="balanced").fit(noise[rows], y[rows])
+        assert model.score(noise[320:], y[320:]) == 1
+    spoilt = np.where(RNG.random((24, 40)) < 0.03, -9999, X[..., 0])
+    assert small().fit(spoilt[:16], Y[:16]).score(spoilt[16:], Y[16:]) == 1
+
+
+def test_a_loud_sample_or_a_warm_day_is_judged_like_any_other():
+    knock = np.hanning(12) * np.cos(1.5 * np.arange(12))
+    sound = RNG.normal(0, 0.1, (24, 60))
+    sound[1::2, 20:32] += knock
+    series = np.dstack([sound, RNG.normal(20, 0.1, sound.shape)])
+    model = small(n_components=48).fit(series, Y)
+    loud = series[1].copy()
+    loud[20:32, 0] += 66 * knock
+    assert model.predict_proba([loud])[0, 1] > 0.9
+    warm = model.predict_proba(series + np.array([0, 4]))
+    assert np.median(warm[range(24), Y]) > 0.8
+
+
+@pytest.mark.parametrize(
+    ("dtype", "zero", "full"), [("u1", 128, 50), ("i2", 0, 9000), ("i4", 0, 5e8)]
+)
+def test_a_sound_is_the_same_as_a_file_and_as_scipys_array(tmp_path, printed, dtype, zero, full):
+    sounds = [(zero + full * x[: 40 - n % 3, 0]).astype(dtype) for n, x in enumerate(X)]
+    files = [tmp_path / f"own/{y}/{n}.wav" for n, y in enumerate(Y)]
+    for file, sound in zip(files, sounds, strict=True):
+        file.parent.mkdir(parents=True, exist_ok=True)
+        wavfile.write(file, 8000, sound)
+    for model in (from_source(tmp_path / "own"), small().fit(sounds, Y)):
+        alone = np.vstack([model.predict_proba([sound]) for sound in sounds[:3]])
+        np.testing.assert_allclose(model.predict_proba(sounds[:3]), alone)
+        np.testing.assert_allclose(printed(model, *files[:3]), alone, atol=1e-4)
+        assert model.score(sounds, model.classes_[Y]) == 1
+        loud = 20 * (sounds[0] - np.float32(zero)) / (1 if hasattr(model, "kind_") else full)
+        np.testing.assert_allclose(
+            model.predict_proba([*sounds, loud])[-1:], model.predict_proba([loud])
+        )
+
+
+@pytest.mark.parametrize("keys", [{}, {"kind": "series"}, {"id": "run", "time": "t"}])
+def test_a_long_table_is_a_series_for_each_id(tmp_path, printed, keys):
+    names = keys.get("id", "id"), keys.get("time", "time")
+    index = pd.MultiIndex.from_product([range(24), STEPS], names=names)
+    long = pd.DataFrame({"x": X[..., 0].ravel(), "label": Y.repeat(40)}, index)
+    long.sort_index(level=1).to_csv(path := tmp_path / "long.csv")  # the series take turns
+    data = load_path(path, 0.25, 0, label="label", **keys)
+    rows = [int(name.removeprefix("id ")) for name in data.inputs]
+    np.testing.assert_allclose(data.samples.samples[..., 0], X[rows, :, 0], atol=1e-6)
+    assert data.y.tolist() == Y[rows].tolist()
+    model = from_source(path, label="label", **keys)
+    np.testing.assert_allclose(printed(model, path), model.predict_proba(X[..., 0]), atol=1e-4)
+    long.assign(label=np.arange(960) // 50).to_csv(path)
+    with pytest.raises(ValueError, match=r"row 52, column 'label': the label changes"):
+        load_path(path, 0.25, 0, label="label", **keys)
+
+
+@pytest.mark.parametrize(
+    ("extra", "cause"),
+    [
+        ({"time": RNG.random(24)}, r"'time' is a time.*`ignore: \[time\]`"),
+        ({"serial": range(100, 124)}, "'serial' is a time, or only rises"),
+        ({"t": np.arange(24) % 12}, "`id: COLUMN`"),
+        ({"id": np.arange(24) // 2}, "several rows have one id"),
+    ],
+)
+def test_no_clock_becomes_a_feature(tmp_path, extra, cause):
+    pd.DataFrame(X[:, 0]).add_prefix("f").assign(label=Y, **extra).to_csv(
+        path := tmp_path / "t.csv"
+    )
+    with pytest.raises(ValueError, match=cause):
+        load_path(path, 0.25, 0, label="label")
+    assert load_path(path, 0.25, 0, label="label", ignore=[*extra]).schema.n_features == 6
+
+
+@pytest.mark.parametrize("ids", [[f"s{n}" for n in range(24)], range(101, 125), range(24)])
+def test_shuffled_ids_beside_samples_without_ids_are_not_matched_by_order(tmp_path, ids):
+    np.save(tmp_path / "X.npy", X[..., 0])
+    labels, keys = pd.DataFrame({"id": ids, "label": Y}), {"labels": str(tmp_path / "y.csv")}
+    labels.to_csv(tmp_path / "y.csv", index=False)
+    assert len(load_path(tmp_path / "X.npy", 0.25, 0, **keys).y) == 24
+    labels.sample(frac=1, random_state=0).to_csv(tmp_path / "y.csv", index=False)
+    with pytest.raises(ValueError, match="not in their order"):
+        load_path(tmp_path / "X.npy", 0.25, 0, **keys)
+
+
+@pytest.mark.parametrize("spelling", ["-1", "-1.0", "−1"])
+def test_minus_one_is_no_class_however_it_is_spelled(spelling):
+    y = np.where(np.arange(24) < 12, Y.astype(str), spelling)
+    model = SDLClassifier(2, method="rec", rec_iter=2, semi_supervised=True).fit(X[..., 0], y)
+    assert model.classes_.tolist() == ["0", "1"]
+
+
+def test_one_sample_is_not_taken_for_many():
+    model = small().fit([x[: 40 - n % 3, 0] for n, x in enumerate(X)], Y)
+    with pytest.raises(ValueError, match=r"has 1 features.*in a list"):
+        model.predict(X[0, :, :1])
+    for x in (X[0, :, 0], X[0, :, :1], FRAMES[0][["a"]]):
+        np.testing.assert_array_equal(model.evidence(x), model.evidence([x])[0], strict=True)
+
+
+@pytest.mark.parametrize("other", ["passenger_train", "stress_test"])
+def test_trains_are_classes(tmp_path, other):
+    for n, x in enumerate(X[:8]):
+        (folder := tmp_path / ["freight_train", other][n % 2]).mkdir(exist_ok=True)
+        np.save(folder / f"{n}.npy", x[:, 0])
+    assert load_path(tmp_path, 0.25, 0).class_names == ("freight_train", other)
