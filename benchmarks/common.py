@@ -8,15 +8,15 @@ from pathlib import Path
 
 import numpy as np
 
-from sdlrepro.benchmark.sources.builtin import SOURCES
+from sdlrepro.benchmark.sources.builtin import SOURCES, checksums_of
 from sdlrepro.benchmark.sources.download import fetch
 from sdlrepro.benchmark.sources.idx import load_mnist
 from sdlrepro.benchmark.sources.usps import load_usps
 from sdlrepro.data.dataset import Dataset
 from sdlrepro.data.images import read_grey
 from sdlrepro.data.preprocessing import preprocess
-from sdlrepro.replication.bundled import bundled_image
-from sdlrepro.replication.textures import brodatz
+from sdlrepro.replication.schema import BRODATZ, BRODATZ_URLS
+from sdlrepro.replication.textures.album import bundled_image
 from sdlrepro.replication.textures.patches import random_patches
 
 KAPPA = 0.15
@@ -28,10 +28,10 @@ def downloaded(name: str) -> Path:
     folder, mirror = Path("downloads", name), os.environ.get("SDLREPRO_MIRROR")
     urls: Sequence[str]
     if name == "brodatz":
-        checksums = {f"{texture}.gif": brodatz.CHECKSUMS[texture] for texture in TEXTURES}
-        urls = brodatz.BASE_URLS
+        checksums = {f"{texture}.gif": BRODATZ[texture] for texture in TEXTURES}
+        urls = BRODATZ_URLS
     else:
-        checksums, urls = SOURCES[name].checksums, SOURCES[name].base_urls
+        checksums, urls = checksums_of(name), SOURCES[name].base_urls
     for file, checksum in checksums.items():
         fetch(f"{name}/{file}", folder / file, checksum, urls, mirror=mirror)
     return folder

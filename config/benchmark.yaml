@@ -18,7 +18,7 @@ classifiers:
     estimator: sklearn.neighbors.KNeighborsClassifier
     preprocess: null
     search: &neighbours {n_neighbors: [1, 3, 5, 7], weights: [uniform, distance]}
-  SVM-Gauss: {estimator: sdlrepro.experiments.svm.GaussianSVM}
+  SVM-Gauss: {estimator: sdlrepro.benchmark.svm.GaussianSVM}
   # Ours, and not the paper's. List it under methods to make it a column.
   Shift-invariant:
     estimator: sdlrepro.ShiftInvariantClassifier

@@ -1,4 +1,4 @@
-# A small budget for Table 1. It applies by itself when all the data sets are your own.
+# A small budget for Table 1. It applies by itself to your own data sets.
 # Where a value is null, it adapts to the data.
 
 grid: {n_components: [32], kappa: [0.15], n_best: null, repeats: {SDL-D L: 1}}

@@ -7,7 +7,7 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 LIBRARY = {"_base", "data", "coding", "learning", "pooled", "estimators", "rivals", "plotting"}
-BENCHMARK = LIBRARY - {"pooled", "rivals"} | {"pipeline", "benchmark", "experiments"}
+BENCHMARK = LIBRARY - {"pooled", "rivals"} | {"pipeline", "benchmark"}
 REPLICATION = BENCHMARK | {"replication"}
 ALLOWED = {
     "sdlrepro/_base": set(),
@@ -20,12 +20,10 @@ ALLOWED = {
     "sdlrepro/plotting": {"_base", "data"},
     "sdlrepro/pipeline": {"_base", "data"},
     "sdlrepro/cli": LIBRARY | {"pipeline"},
-    "sdlrepro/experiments": set(),
     "sdlrepro/benchmark": BENCHMARK,
-    "workflow/scripts/benchmark": BENCHMARK,
+    "workflow/scripts": BENCHMARK,
     "workflow/rules/benchmark": BENCHMARK,
     "sdlrepro/replication": REPLICATION,
-    "workflow/scripts/replication": REPLICATION,
     "workflow/rules/replication": REPLICATION,
 }
 
@@ -39,6 +37,8 @@ def source_of(folder):
 def test_imports_follow_the_layers(folder):
     source = source_of(folder)
     imported = set(re.findall(r"(?m)^ *from sdlrepro\.(\w+)", source))
+    if "rules" in folder:  # they name the functions that they call
+        imported |= set(re.findall(r'"sdlrepro\.(\w+)\.', source))
     assert source and imported <= ALLOWED[folder] | {Path(folder).name}
     # Other forms of import would slip past that check. Only the rules know of Snakemake.
     assert not re.search(r"(?m)^\s*(import sdlrepro|from sdlrepro import|from \.)", source)

@@ -26,6 +26,4 @@ shared-fs-usage:
 groups:
   cross_validate: search
   probe: probe
-  extract_patches: patches
-  evaluate_dictionaries: comparison
-  evaluate_classifier: comparison
+  evaluate_split: comparison

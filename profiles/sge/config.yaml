@@ -27,6 +27,5 @@ shared-fs-usage:
 
 # A comparison's jobs share a submission, and run one after the other in it.
 groups:
-  evaluate_dictionaries: comparison
-  evaluate_classifier: comparison
+  evaluate_split: comparison
 group-components: {comparison: 20}

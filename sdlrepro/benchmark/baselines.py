@@ -8,16 +8,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sdlrepro._base.values import Grid, every_choice
-from sdlrepro.benchmark.classifier import Classifier
-from sdlrepro.benchmark.records import Label, Score, Trial
-from sdlrepro.benchmark.scoring import certainty, score
-from sdlrepro.benchmark.ties import central_best
+from sdlrepro._base.values import Preprocess, every_choice
+from sdlrepro.benchmark.predictions import Answers, Training
+from sdlrepro.benchmark.records import Label, Trial, Tuning, central_best
+from sdlrepro.benchmark.runs import Classifier, Finished, Fitting, Search
 from sdlrepro.data.collection import Collection, joined, numbered
 from sdlrepro.data.dataset import Dataset
 from sdlrepro.data.groups import part_unlabelled
 from sdlrepro.data.preprocessing import preprocess
-from sdlrepro.data.splits import Folds, draw_folds, subsample
+from sdlrepro.data.splits import draw_folds, subsample
 
 log = logging.getLogger(__name__)
 
@@ -26,30 +25,41 @@ Gather = Callable[[np.ndarray], tuple[Samples, np.ndarray]]  # training rows -> 
 
 
 class Fitted(NamedTuple):
-    model: Any
+    estimators: list[Any]  # one
+    training: Training
+    preprocess: Preprocess
     prepare: Callable[[Samples], Any]  # from samples to the model's input
     n_classes: int
-    n_train: int
 
-    def predict(self, X: Samples) -> np.ndarray:
-        predicted = np.ravel(self.model.predict(self.prepare(X)))
+    def predict(self, X: Samples) -> Answers:
+        [model] = self.estimators
+        predicted = np.ravel(model.predict(self.prepare(X)))
         if len(predicted) != len(X) or not np.isin(predicted, range(self.n_classes)).all():
             raise ValueError(
-                f"{type(self.model).__name__}.predict must return one of the training labels for "
+                f"{type(model).__name__}.predict must return one of the training labels for "
                 f"each of {len(X)} samples, but gave {len(predicted)} values: {predicted[:5]} …"
             )
-        return predicted
+        return Answers(predicted.astype(np.int64))
 
-    def scores(self, X: Samples) -> tuple[np.ndarray, bool] | None:
-        """Probabilities (n_samples, n_classes), or else decision values, and whether the former."""
-        for method in ("predict_proba", "decision_function"):
-            try:
-                scores = np.array(getattr(self.model, method)(self.prepare(X)), float)
-                scores = np.c_[-scores, scores] if scores.size == len(X) else scores
-                return scores.reshape(len(X), self.n_classes), method == "predict_proba"
-            except Exception as error:  # a column need only have a `predict` that works
-                log.info("no scores from %s: %r", method, error)
-        return None
+    def scores(self, X: Samples, method: str) -> np.ndarray | None:
+        """(n_samples, n_classes), if the estimator has a method of that name that gives them."""
+        try:
+            scores = np.array(getattr(self.estimators[0], method)(self.prepare(X)), float)
+            scores = np.c_[-scores, scores] if scores.size == len(X) else scores
+            return scores.reshape(len(X), self.n_classes)
+        except Exception as error:  # a column need only have a `predict` that works
+            log.info("no scores from %s: %r", method, error)
+            return None
+
+
+def train(data: Dataset, fitting: Fitting, finished: Finished) -> Fitted:
+    """Search, unless another job has. Then fit on the training set, or on a subsample of it."""
+    tuned = finished.tuned or tune(Label("", ""), data, fitting.search)
+    rows = np.sort(subsample(data.y_train, fitting.max_train, fitting.seed))
+    X = data.train if len(rows) == data.n_train else data.train[rows]  # spare the memory
+    classifier = fitting.search.base.updated(tuned.chosen)
+    fitted = fit(classifier, X, data.y_train[rows], data, fitting.seed, rows)
+    return fitted._replace(training=replace(fitted.training, trials=tuned.trials))
 
 
 def fit(
@@ -60,7 +70,7 @@ def fit(
     Every random_state that is unset gets the seed. A classifier that takes groups gets them, and a
     semi-supervised one gets the unlabelled samples too, with the label −1.
     """
-    model, schema, n_train = classifier.build(), data.schema, len(X)
+    model, schema = classifier.build(), data.schema
     takes_nan = hasattr(model, "__sklearn_tags__") and model.__sklearn_tags__().input_tags.allow_nan
     arguments = model.get_params() if hasattr(model, "get_params") else {}
 
@@ -101,42 +111,24 @@ def fit(
         model.fit(prepare(X), y, groups=part_unlabelled(groups, y))
     else:
         model.fit(prepare(X), y)
-    return Fitted(model, prepare, len(data.class_names), n_train)
+    training = Training(len(rows), classifier.options)
+    return Fitted([model], training, classifier.preprocess, prepare, len(data.class_names))
 
 
-def fit_all(classifier: Classifier, data: Dataset, max_train: int | None, seed: int) -> Fitted:
-    """Fit on the training set, or on `max_train` samples of it."""
-    rows = np.sort(subsample(data.y_train, max_train, seed))
-    X = data.train if len(rows) == data.n_train else data.train[rows]  # spare the memory
-    return fit(classifier, X, data.y_train[rows], data, seed, rows)
-
-
-def fit_and_score(
-    label: Label, classifier: Classifier, data: Dataset, max_train: int | None, seed: int
-) -> tuple[Any, Score]:
-    """A cell of Table 1: the fitted estimator, and its score on the test set."""
-    fitted = fit_all(classifier, data, max_train, seed)
-    predicted = fitted.predict(data.test)
-    record = score(label, fitted.n_train, predicted, data.y_test, classifier.options)
-    scores = fitted.scores(data.test[np.array(record.wrong)]) if record.wrong else None
-    ranking = certainty(*scores) if scores else []
-    return fitted.model, replace(record, certainty=ranking, n_copies=data.n_copies)
-
-
-def search(
-    classifier: Classifier,
-    grid: Grid,
+def tune(
+    label: Label,
     data: Dataset,
-    folds: Folds,
+    search: Search[Classifier],
     rows: np.ndarray | None = None,
     gather: Gather | None = None,
-) -> tuple[list[Trial], int | None]:
-    """Each choice's error over the folds of the training `rows`, and the index of the best.
+) -> Tuning:
+    """Each choice's error over the folds of the training `rows`.
 
     `gather` may add to the samples that a fold trains on.
     """
+    classifier, grid, folds = search.base, search.grid, search.folds
     if not grid:
-        return [], None
+        return Tuning(label, [], None)
     X, y = data.train, data.y_train
     rows = np.arange(len(y)) if rows is None else rows
     groups = None if data.groups_train is None else data.groups_train[rows]
@@ -147,7 +139,7 @@ def search(
         for train, held in splits:
             signals, labels = gather(train) if gather else (X[train], y[train])
             fitted = fit(candidate, signals, labels, data, folds.seed, train)
-            wrong.append(fitted.predict(X[held]) != y[held])
+            wrong.append(fitted.predict(X[held]).predicted != y[held])
         return 100 * float(np.concatenate(wrong).mean())
 
     trials, refusal = [], None
@@ -164,4 +156,4 @@ def search(
     errors = [np.inf if trial.error is None else trial.error for trial in trials]
     if min(errors) == np.inf:
         raise ValueError(f"{classifier.estimator} refused every choice of its search: {refusal}")
-    return trials, central_best([trial.choice for trial in trials], errors)
+    return Tuning(label, trials, central_best([trial.choice for trial in trials], errors))

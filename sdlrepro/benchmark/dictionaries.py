@@ -1,16 +1,15 @@
-"""The searches of Table 1's protocol (§5.1): tune once, and then cross-validate (k, κ).
+"""The stages of a dictionary method that choose (§5.1). Nothing here looks at the test set."""
 
-Nothing here looks at the test set.
-"""
-
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from sdlrepro._base.values import Grid, Options, Preprocess
+from sdlrepro._base.values import Options, Preprocess
 from sdlrepro.benchmark.records import GridPoint, Label, Trial, Tuning
+from sdlrepro.benchmark.runs import Search
 from sdlrepro.benchmark.selection import best_of, spelled_out, validate
+from sdlrepro.benchmark.stages import Validation, shortlist
 from sdlrepro.data.dataset import Dataset
 from sdlrepro.data.preprocessing import preprocess
 from sdlrepro.data.splits import Folds, draw_folds
@@ -18,20 +17,14 @@ from sdlrepro.learning.settings import Settings
 from sdlrepro.learning.task import Samples, unweighted
 
 
-def tune(
-    label: Label,
-    data: Dataset,
-    settings: Settings,
-    grid: Grid,
-    folds: Folds,
-    inherited: Options,
-) -> Tuning:
+def tune(label: Label, data: Dataset, search: Search[Settings], rec: Tuning | None) -> Tuning:
     """Each choice's mean error over the folds. SDL-D's path begins at REC, which is scored too."""
-    settings, errors, choices = settings.updated(inherited), [], list[Options]()
+    inherited, errors, choices = rec.chosen if rec else {}, [], list[Options]()
+    settings = search.base.updated(inherited)
     has_start = settings.method == "sdl-d" and settings.init == "rec"
-    for training, validation in _split(data, folds, settings.preprocess):
-        choices = choices or spelled_out(grid, training) + [{"method": "rec"}] * has_start
-        candidates = validate(training, validation, settings, choices, folds.seed)
+    for training, validation in _split(data, search.folds, settings.preprocess):
+        choices = choices or spelled_out(search.grid, training) + [{"method": "rec"}] * has_start
+        candidates = validate(training, validation, settings, choices, search.folds.seed)
         errors.append([candidate.error for candidate in candidates])
     means = np.mean(errors, axis=0).round(9).tolist()
     candidates = [one._replace(error=mean) for one, mean in zip(candidates, means, strict=True)]
@@ -40,27 +33,24 @@ def tune(
     return Tuning(label, trials, trials.index(Trial(*best[:2])), inherited, start_error)
 
 
-def cross_validate(
-    data: Dataset, settings: Settings, folds: Folds, seeds: list[int]
-) -> list[float]:
+def cross_validate(data: Dataset, tuned: Tuning, validation: Validation) -> GridPoint:
     """The error on each fold, at the end of the path. Each fold trains with its own seed."""
-    splits = zip(_split(data, folds, settings.preprocess), seeds, strict=False)
-    return [validate(*split, settings, [{}], seed)[-1].error for split, seed in splits]
-
-
-def score_point(
-    label: Label,
-    data: Dataset,
-    settings: Settings,
-    skips_path: bool,
-    folds: Folds,
-    seeds: list[int],
-) -> GridPoint:
-    """The same for one (k, κ) of the grid. `skips_path` trains at the last μ alone."""
-    errors = cross_validate(
-        data, replace(settings, mu=settings.mu[-1:]) if skips_path else settings, folds, seeds
+    settings = validation.settings.updated(tuned.final)
+    if validation.skips_path:
+        settings = replace(settings, mu=settings.mu[-1:])
+    splits = zip(
+        _split(data, validation.folds, settings.preprocess), validation.seeds, strict=False
     )
-    return GridPoint(label, settings.n_components, settings.kappa, errors)
+    errors = [validate(*split, settings, [{}], seed)[-1].error for split, seed in splits]
+    return GridPoint(tuned.label, settings.n_components, settings.kappa, errors)
+
+
+def retrain_finalist(
+    data: Dataset, tuned: Tuning, points: Sequence[GridPoint], validation: Validation, place: int
+) -> GridPoint:
+    """Score one of the cheap search's best points with the settings of the final sets."""
+    settings = validation.settings.updated(shortlist(points)[place].options)
+    return cross_validate(data, tuned, replace(validation, settings=settings))
 
 
 def _split(data: Dataset, folds: Folds, how: Preprocess) -> Iterator[tuple[Samples, Samples]]:

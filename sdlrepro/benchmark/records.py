@@ -1,19 +1,18 @@
-"""Records: the small JSON files that carry results from the experiments to the report.
+"""The small JSON records of a search, and how it chooses among them. Errors are in percent."""
 
-Errors are in percent.
-"""
-
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from numbers import Real
 from statistics import fmean
 
+import numpy as np
+
 from sdlrepro._base.values import Options
-from sdlrepro.benchmark.ties import count_edges
 
 
 @dataclass(frozen=True)
 class Label:
-    """What a record is about. The data set's name is in lower case, as in the CSVs."""
+    """What a result is about, in the words of the CSVs."""
 
     dataset: str
     method: str
@@ -69,53 +68,26 @@ class GridPoint:
         return {"n_components": self.n_components, "kappa": self.kappa}
 
 
-@dataclass(frozen=True)
-class Score:
-    """A finished classifier's mistakes on the test set, by which two can be compared in pairs."""
+def central_best(choices: Sequence[Options], errors: Sequence[float], last: bool = False) -> int:
+    """The lowest error; then the fewest edges; then the middle of the tied; then the order.
 
-    label: Label
-    n_train: int
-    n_test: int
-    wrong: list[int]
-    options: Options = field(default_factory=dict)
-    sets: list["Score"] = field(default_factory=list)  # each voting set alone
-    trials: list[Trial] = field(default_factory=list)  # a variant's own search
-    n_atoms: int | None = None  # in all the dictionaries of one of a variant's sets
-    lambda0s: tuple[float, float] | None = None  # the least and greatest after the γ rule
-    fit_seconds: float | None = None
-    log_loss: float | None = None
-    calibration_error: float | None = None
-    mistaken_as: list[int] = field(default_factory=list)  # the class given to each of `wrong`
-    certainty: list[float] = field(default_factory=list)  # and how surely, if the classifier says
-    balanced_error: float | None = None  # the mean of the classes' errors
-    unevenness: float = 1.0  # the test set's largest class over its smallest
-    n_copies: int = 0  # of training samples, which were left out of the test set
-
-    @property
-    def error(self) -> float:
-        return 100 * len(self.wrong) / self.n_test
-
-
-def ranked(points: Iterable[GridPoint]) -> list[GridPoint]:
-    """The best first. Ties go to the inside of the grid, and then to the smaller k and κ."""
-    points = sorted(points, key=lambda point: (point.n_components, point.kappa))
-    edges = count_edges([{"k": point.n_components, "kappa": point.kappa} for point in points])
-    return [
-        points[i] for i in sorted(range(len(points)), key=lambda i: (points[i].error, edges[i]))
-    ]
-
-
-def shortlist(ranking: list[GridPoint]) -> list[GridPoint]:
-    """The best point of each k, then the second best of each, and so on.
-
-    Short training tells little about k, so no k is left out for its sake.
+    On little data many choices tie. One at the grid's edge is the likeliest to fail on new samples.
     """
-    sizes = [point.n_components for point in ranking]
-    turns = [sizes[:place].count(k) for place, k in enumerate(sizes)]
-    return [ranking[place] for place in sorted(range(len(ranking)), key=turns.__getitem__)]
+    tied = np.flatnonzero(np.round(errors, 9) == np.round(errors, 9).min())[:: -1 if last else 1]
+    ranks = _ranks(choices)[tied]
+    distances = np.abs(ranks - (ranks.min(axis=0) + ranks.max(axis=0)) / 2).sum(axis=1)
+    return int(tied[np.lexsort([distances, count_edges(choices)[tied]])[0]])
 
 
-def with_finalists(cheap: list[GridPoint], finalists: Iterable[GridPoint]) -> list[GridPoint]:
-    """The finalists, best first. A tie goes to the one that the cheap ranking has first."""
-    places = {(point.n_components, point.kappa): place for place, point in enumerate(cheap)}
-    return sorted(finalists, key=lambda p: (p.error, places[p.n_components, p.kappa]))
+def count_edges(choices: Sequence[Options]) -> np.ndarray:
+    """For each choice, the number of its arguments that are the least or greatest of all."""
+    ranks = _ranks(choices)
+    return ((ranks == 0) | (ranks == ranks.max(axis=0))).sum(axis=1)
+
+
+def _ranks(choices: Sequence[Options]) -> np.ndarray:
+    """(n_choices, n_axes): the place of each value among those of its argument, if numbers."""
+    axes = [[choice.get(key) for choice in choices] for key in choices[0]]
+    ordered = [axis for axis in axes if all(isinstance(value, Real) for value in axis)]
+    ranks = [np.unique(np.array(axis), return_inverse=True)[1] for axis in ordered]
+    return np.reshape(ranks, (len(ordered), len(choices))).T

@@ -4,7 +4,7 @@ import logging
 from typing import NamedTuple
 
 from sdlrepro._base.values import Grid, Options, every_choice
-from sdlrepro.benchmark.ties import central_best
+from sdlrepro.benchmark.records import central_best
 from sdlrepro.learning.defaults import measure_spread
 from sdlrepro.learning.settings import Settings
 from sdlrepro.learning.task import Samples, Task

@@ -1,18 +1,70 @@
-"""Table 1's final sets: training one, and scoring their vote."""
+"""A dictionary method's final sets, and the way through all its stages to their vote."""
 
 import logging
-from dataclasses import asdict, replace
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import NamedTuple
 
 import numpy as np
 
-from sdlrepro.benchmark.records import Label, Score
-from sdlrepro.benchmark.scoring import score
+from sdlrepro.benchmark.dictionaries import cross_validate, retrain_finalist, tune
+from sdlrepro.benchmark.predictions import Answers, Training
+from sdlrepro.benchmark.records import GridPoint, Label, Tuning
+from sdlrepro.benchmark.runs import Finished
+from sdlrepro.benchmark.stages import Stages, ranked
+from sdlrepro.data.collection import Collection
 from sdlrepro.data.dataset import Dataset
+from sdlrepro.data.schema import Schema
 from sdlrepro.estimators.classifier import SDLClassifier
+from sdlrepro.estimators.storage import load, save
 from sdlrepro.estimators.workflow_model import WorkflowModel, vote
 from sdlrepro.learning.settings import Settings
 
 log = logging.getLogger(__name__)
+
+
+class Voters(NamedTuple):
+    estimators: list[SDLClassifier]
+    training: Training
+    schema: Schema
+    preprocess: None = None  # each does its own
+
+    def predict(self, X: Collection) -> Answers:
+        voices = WorkflowModel(self.estimators, self.schema)._voices(X)
+        return Answers(*vote(voices), np.transpose([vote([voice])[0] for voice in voices]))
+
+
+def train(data: Dataset, stages: Stages, finished: Finished) -> Voters:
+    """Go through the stages that no other job has finished."""
+    tuned, points, finalists, files = finished
+    if not (sets := list(map(load, files))):
+        for search in [] if tuned else stages.searches:
+            tuned = tune(Label("", ""), data, search, tuned)
+        assert tuned
+        points = points or [cross_validate(data, tuned, point) for point in stages.grid]
+        finalists = finalists or [
+            retrain_finalist(data, tuned, points, stages.finalist, place)
+            for place in range(stages.n_finalists)
+        ]
+        for place, seed in enumerate(stages.set_seeds):
+            settings = _chosen(stages.finalist.settings, tuned, ranked(points, finalists), place)
+            sets.append(fit_set(data.X_train, data.y_train, settings, seed))
+    return Voters(sets, Training(data.n_train, sets[0].get_params()), data.schema)
+
+
+def train_set(
+    data: Dataset,
+    tuned: Tuning,
+    points: Sequence[GridPoint],
+    finalists: Sequence[GridPoint],
+    settings: Settings,
+    place: int,
+    seed: int,
+    model: str,
+) -> None:
+    """The last stage as a job of its own, for one place in the ranking."""
+    settings = _chosen(settings, tuned, ranked(points, finalists), place)
+    save(fit_set(data.X_train, data.y_train, settings, seed), model)
 
 
 def fit_set(X: np.ndarray, y: np.ndarray, settings: Settings, seed: int) -> SDLClassifier:
@@ -22,14 +74,6 @@ def fit_set(X: np.ndarray, y: np.ndarray, settings: Settings, seed: int) -> SDLC
     return model.fit(X, y).set_params(verbose=0)
 
 
-def score_sets(label: Label, model: WorkflowModel, data: Dataset) -> Score:
-    """The vote on the test set, and each set alone."""
-    voices, n_train = model._voices(data.test), len(data.y_train)
-    alone = [
-        score(label, n_train, vote([voice])[0], data.y_test, one.get_params())
-        for voice, one in zip(voices, model.estimators_, strict=True)
-    ]
-    winners, probabilities = vote(voices)
-    together = score(label, n_train, winners, data.y_test, {})
-    certainty = probabilities[together.wrong].max(axis=1).tolist()
-    return replace(together, sets=alone, certainty=certainty, n_copies=data.n_copies)
+def _chosen(settings: Settings, tuned: Tuning, ranking: list[GridPoint], place: int) -> Settings:
+    """Without a ranking, `settings` has the grid's only point."""
+    return settings.updated(tuned.final | (ranking[place].options if ranking else {}))

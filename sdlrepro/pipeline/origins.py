@@ -23,10 +23,10 @@ from sdlrepro.pipeline.fingerprint import fingerprint
 from sdlrepro.pipeline.usage import Usage
 
 # Some names mean something in a rule. The input `files` lists what no rule makes, and the parameter
-# `code` lists the dotted names that the script will import. The parameters `checks` and `urls` can
-# only make the job fail, so they are no part of an origin.
+# `code` lists the dotted names that the script will import. The parameter `urls` can only
+# make the job fail, so it is no part of an origin.
 OUTSIDE_INPUT, CODE_PARAMETER, MARKER_INPUT = "files", "code", "marker"
-_WITHOUT_EFFECT = {"checks", "urls"}
+_WITHOUT_EFFECT = {"urls"}
 
 
 @dataclass(frozen=True)

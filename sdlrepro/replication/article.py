@@ -1,15 +1,19 @@
-"""The numbers in the article's text, as LaTeX definitions that `\\result{key}` looks up."""
+"""The article: the numbers that its `\\result{key}` looks up, and its typesetting."""
 
 import json
 import re
+import shutil
+import subprocess
+import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from sdlrepro.benchmark.records import Score
-from sdlrepro.benchmark.report.table import latex_text, rounded, signed
+from sdlrepro._base.files import atomic_path, write_text
+from sdlrepro.benchmark.report.statistics import Runs
+from sdlrepro.benchmark.report.table import latex_text, rounded, signed, write_csv
 from sdlrepro.benchmark.report.table1 import count_consistent
 from sdlrepro.replication.claims import FAR
 from sdlrepro.replication.verdicts import VERDICTS, tally
@@ -29,22 +33,56 @@ _ROWS = {
 }
 
 
-def article_numbers(files: Iterable[str | Path], variants: list[Score]) -> str:
+def collect_numbers(results: list[str], variants: Runs, tex: str) -> None:
     """From the CSVs and provenance of the paper's study. A key is like table1/usps/rec-l/error."""
-    paths = {Path(file).stem: Path(file) for file in files}
+    paths = {Path(file).stem: Path(file) for file in results}
     tables = {name: _read(path) for name, path in paths.items() if path.suffix == ".csv"}
     numbers = [*_cells(tables), *_counts(tables), *_survey(tables)]
-    for score in variants:
-        row = (getattr(score.label, key) for key in _ROWS["extensions"][0])
-        numbers.append((("seconds", *row), f"{score.fit_seconds:.0f}"))
+    for variant in variants:
+        row = (getattr(variant.label, key) for key in _ROWS["extensions"][0])
+        numbers.append((("seconds", *row), f"{variant.training.final_seconds:.0f}"))
     for name, key in [("provenance", "run"), ("provenance_with_extensions", "whole")]:
         run = json.loads(paths[name].read_bytes())
         numbers += [((key, "core-hours"), f"{run['core_hours']:.1f}"), ((key, "cpu"), run["cpu"])]
-    return _definitions(numbers)
+    write_text(tex, _definitions(numbers))
 
 
-def our_numbers(rows: pd.DataFrame, provenance: Mapping[str, Any]) -> str:
-    """The same from our_study.csv, read as text. A key is like our-study/images/usps/ours/error.
+def collect_our_study(tables: list[str], provenance: str, joined: list[str], tex: str) -> None:
+    """Join our tables in each format of `joined`, and define the numbers for the article."""
+    for target in map(Path, joined):
+        parts = [path for path in map(Path, tables) if path.suffix == target.suffix]
+        if target.suffix != ".csv":
+            write_text(target, "\n".join(path.read_text(encoding="utf-8") for path in parts))
+            continue
+        frames = {
+            path.stem.removeprefix(f"{target.stem}_"): pd.read_csv(path, dtype=str, na_filter=False)
+            for path in parts
+        }
+        write_csv(target, rows := pd.concat(frames, names=["experiment"]).reset_index(level=0))
+        write_text(tex, _our_numbers(rows, json.loads(Path(provenance).read_bytes())))
+
+
+def typeset(parts: list[str], files: list[str], pdf: str) -> None:
+    if not shutil.which("latexmk"):
+        raise ValueError(
+            "latexmk is not installed. On Debian: "
+            "apt-get install latexmk texlive-latex-recommended lmodern"
+        )
+    command = ["latexmk", "-pdf", "-interaction=nonstopmode", "-halt-on-error", "replication.tex"]
+    with tempfile.TemporaryDirectory() as folder, atomic_path(pdf) as temporary:
+        # TeX works on copies, because it cannot take every path that the system can.
+        for path in parts + files:
+            shutil.copy(path, folder)
+        tex = subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace")
+        print(tex.stdout, tex.stderr)
+        if tex.returncode:
+            cause = next((line for line in tex.stdout.splitlines() if line.startswith("!")), "")
+            raise ValueError(f"latexmk failed; see the job's log in results/logs/. {cause}")
+        shutil.copyfile(Path(folder, "replication.pdf"), temporary)
+
+
+def _our_numbers(rows: pd.DataFrame, provenance: Mapping[str, Any]) -> str:
+    """From our_study.csv, read as text. A key is like our-study/images/usps/ours/error.
 
     The data sets of a collection are left out, since their means are rows too.
     """

@@ -4,60 +4,21 @@ import math
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from sdlrepro.benchmark.columns import fault_of
-from sdlrepro.benchmark.config import checks
-from sdlrepro.benchmark.config.merging import (
-    at,
-    default_layer,
-    merge_layers,
-    own_data_layer,
-    users_layers,
-    with_archives_opened,
-    without_shadowed_columns,
-)
+from sdlrepro.benchmark.config import checks, reading
 from sdlrepro.learning.settings import METHODS
-from sdlrepro.pipeline.yaml_files import Tree, read_layer
+from sdlrepro.pipeline.yaml_files import Tree
 from sdlrepro.replication.ours.checks import conflicts as our_conflicts
-from sdlrepro.replication.schema import Parts, ReplicationConfig
-from sdlrepro.replication.sources import SourceOrTextures
-
-_KINDS = SourceOrTextures.KINDS
+from sdlrepro.replication.schema import ReplicationConfig
 
 
 def read_config(folder: Path, files: Sequence[Path], given: Tree) -> ReplicationConfig:
     """`folder` has the shipped files. `given` is what Snakemake made of `files` and `--config`."""
-    paper, ours = (read_layer(folder / name) for name in ("config.yaml", "our-study.yaml"))
-    shipped, layers = (
-        merge_layers([default_layer(folder), paper, ours], _KINDS),
-        users_layers(files, given),
-    )
-    stated = merge_layers(layers, _KINDS)
-    # A source that is in no list of `datasets` may be meant for one of these.
-    is_for_the_paper = "datasets" not in stated and stated.keys() & {"figure3", "extensions"}
-    own_data = {} if is_for_the_paper else own_data_layer(folder, shipped, stated)
-    merged = without_shadowed_columns(merge_layers([shipped, own_data, *layers], _KINDS), shipped)
-    config = checks.validated(ReplicationConfig, with_archives_opened(merged))
-    config._parts = _parts(config, stated, bool(own_data))
-    checks.refuse(checks.conflicts(config, shipped))
+    config = reading.read_config(ReplicationConfig, folder, reading.users_layers(files, given))
     checks.refuse(_conflicts(config))
     checks.refuse(_texture_conflicts(config))
     checks.refuse(our_conflicts(config.our_study))
-    checks.refuse([*checks.unusable_classifiers(config, stated), *_unusable_rows(config, stated)])
+    checks.refuse(_unusable_rows(config))
     return config
-
-
-def _parts(config: ReplicationConfig, stated: Tree, has_own_datasets: bool) -> Parts:
-    """The whole paper; or, for the user's own data or splits, only the parts that they mention."""
-    pair = config.sources.get(config.textures.pair)
-    has_own_datasets |= config.evaluation is not None
-    if not (has_own_datasets or (pair and pair.images and "datasets" not in stated)):
-        return Parts()
-    return Parts(
-        has_own_datasets,
-        "pair" in at(stated, "textures"),
-        "figure3" in stated,
-        "extensions" in stated,
-    )
 
 
 def _conflicts(config: ReplicationConfig) -> Iterator[str]:
@@ -104,8 +65,10 @@ def _texture_conflicts(config: ReplicationConfig) -> Iterator[str]:
                 yield f"extensions.survey.n_pairs: {source!r} has only {most} pairs."
 
 
-def _unusable_rows(config: ReplicationConfig, stated: Tree) -> Iterator[str]:
-    rows = config.extensions.variants if "variants" in at(stated, "extensions") else []
+def _unusable_rows(config: ReplicationConfig) -> Iterator[str]:
+    rows = (
+        config.extensions.variants if "variants" in reading.at(config._given, "extensions") else []
+    )
     for index, row in enumerate(rows):
-        if fault := fault_of(config, row.method, row.options, row.search):
+        if fault := checks.column_fault(config, row.method, row.options, row.search):
             yield f"extensions.variants[{index}]: {fault}"

@@ -8,15 +8,14 @@ import numpy as np
 from sklearn.model_selection import GridSearchCV
 from sklearn.svm import SVC
 
-from sdlrepro.benchmark.records import Label, Score, Trial
-from sdlrepro.benchmark.scoring import score
-from sdlrepro.benchmark.ties import central_best
+from sdlrepro.benchmark.predictions import Predictions, Training
+from sdlrepro.benchmark.records import Label, Trial, central_best
 from sdlrepro.data.dataset import Dataset
 from sdlrepro.data.preprocessing import preprocess
 from sdlrepro.data.splits import Folds, draw_folds, subsample
 from sdlrepro.estimators.kernels import fisher_kernel, product_kernel
 from sdlrepro.estimators.transformer import SparseCoding
-from sdlrepro.replication.specs import KernelComparison
+from sdlrepro.replication.records import KernelComparison
 
 log = logging.getLogger(__name__)
 
@@ -25,8 +24,10 @@ _FOLDS = 5
 _LEAST_HELD_OUT = 0.15  # of the training set, whatever m is
 
 
-def compare_kernels(label: Label, data: Dataset, spec: KernelComparison, seed: int) -> list[Score]:
-    """Score an SVM with each kernel, on one REC dictionary."""
+def compare_kernels(
+    label: Label, data: Dataset, spec: KernelComparison, seed: int, runs: list[str]
+) -> None:
+    """Save the predictions of an SVM with each kernel, on one REC dictionary."""
     rng = np.random.default_rng(seed)
 
     def corrupted(X: np.ndarray) -> np.ndarray:
@@ -42,8 +43,8 @@ def compare_kernels(label: Label, data: Dataset, spec: KernelComparison, seed: i
     coder = SparseCoding(spec.n_components, spec.kappa, random_state=seed)
     atoms = coder.fit(corrupted(data.X_train[others]) if spec.held_out else X).components_
     groups = None if data.groups_train is None else data.groups_train[rows]
-    splits, scores = draw_folds(y, Folds(_FOLDS, seed), groups), []
-    for name, kernel in _KERNELS.items():
+    splits = draw_folds(y, Folds(_FOLDS, seed), groups)
+    for (name, kernel), path in zip(_KERNELS.items(), runs, strict=True):
         gram = kernel(X, components=atoms, kappa=spec.kappa)
         scale = np.trace(gram) / len(gram)  # lets one grid of C serve both kernels
         gram /= scale
@@ -56,6 +57,5 @@ def compare_kernels(label: Label, data: Dataset, spec: KernelComparison, seed: i
         log.info("%s: %s", name, chosen)
         svm = SVC(kernel="precomputed", **chosen).fit(gram, y)
         predicted = svm.predict(kernel(X_test, X, components=atoms, kappa=spec.kappa) / scale)
-        result = score(replace(label, method=name), len(y), predicted, data.y_test, chosen)
-        scores.append(replace(result, trials=list(map(Trial, found["params"], errors))))
-    return scores
+        training = Training(len(y), chosen, list(map(Trial, found["params"], errors)))
+        Predictions.on(data, replace(label, method=name), training, predicted).save(path)

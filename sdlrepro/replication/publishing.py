@@ -2,16 +2,41 @@
 
 import json
 import shutil
+import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from sdlrepro._base.files import atomic_path
 from sdlrepro.pipeline.fingerprint import fingerprint
+from sdlrepro.pipeline.jobs import Job
 from sdlrepro.pipeline.origins import CODE_PARAMETER, JobRecord, Origins
 from sdlrepro.pipeline.provenance import ancestors
+from sdlrepro.replication.config import read_config
 
 _MAX_FAULTS = 5
 _FIGURE4, _WITHOUT_TEXTURES = "figure4", "figure4_dictionaries"
+
+
+def publish(job: Job, artifacts: list[str], config: object) -> None:
+    """Copy one study's artifacts. Figure 4 goes without its textures, which may have no licence."""
+    root, is_shipped = job.script.parents[2], not job.config["reference"]
+    reference = Path(job.config["reference"] or root / "paper/reference")
+    if reference.resolve() == Path(job.config["output"], "paper").resolve():
+        raise ValueError(f"`reference` is {reference}, where this run's own results lie.")
+    shipped = read_config(root / "config", [], {})
+    if is_shipped and config not in (shipped.stated, shipped.stated_for_ours):
+        raise ValueError(
+            "paper/reference/ holds the run of the shipped config alone. "
+            "For another config, set `reference` to a folder of your own."
+        )
+    check_run(artifacts, job.origins, job.script.parent, config, is_shipped)
+    paths = [
+        path for path in map(Path, artifacts) if path.stem != _FIGURE4 and path.suffix != ".html"
+    ]
+    for path in paths:
+        with atomic_path(reference / path.name.replace(_WITHOUT_TEXTURES, _FIGURE4)) as temporary:
+            shutil.copyfile(path, temporary)
+    print(f"Copied {len(paths)} files to {reference}.", file=sys.__stdout__, flush=True)
 
 
 def check_run(
@@ -52,17 +77,3 @@ def _faults(job: JobRecord, origins: Origins, scripts: Path, committed: bool) ->
             yield f"{result} was made from an earlier {name}"
     if committed and ((job.usage and job.usage.commit) or "-dirty").endswith("-dirty"):
         yield f"{result} was made outside a clean git checkout, so delete it"
-
-
-def publish(artifacts: Sequence[str], reference: Path) -> list[str]:
-    """Copy the artifacts, and return their new names.
-
-    Figure 4 goes without its textures, which may have no open licence.
-    """
-    names = []
-    for path in map(Path, artifacts):
-        if path.stem != _FIGURE4 and path.suffix != ".html":
-            names.append(path.name.replace(_WITHOUT_TEXTURES, _FIGURE4))
-            with atomic_path(reference / names[-1]) as temporary:
-                shutil.copyfile(path, temporary)
-    return names

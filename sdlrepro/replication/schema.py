@@ -1,10 +1,10 @@
 """The replication's own keys. docs/replication/config.md says what they mean."""
 
 from collections.abc import Mapping
-from dataclasses import replace
+from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple
 
-from pydantic import AfterValidator, Field, ValidationInfo, field_validator
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, field_validator
 
 from sdlrepro._base.values import (
     Atoms,
@@ -19,34 +19,68 @@ from sdlrepro._base.values import (
     Text,
     distinct,
     number,
+    text,
     whole,
 )
-from sdlrepro.benchmark.classifier import asks_for_unlabelled
 from sdlrepro.benchmark.config import schema as benchmark
+from sdlrepro.benchmark.config.reading import at, own_datasets
 from sdlrepro.benchmark.config.schema import (
     SEARCHED,
     SETTINGS,
     SOLVER,
     FilePath,
-    Fraction,
     Name,
-    Positives,
     Repeats,
     Search,
-    Training,
     some_of,
     some_settings,
 )
-from sdlrepro.benchmark.demands import Demands
 from sdlrepro.benchmark.records import Label
+from sdlrepro.benchmark.runs import asks_for_unlabelled
+from sdlrepro.benchmark.sources.builtin import checksums_of
 from sdlrepro.learning.settings import METHODS
-from sdlrepro.replication.ours.schema import OurStudy
-from sdlrepro.replication.sources import Bundled, SourceOrTextures
-from sdlrepro.replication.specs import Basis, PatchSize
+from sdlrepro.replication.records import Basis, PatchSize
+from sdlrepro.replication.textures.album import BUNDLED_IMAGES
 
-Study = Literal["paper", "ours"]
+# Brodatz, Textures, Dover 1966; scans by Trygve Randen. No open licence: do not redistribute.
+BRODATZ_URLS = ("https://www.ux.uis.no/~tranden/brodatz/",)
+# The checksum by the texture's name. D1 and D14 match no public one.
+BRODATZ = {Path(file).stem: digest for file, digest in checksums_of("brodatz").items()}
+N_FOLDS = 5  # of each search of a variant, and of our study
+Bundled = Annotated[str, benchmark.one_of(*BUNDLED_IMAGES)]
+Brodatz = Annotated[str, text("one of D2 to D112, but not D14", "|".join(BRODATZ))]
+TableName = Annotated[
+    str, text("a name of a-z, 0-9 and _", r"(?!(numbers|searches|provenance)$)[a-z][a-z0-9_]*")
+]
 Mu = Annotated[float, number("a number in [0, 1]", lambda x: 0 <= x <= 1)]
 Percentage = Annotated[float, number("a number in [0, 100]", lambda x: 0 <= x <= 100)]
+_ALL_BRODATZ = BeforeValidator(lambda given: [*BRODATZ] if given == "all" else given)
+_SEVERAL = distinct(2, 1000)
+
+
+class SourceOrTextures(benchmark.Source):
+    KINDS = (*benchmark.Source.KINDS, "brodatz", "bundled", "images")
+
+    brodatz: Annotated[list[Brodatz], _SEVERAL, _ALL_BRODATZ] | None = None
+    bundled: Annotated[list[Bundled], _SEVERAL] | None = None
+    images: Annotated[list[FilePath], _SEVERAL] | None = None
+
+    @property
+    def urls(self) -> tuple[str, ...]:
+        return BRODATZ_URLS if self.brodatz else super().urls
+
+    @property
+    def checksums(self) -> dict[str, str]:
+        scans = {f"brodatz/{name}.gif": BRODATZ[name] for name in self.brodatz or []}
+        return scans or super().checksums
+
+    @property
+    def own_files(self) -> list[str]:
+        return self.images or super().own_files
+
+    @property
+    def texture_names(self) -> list[str]:
+        return self.brodatz or self.bundled or [Path(path).name for path in self.images or []]
 
 
 class Textures(Section):
@@ -55,12 +89,12 @@ class Textures(Section):
     sizes: Annotated[list[Size], distinct(), AfterValidator(sorted)]
     repeats: Repeats
     n_validation: Size
-    validation_fraction: Fraction
+    validation_fraction: benchmark.Fraction
     n_test: Size
     n_components: Atoms
     kappa: Positive
     max_passes: Count
-    training: Training
+    training: benchmark.Training
     search: Search
 
 
@@ -72,7 +106,7 @@ class Figure3(Section):
     kappa: Positive
     max_iter: Count
     mu: Annotated[list[Mu], distinct(), AfterValidator(sorted)]
-    svm_costs: Positives
+    svm_costs: benchmark.Positives
 
 
 _VARIANT_CHECKS = {"options": some_of(SETTINGS), "search": some_of(SETTINGS, as_lists=True)}
@@ -88,13 +122,13 @@ class VariantEntry(Section):
     shifts: Count | None = None
     sets: Repeats | None = None
     n_labelled: Size | None = None
-    search_folds: Annotated[int, whole(1, 5)] = 1
+    search_folds: Annotated[int, whole(1, N_FOLDS)] = 1
     options: Options = Field(default_factory=dict)
     search: Grid = Field(default_factory=dict)
 
     @field_validator("options", "search", mode="before")
     @classmethod
-    def _checksome_settings(cls, given: Any, info: ValidationInfo) -> Any:
+    def _check_settings(cls, given: Any, info: ValidationInfo) -> Any:
         is_ours = info.data.get("method") in METHODS
         return _VARIANT_CHECKS[str(info.field_name)](given, info) if is_ours else given
 
@@ -149,7 +183,7 @@ class Kernels(Section):
     dataset: Name
     n_components: Atoms
     kappa: Positive
-    C: Positives
+    C: benchmark.Positives
     conditions: Annotated[list[Condition], distinct(0)]
 
 
@@ -167,6 +201,52 @@ class Extensions(Section):
     basis: BundledBasis
 
 
+class OurSource(SourceOrTextures):
+    crop: Size | None = None  # the side of the squares that make textures a labelled data set
+    sets: Annotated[list[Name], distinct(0, 1000)] = Field(default_factory=list)  # within `path`
+
+    @property
+    def reader(self) -> str:
+        return "sdlrepro.replication.ours.crops.load_crops" if self.crop else super().reader
+
+    @property
+    def reader_arguments(self) -> Options:
+        crops = {"names": self.texture_names, "files": self.images or [], "side": self.crop}
+        return crops if self.crop else super().reader_arguments
+
+    def opened(self, name: str) -> dict[str, "OurSource"]:
+        """The data sets that it stands for."""
+        members = {
+            one: self.model_copy(update={"path": str(Path(self.path or "", one)), "title": one})
+            for one in self.sets
+        }
+        return members or {name: self}
+
+
+class OurColumn(benchmark.ClassifierEntry):
+    needs: list[Annotated[str, text("a package's name", r"\w+")]] = Field(default_factory=list)
+
+
+class OurComparison(Section):
+    datasets: Annotated[list[Name], distinct()]
+    methods: dict[Name, OurColumn]
+    evaluation: benchmark.Evaluation = benchmark.Evaluation(repeats=1)
+    search_folds: Annotated[int, whole(1, N_FOLDS)] = N_FOLDS
+
+
+class OurTable(Section):
+    caption: Text
+    comparisons: Annotated[list[OurComparison], distinct()]
+    n_components: Annotated[list[Atoms], distinct(0), AfterValidator(sorted)] = Field(
+        default_factory=list
+    )
+
+
+class OurStudy(Section):
+    sources: dict[Name, OurSource]
+    tables: dict[TableName, OurTable | None]
+
+
 class Parts(NamedTuple):
     """What a run without a target makes, and whether `fetch` provides for the extensions."""
 
@@ -178,6 +258,8 @@ class Parts(NamedTuple):
 
 class ReplicationConfig(benchmark.Config):
     PLACES = benchmark.Config.PLACES | {"reference"}
+    SHIPPED = (*benchmark.Config.SHIPPED, "config.yaml", "our-study.yaml")
+    SOURCE_KINDS = SourceOrTextures.KINDS
 
     reference: FilePath | None
     sources: Mapping[Name, SourceOrTextures]
@@ -185,17 +267,26 @@ class ReplicationConfig(benchmark.Config):
     figure3: Figure3
     extensions: Extensions
     our_study: OurStudy
-    _parts: Parts = Parts()
 
     @property
     def parts(self) -> Parts:
-        return self._parts
+        """The whole paper; or, for the user's own data or splits, the parts that they mention."""
+        given, pair = self._given, self.sources.get(self.textures.pair)
+        has_table1 = bool(own_datasets(given) or self.evaluation)
+        has_own_pair = bool(pair and pair.images)
+        if not (has_table1 or (has_own_pair and "datasets" not in given)):
+            return Parts()
+        has_table2 = has_own_pair or "pair" in at(given, "textures")
+        return Parts(has_table1, has_table2, "figure3" in given, "extensions" in given)
 
-    def stated_for(self, study: Study) -> dict[str, Any]:
-        """All that can change a result of one study."""
-        stated = self.stated
-        ours = {"seed": stated["seed"], "our_study": stated.pop("our_study")}
-        return stated if study == "paper" else ours
+    @property
+    def stated(self) -> dict[str, Any]:
+        """For the paper's study."""
+        return {key: value for key, value in super().stated.items() if key != "our_study"}
+
+    @property
+    def stated_for_ours(self) -> dict[str, Any]:
+        return {"seed": self.seed, "our_study": super().stated["our_study"]}
 
     def title(self, source: str) -> str:
         entry = self.sources[source]
@@ -226,11 +317,9 @@ class ReplicationConfig(benchmark.Config):
     @property
     def named_textures(self) -> dict[str, list[str]]:
         """The same for the sources of textures."""
-        named, survey = (
-            {"textures.pair": [self.textures.pair] * self.parts.table2},
-            self.extensions.survey,
-        )
+        named = {"textures.pair": [self.textures.pair] * self.parts.table2}
         if self.parts.extensions:
+            survey = self.extensions.survey
             named["extensions.texture_pairs"] = self.extensions.texture_pairs
             named["extensions.survey.source"] = [survey.source] * bool(survey.n_pairs)
         return named
@@ -244,9 +333,3 @@ class ReplicationConfig(benchmark.Config):
         rows = [row for row in self.extensions.variants if row.dataset == name]
         is_asked = any(asks_for_unlabelled(row.options, row.search) for row in rows)
         return is_asked or super().takes_unlabelled(name)
-
-    def demands_on(self, name: str) -> Demands:
-        demands, wanted = super().demands_on(name), self.figure3.dictionary_class
-        if wanted and name == self.dictionary_dataset:
-            return replace(demands, class_names={"figure3.dictionary_class": wanted})
-        return demands

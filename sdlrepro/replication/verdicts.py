@@ -1,5 +1,6 @@
 """How a claim is judged on a 95% interval, and the table of verdicts."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal, NamedTuple
@@ -30,13 +31,15 @@ class Claim(NamedTuple):
     @property
     def verdict(self) -> str:
         """On the direction: whether all of the interval obeys the relation, or none of it."""
+        if math.isnan(self.ours.low):
+            return "inconclusive"
         ends = [(end > self.bound) == (self.relation == ">") for end in self.ours[1:]]
         return VERDICTS[sum(ends)]
 
     @property
     def size_verdict(self) -> str | None:
         """How our quantity compares with the published one, if there is one."""
-        if self.published is None:
+        if self.published is None or math.isnan(self.ours.low):
             return None
         if self.ours.covers(self.published):
             return "consistent"
@@ -89,9 +92,7 @@ def claims_table(claims: list[Claim], titles: Mapping[str, str], solver: str) ->
             "claim": claim.text,
             "dataset": claim.dataset,
             "published": claim.published,
-            "ours": claim.ours.value,
-            "ci_low": claim.ours.low,
-            "ci_high": claim.ours.high,
+            **claim.ours.named("ours", "ci"),
             "relation": claim.relation,
             "bound": claim.bound,
             "verdict": claim.verdict,

@@ -5,6 +5,7 @@ tolerances are of the size of a change of seed, in points of error.
 """
 
 import re
+import sys
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -18,6 +19,15 @@ _FILES = {
     "figure3.csv": (["mu"], 0.4),
     "extensions.csv": (["experiment", "dataset", "variant", "method"], None),
 }
+
+
+def verify(ours: list[str], files: list[str], only: set[str] | None) -> None:
+    """Print how this run differs from the reference's `files`."""
+    lines, agrees = compare(ours, reference := Path(files[0]).parent, only)
+    for stream in (sys.stdout, sys.__stdout__):
+        print(*lines, sep="\n", file=stream, flush=True)
+    if not agrees:
+        raise ValueError(f"this run differs from {reference} beyond tolerance.")
 
 
 def compare(
@@ -51,7 +61,7 @@ def compare(
                 differences.append(f"  {_label(key)}: not in this run")
                 failures += 1
             elif (error := ours[key]["error"]) != row["error"]:
-                tolerance = fixed or (row["ci_high"] - row["ci_low"]) / 2
+                tolerance = fixed or (float(row["ci_high"] or 0) - float(row["ci_low"] or 0)) / 2
                 within = abs(error - row["error"]) <= tolerance
                 failures += not within
                 differences.append(

@@ -9,13 +9,23 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
-from sdlrepro.benchmark.baselines import fit_all, search
-from sdlrepro.benchmark.classifier import Classifier
+from sdlrepro.benchmark import svm
+from sdlrepro.benchmark.baselines import train, tune
+from sdlrepro.benchmark.records import Label
+from sdlrepro.benchmark.runs import Classifier, Finished, Fitting, Search
 from sdlrepro.data.labelled import from_split
 from sdlrepro.data.splits import Folds, draw_folds
-from sdlrepro.experiments import svm
 
 KNN = Classifier("sklearn.neighbors.KNeighborsClassifier", {})
+
+
+def search(classifier, grid, data, folds):
+    tuning = tune(Label("", ""), data, Search(classifier, grid, folds))
+    return tuning.trials, tuning.best
+
+
+def fitted(classifier, data, seed):
+    return train(data, Fitting(Search(classifier, {}, Folds(2, 0)), seed), Finished())
 
 
 def scaled_tree():
@@ -59,16 +69,16 @@ def test_a_choice_that_the_data_cannot_take_is_left_out_aloud(data, caplog):
 
 def test_a_pipeline_gets_its_arguments_and_the_seed(data):
     classifier = Classifier(f"{__name__}.scaled_tree", {"decisiontreeclassifier__max_depth": 2})
-    tree = fit_all(classifier, data, None, 7).model[-1]
+    tree = fitted(classifier, data, 7).estimators[0][-1]
     assert (tree.get_depth(), tree.random_state) == (2, 7)
     own = classifier.updated({"decisiontreeclassifier__random_state": 3})
-    assert fit_all(own, data, None, 7).model[-1].random_state == 3
+    assert fitted(own, data, 7).estimators[0][-1].random_state == 3
 
 
 def test_global_randomness_is_seeded_and_predictions_must_be_labels(data):
     def guesses(**options):
         classifier = Classifier(f"{__name__}.Guesser", options)
-        return fit_all(classifier, data, None, 0).predict(data.X_test).tolist()
+        return fitted(classifier, data, 0).predict(data.X_test).predicted.tolist()
 
     assert guesses() == guesses()
     with pytest.raises(ValueError, match="must return one of the training labels"):
@@ -86,6 +96,6 @@ def test_the_gaussian_svm_is_scikit_learns(data, monkeypatch, limit):
 
 def test_a_rare_class_survives_the_subsample():
     X, y = np.random.default_rng(0).normal(size=(300, 4)), (np.arange(300) < 3).astype(int)
-    classifier = Classifier("sdlrepro.experiments.svm.GaussianSVM", {})
+    classifier = Classifier("sdlrepro.benchmark.svm.GaussianSVM", {})
     [trial], _ = search(classifier, {"C": [1]}, from_split("", (X, y), (X, y)), Folds(5, 0, 50))
     assert trial.error == pytest.approx(100 * 2 / 51)

@@ -1,24 +1,22 @@
-"""The splits, the metrics and the tests of a comparison."""
+"""The splits, the metrics and the table of a comparison."""
 
-import io
 from time import process_time
 
 import numba
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import stats
 from sklearn import metrics
 
-from sdlrepro._base.spreadsheet import csv_text
-from sdlrepro.benchmark.comparison.listings import prediction_rows, split_rows
-from sdlrepro.benchmark.comparison.resampling import Draw, draw_split
-from sdlrepro.benchmark.comparison.results import Failure, Result
-from sdlrepro.benchmark.comparison.significance import corrected_t_test, holm, wilcoxon_test
-from sdlrepro.benchmark.comparison.summary import Comparison, score_rows
-from sdlrepro.benchmark.comparison.table import comparison_table
-from sdlrepro.benchmark.comparison.timing import cpu_clock
+from sdlrepro.benchmark.config.schema import Evaluation
+from sdlrepro.benchmark.evaluating import cpu_clock
+from sdlrepro.benchmark.predictions import Predictions, Training
 from sdlrepro.benchmark.records import Label
+from sdlrepro.benchmark.report.comparison import comparison_table, list_splits
+from sdlrepro.benchmark.report.metrics import METRICS, Metric, by_class
+from sdlrepro.benchmark.report.summary import Comparison
+from sdlrepro.benchmark.resampling import draw_split
+from sdlrepro.benchmark.runs import Draw
 from sdlrepro.data.own import load_path
 
 Y = np.repeat([0, 1, 2], [30, 20, 10])
@@ -82,8 +80,8 @@ def test_the_metrics_are_scikit_learns(n_classes):
     rng = np.random.default_rng(0)
     y, scores = rng.integers(n_classes, size=80), rng.dirichlet(np.ones(n_classes), 8).repeat(10, 0)
     predicted = scores.argmax(axis=1)
-    result = Result(np.arange(80), y, predicted, scores, True, 9, 0.0, 0.0)
-    assert result.metrics() == pytest.approx(
+    result = Predictions(Label("d", "m"), y=y, predicted=predicted, scores=scores)
+    assert {name: metric.of(result) for name, metric in METRICS.items()} == pytest.approx(
         {
             "accuracy": metrics.accuracy_score(y, predicted),
             "balanced_accuracy": metrics.balanced_accuracy_score(y, predicted),
@@ -97,75 +95,31 @@ def test_the_metrics_are_scikit_learns(n_classes):
         y, predicted, zero_division=np.nan
     )
     np.testing.assert_allclose(
-        [result.by_class()[key] for key in ("precision", "recall")], [precision, recall]
+        [by_class(result)[key] for key in ("precision", "recall")], [precision, recall]
     )
 
 
-def test_the_tests_on_known_cases():
-    differences = np.array([0.02, 0.05, -0.01, 0.04, 0.03])
-    plain = stats.ttest_1samp(differences, 0).statistic
-    expected = 2 * stats.t.sf(plain / np.sqrt(1 + 5 * 25 / 75), 4)
-    assert corrected_t_test(differences, 75, 25) == pytest.approx(expected)
-    assert corrected_t_test(np.zeros(5), 75, 25) == 1
-    assert (
-        corrected_t_test(np.full(5, 0.5), 75, 25)
-        < 0.001
-        < corrected_t_test(np.full(5, 0.04), 75, 25)
-    )
-    assert np.isnan([corrected_t_test(np.ones(1), 75, 25), wilcoxon_test(np.arange(1.0, 6))]).all()
-    assert wilcoxon_test(np.arange(1.0, 7)) == pytest.approx(2 / 64)
-    np.testing.assert_allclose(holm([0.04, np.nan, 0.01, 0.03]), [0.06, np.nan, 0.03, 0.06])
-
-
-@pytest.mark.slow
-def test_equal_classifiers_are_rarely_called_different():
-    """Two nearest-mean classifiers see equally telling features of 10,000 simulated data sets."""
-    rng, y = np.random.default_rng(0), np.arange(100) % 2
-    signals = rng.normal(size=(10_000, 2, 100, 5)) + 0.5 * y[:, None]
-    accuracies = []
-    for _ in range(10):
-        is_test = rng.permutation(np.arange(50) < 13).repeat(2)
-        first, second = (
-            signals[:, :, ~is_test & (y == c)].mean(axis=2, keepdims=True) for c in (0, 1)
-        )
-        lead = np.vecdot(signals[:, :, is_test] - (first + second) / 2, second - first)
-        accuracies.append(((lead > 0) == y[is_test]).mean(axis=2))
-    differences = np.diff(accuracies)[..., 0].T
-    corrected = np.mean([corrected_t_test(one, 74, 26) < 0.05 for one in differences])
-    uncorrected = np.mean(stats.ttest_1samp(differences, 0, axis=1).pvalue < 0.05)
-    across = np.mean(
-        [wilcoxon_test(ten) < 0.05 for ten in differences.mean(axis=1).reshape(-1, 10)]
-    )
-    print(f"{corrected=:.1%} {uncorrected=:.1%} {across=:.1%}")
-    assert corrected < 0.06 and across < 0.065 and uncorrected > 0.2
-
-
-def compared(accuracies, n_splits=4):
+def compared(accuracies, n_splits=4, metric="accuracy", keep_split=False):
     """`accuracies` by data set and method, in hundredths. None is a failure on the last split."""
-    results = []
+    runs, y, rows = [], np.zeros(100, int), np.arange(100)
     for dataset, row in enumerate(accuracies):
         for method, accuracy in zip(["A", "B & co", "C"], row, strict=True):
             for split in range(n_splits):
-                wrong = np.arange(100) >= (accuracy or 99) - split
-                result = Result(
-                    wrong, np.zeros(100, int), 1 * wrong, np.zeros((100, 2)), True, 300, 1, 1
-                )
-                is_lost = accuracy is None and split == n_splits - 1
-                results.append(
-                    (
-                        Label(f"d{dataset}", method),
-                        Draw(0, split),
-                        Failure("<oops>") if is_lost else result,
-                    )
-                )
-    comparison = Comparison(score_rows(results), "accuracy", "A")
+                label, draw = Label(f"d{dataset}", method), Draw(0, split)
+                wrong, own = 1 * (rows >= (accuracy or 99) - split), rows + split * (not keep_split)
+                if accuracy is None and split == n_splits - 1:
+                    runs.append(Predictions(label, draw=draw, failure="<oops>"))
+                else:
+                    runs.append(Predictions(label, Training(300), y, wrong, own, draw=draw))
     titles = {f"d{n}": f"D{n}" for n in range(len(accuracies))}
-    return comparison, comparison_table(comparison, titles, "4 splits")
+    comparison = Comparison(runs, metric, "A", titles)
+    evaluation = Evaluation(repeats=n_splits, keep_split=keep_split)
+    return comparison, comparison_table(comparison, evaluation)
 
 
 def test_the_table_has_means_marks_ranks_and_the_test_across_data_sets(tmp_path):
     comparison, table = compared([[90, 90 + (-1) ** n * n, 60 + n] for n in range(8)])
-    table.write(tmp_path / "t")
+    table.save(tmp_path / "t.tex")
     assert table.groups[0][2] == ["D2", "88.5 ± 1.3", "90.5 ± 1.3 ↑", "60.5 ± 1.3 ↓"]
     assert table.groups[1] == [
         ["mean rank", "1.44", "1.56", "3.00"],
@@ -188,16 +142,34 @@ def test_a_gap_has_its_reason_and_no_mean_and_too_few_are_not_tested():
     assert "failed (1)" in compared([[None] * 3])[1].groups[0][0]
 
 
-def test_the_splits_that_can_be_drawn_are_listed_beside_one_that_cannot(read):
-    _, *rows = split_rows(read(X=X, y=Y)[0], [Draw(1, 0, n_per_class=n) for n in (2, 11)])
-    assert [row[1] for row in rows] == [2] * 60
+def test_on_one_test_set_only_a_gap_beyond_its_sampling_error_is_marked():
+    fresh, kept = (compared([[90, 91, 60]], 8, keep_split=keeps)[1] for keeps in (False, True))
+    assert [cell[-1] for cell in fresh.groups[0][0][2:]] == ["↑", "↓"]
+    assert [cell[-1] for cell in kept.groups[0][0][2:]] == ["4", "↓"]
+    assert "both the test samples and the seeds" in kept.caption
 
 
-def test_small_negative_scores_are_listed_as_numbers(read):
+def test_a_metric_may_be_no_share_and_better_when_smaller(monkeypatch):
+    wrong = Metric("mistakes", lambda run: np.sum(run.predicted), sign=-1, whole=None)
+    monkeypatch.setitem(METRICS, "mistakes", wrong)
+    comparison, table = compared([[90, 95, 60]], metric="mistakes")
+    assert table.groups[0][0][1:] == ["11.5 ± 1.3", "6.5 ± 1.3 ↓", "41.5 ± 1.3 ↑"]
+    assert [type(cell) is str for cell in table.groups[0][0][1:]] == [True, False, True]  # bold
+    assert comparison.overall["mean_rank"].tolist() == [2, 1, 3]
+    assert table.groups[1][1][2:] == ["1 / 0 / 0", "0 / 0 / 1"] and "percent" not in table.caption
+
+
+def test_what_can_be_listed_is_listed_beside_a_split_that_cannot_be_drawn(read, tmp_path):
+    draws, label = [Draw(1, 0, n_per_class=n) for n in (2, 11)], Label("d", "m")
     scores, first = np.array([[-1.5e-6, 2e-7, -3.0]]), np.zeros(1, int)
-    result = Result(first, first, first, scores, False, 9, 0, 0)
-    text = csv_text(prediction_rows(read(X=X, y=Y)[0], Draw(1, 0), [(Draw(1, 0), result)]))
-    assert pd.read_csv(io.StringIO(text)).filter(like="score").to_numpy() == pytest.approx(scores)
+    runs = [
+        Predictions(label, Training(), first, first, first, draw=draws[0], scores=scores),
+        Predictions(label, draw=draws[1], failure="too few"),
+    ]
+    splits, classes, predictions = (tmp_path / f"{name}.csv" for name in "abc")
+    list_splits(read(X=X, y=Y)[0], runs, draws, splits, classes, [predictions])
+    assert pd.read_csv(splits)["n_per_class"].tolist() == [2] * 60
+    assert pd.read_csv(predictions).filter(like="score").to_numpy() == pytest.approx(scores)
 
 
 def test_compiling_is_no_part_of_a_columns_time():
@@ -206,10 +178,3 @@ def test_compiling_is_no_part_of_a_columns_time():
         began, whole = clock(), process_time()
         function.compile("(float64[:],)")
         assert 0 <= clock() - began < (process_time() - whole) / 2
-
-
-@pytest.mark.parametrize("n", [6, 7, 14])
-@pytest.mark.parametrize("places", [0, 9], ids=["ties", "no ties"])
-def test_wilcoxons_test_is_scipys(n, places):
-    differences = np.random.default_rng(n).normal(0.8, 1.5, n).round(places)
-    assert wilcoxon_test(differences) == pytest.approx(stats.wilcoxon(differences).pvalue)

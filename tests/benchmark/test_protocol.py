@@ -12,13 +12,11 @@ from sklearn.datasets import load_wine
 
 from sdlrepro import SDLClassifier
 from sdlrepro.benchmark import baselines
-from sdlrepro.benchmark.classifier import Classifier
 from sdlrepro.benchmark.dictionaries import tune
-from sdlrepro.benchmark.records import GridPoint, Label, ranked, shortlist, with_finalists
-from sdlrepro.benchmark.report.table1 import table1
-from sdlrepro.benchmark.scoring import calibration, score
+from sdlrepro.benchmark.records import GridPoint, Label, central_best
+from sdlrepro.benchmark.runs import Classifier, Search
 from sdlrepro.benchmark.selection import validate
-from sdlrepro.benchmark.ties import central_best
+from sdlrepro.benchmark.stages import ranked, shortlist
 from sdlrepro.data.collection import Collection
 from sdlrepro.data.dataset import Dataset
 from sdlrepro.data.preprocessing import preprocess
@@ -28,11 +26,12 @@ from sdlrepro.learning.settings import Settings
 from sdlrepro.learning.task import Task, unweighted
 from sdlrepro.learning.training import train
 from sdlrepro.learning.voting import Ballot, elect
-from sdlrepro.replication.bundled import bundled_image
 from sdlrepro.replication.config import read_config
+from sdlrepro.replication.plan import texture_searches
+from sdlrepro.replication.records import Cutting
+from sdlrepro.replication.textures.album import bundled_image
 from sdlrepro.replication.textures.experiment import run_textures
 from sdlrepro.replication.textures.patches import texture_patches
-from sdlrepro.replication.textures.plan import texture_searches
 
 
 @given(
@@ -99,7 +98,7 @@ def test_a_vote_of_one_is_its_prediction(digits, multiclass, binary):
 
 def test_the_grid_is_ranked_by_the_mean_over_folds():
     errors = {(8, 0.1): [1, 5], (4, 0.2): [3, 3], (8, 0.2): [2, 2]}
-    points = ranked(GridPoint(Label("", ""), *at, by_fold) for at, by_fold in errors.items())
+    points = ranked([GridPoint(Label("", ""), *at, by_fold) for at, by_fold in errors.items()])
     found = [(point.n_components, point.kappa, point.error) for point in points]
     assert found == [(8, 0.2, 2), (4, 0.2, 3), (8, 0.1, 3)]
 
@@ -109,13 +108,7 @@ def test_every_k_has_a_finalist_and_the_full_length_errors_decide():
     cheap = [GridPoint(Label("", ""), *point, [place]) for place, point in enumerate(at)]
     assert shortlist(cheap) == [cheap[place] for place in (0, 2, 4, 1, 5, 3)]
     full = [replace(cheap[place], errors=[error]) for place, error in [(4, 1), (2, 1), (0, 2)]]
-    assert [point.n_components for point in with_finalists(cheap, full)] == [4, 16, 8]
-
-
-def test_calibration_of_a_known_case():
-    loss, error = calibration(np.tile([0.9, 0.1], (10, 1)), np.array([0] * 7 + [1] * 3))
-    assert error == pytest.approx(20)
-    assert loss == pytest.approx(-0.7 * np.log(0.9) - 0.3 * np.log(0.1))
+    assert [point.n_components for point in ranked(cheap, full)] == [4, 16, 8]
 
 
 @pytest.mark.slow
@@ -126,9 +119,9 @@ def test_texture_choices_ignore_the_test_labels():
     sizes = {"n_train": 300, "n_validation": 200, "n_test": 200, "validation_fraction": 0.2}
     names = ["grass", "brick"]
     images = list(map(bundled_image, names))
-    patches = texture_patches(images, names, patch_size=6, train_seed=0, test_seed=0, **sizes)
+    patches = texture_patches(images, names, Cutting(6, train_seed=0, test_seed=0, **sizes))
     right, flipped = (
-        run_textures("", given, 300, searches, 0)[0].methods
+        run_textures(Label("", ""), given, 300, searches, 0)[0].methods
         for given in (patches, replace(patches, y_test=1 - patches.y_test))
     )
     assert right["SDL-D BL"].error < 35
@@ -150,17 +143,12 @@ def test_tuning_adapts_to_close_signals_and_knows_when_the_start_is_better():
     X, y = load_wine(return_X_y=True)
     data = Dataset(Collection(X, y, targets=y), len(y), Schema(None, (13,)))
     settings, search = Settings(8, mu=1, max_iter=100), partial(tune, Label("", ""), data)
-    adapted = search(settings, {"lambda0": [300, None]}, Folds(2, 0), {})
+    adapted = search(Search(settings, {"lambda0": [300, None]}, Folds(2, 0)), None)
     assert adapted.chosen["lambda0"] > 10_000 and not adapted.falls_back
-    forced = search(replace(settings, learning_rate=0.6), {"lambda0": [300]}, Folds(2, 0), {})
+    forced = search(
+        Search(replace(settings, learning_rate=0.6), {"lambda0": [300]}, Folds(2, 0)), None
+    )
     assert forced.final["method"] == "rec" and "method" not in forced.chosen
-
-
-def test_the_balanced_error_is_the_mean_over_the_classes():
-    y = np.repeat([0, 1], [90, 10])
-    found = score(Label("d", "m"), 5, np.arange(100) >= 95, y, {})
-    assert (found.error, found.balanced_error, found.mistaken_as) == (5, 25, [0] * 5)
-    assert ["balanced error", "25.00"] in table1([found], {"d": "D"}, {}, "").groups[0]
 
 
 @pytest.mark.parametrize("method", ["rec", "sdl-d"])
@@ -178,11 +166,15 @@ def test_validation_skips_duels_and_finds_the_winner_of_the_whole_vote(method):
 def test_copies_do_not_make_noise_validate_well():
     rng = np.random.default_rng(0)
     X, y = rng.normal(size=(40, 60)).repeat(4, axis=0), np.arange(40).repeat(4) % 2
-    data = Dataset(Collection(X, y, targets=y, groups=group_copies(X)), len(y), Schema(None, (60,)))
+    data = Dataset(
+        Collection(X, y, targets=y, groups=group_copies(X)), len(y), Schema(None, (60,), [0, 1])
+    )
     nearest = Classifier("sklearn.neighbors.KNeighborsClassifier", {})
     rec = Settings(40, method="rec", rec_iter=5)
-    ungrouped = replace(data, samples=replace(data.samples, groups=None))
+    ungrouped, label = replace(data, samples=replace(data.samples, groups=None)), Label("", "")
     for one, is_honest in [(data, True), (ungrouped, False)]:
-        [trial], _ = baselines.search(nearest, {"n_neighbors": [1]}, one, Folds(5, 0))
-        [own] = tune(Label("", ""), one, rec, {"lambda2": [1e-3]}, Folds(5, 0), {}).trials
+        [trial] = baselines.tune(
+            label, one, Search(nearest, {"n_neighbors": [1]}, Folds(5, 0))
+        ).trials
+        [own] = tune(label, one, Search(rec, {"lambda2": [1e-3]}, Folds(5, 0)), None).trials
         assert (trial.error > 30, own.error > 30) == (is_honest, is_honest)

@@ -5,11 +5,12 @@ import os
 import pytest
 
 from sdlrepro import SDLClassifier
-from sdlrepro.benchmark.sources.builtin import SOURCES
+from sdlrepro.benchmark.sources.builtin import checksums_of
 from sdlrepro.benchmark.sources.download import fetch
 from sdlrepro.benchmark.sources.usps import load_usps
 from sdlrepro.data.images import read_grey
-from sdlrepro.replication.textures import brodatz
+from sdlrepro.replication.records import Cutting
+from sdlrepro.replication.schema import BRODATZ
 from sdlrepro.replication.textures.patches import texture_patches
 
 MIRROR = os.environ.get("SDLREPRO_MIRROR")
@@ -24,7 +25,7 @@ def fetched(name, checksums, folder):
 
 @pytest.mark.slow
 def test_sdl_d_beats_rec_on_usps(tmp_path):
-    data = load_usps(fetched("usps", SOURCES["usps"].checksums, tmp_path))
+    data = load_usps(fetched("usps", checksums_of("usps"), tmp_path))
     X, y = data.X_train, data.y_train
     options = {"mu": 1, "max_iter": 150, "random_state": 0, "n_jobs": 2}
     models = (SDLClassifier(24, method=method, **options) for method in ("rec", "sdl-d"))
@@ -34,10 +35,10 @@ def test_sdl_d_beats_rec_on_usps(tmp_path):
 
 def test_bilinear_is_far_ahead_on_brodatz(tmp_path):
     names = ["D5", "D92"]
-    fetched("brodatz", {f"{name}.gif": brodatz.CHECKSUMS[name] for name in names}, tmp_path)
+    fetched("brodatz", {f"{name}.gif": BRODATZ[name] for name in names}, tmp_path)
     images = [read_grey(tmp_path / f"{name}.gif") for name in names]
     sizes = {"n_train": 6000, "n_validation": 4000, "n_test": 2, "validation_fraction": 0.2}
-    patches = texture_patches(images, names, patch_size=12, train_seed=0, test_seed=0, **sizes)
+    patches = texture_patches(images, names, Cutting(12, train_seed=0, test_seed=0, **sizes))
     options = {"method": "rec", "preprocess": "center-normalize", "random_state": 0}
     linear, bilinear = (
         SDLClassifier(64, model=model, **options)

@@ -4,12 +4,13 @@ import numpy as np
 import pytest
 
 from sdlrepro._base.importing import import_named
-from sdlrepro.benchmark.sources.builtin import SOURCES
+from sdlrepro.benchmark.sources.builtin import SOURCES, checksums_of
 from sdlrepro.benchmark.sources.download import fetch
 from sdlrepro.benchmark.sources.idx import load_mnist
 from sdlrepro.benchmark.sources.usps import load_usps
 from sdlrepro.data.images import read_grey
-from sdlrepro.replication.textures import brodatz
+from sdlrepro.replication.records import Cutting
+from sdlrepro.replication.schema import BRODATZ
 from sdlrepro.replication.textures.patches import texture_patches
 
 MIRROR = os.environ.get("SDLREPRO_MIRROR")
@@ -19,7 +20,7 @@ pytestmark = pytest.mark.skipif(not MIRROR, reason="SDLREPRO_MIRROR is not set")
 def fetch_all(name, folder):
     return [
         fetch(f"{name}/{file}", folder / file, sha256, base_urls=(), mirror=MIRROR)
-        for file, sha256 in SOURCES[name].checksums.items()
+        for file, sha256 in checksums_of(name).items()
     ]
 
 
@@ -56,20 +57,11 @@ def test_fashion_mnist_without_a_look_at_its_test_set(tmp_path):
 def test_brodatz_has_room_for_the_largest_training_set(tmp_path):
     images = {
         name: read_grey(fetch(f"brodatz/{name}.gif", tmp_path / name, sha256, (), mirror=MIRROR))
-        for name, sha256 in brodatz.CHECKSUMS.items()
+        for name, sha256 in BRODATZ.items()
     }
     assert len(images) == 110
     assert {image.shape for image in images.values()} == {(640, 640)}
-    data = texture_patches(
-        [images["D5"], images["D92"]],
-        ["D5", "D92"],
-        patch_size=12,
-        n_train=30000,
-        n_validation=5000,
-        n_test=10000,
-        validation_fraction=0.15,
-        train_seed=0,
-        test_seed=0,
-    )
+    cutting = Cutting(12, 30000, 5000, 0.15, 10000, train_seed=0, test_seed=0)
+    data = texture_patches([images["D5"], images["D92"]], ["D5", "D92"], cutting)
     assert [len(X) for X in (data.X_train, data.X_val, data.X_test)] == [30000, 5000, 10000]
     assert data.X_train.std(axis=1).mean() > 0.05

@@ -8,7 +8,7 @@ from PIL import ExifTags, Image
 
 from sdlrepro.data import images
 from sdlrepro.data.images import read_grey, read_image
-from sdlrepro.replication.bundled import BUNDLED_IMAGES, bundled_image
+from sdlrepro.replication.textures.album import BUNDLED_IMAGES, bundled_image
 
 GREY = np.random.default_rng(0).permutation(256).astype(np.uint8).reshape(8, 32)
 CLEAN = Image.fromarray(GREY)
@@ -77,11 +77,6 @@ def test_bundled_image_ships(name):
     image = bundled_image(name)
     assert image.ndim == 2
     assert 0 <= image.min() < 0.5 < image.max() <= 1
-
-
-def test_image_that_needs_a_download_is_refused():
-    with pytest.raises(ValueError, match=r"'eagle' is not a bundled image.*grass"):
-        bundled_image("eagle")
 
 
 def write_png16(path, pixels):

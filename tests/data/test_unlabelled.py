@@ -5,10 +5,11 @@ import pytest
 from PIL import Image
 from reading import flat
 
-from sdlrepro.benchmark import baselines
-from sdlrepro.benchmark.classifier import Classifier
-from sdlrepro.benchmark.comparison.evaluating import evaluate
-from sdlrepro.benchmark.comparison.resampling import Draw
+from sdlrepro.benchmark.evaluating import evaluate
+from sdlrepro.benchmark.plan import FIT
+from sdlrepro.benchmark.records import Label
+from sdlrepro.benchmark.resampling import draw_split
+from sdlrepro.benchmark.runs import Classifier, Draw, Fitting, Run, Search
 from sdlrepro.data.dataset import Dataset
 from sdlrepro.data.own import load_path
 from sdlrepro.data.splits import Folds
@@ -95,20 +96,18 @@ def test_only_semi_supervised_fits_get_them_and_none_is_scored(tmp_path, monkeyp
     np.savez(tmp_path / "data.npz", X=X[:20], y=[0, 1] * 10, groups=np.arange(20) // 2)
     np.save(tmp_path / "rest.npy", X)
     keys = {"unlabelled": str(tmp_path / "rest.npy"), "standardize": True}
-    data, parts = load_path(tmp_path / "data.npz", 0.3, 0, **keys), []
-
-    def train(part):
-        parts.append(part)
-        column, grid = Classifier("spy.Spy", {}), {"semi_supervised": [False, True]}
-        baselines.search(column, grid, part, Folds(2, 0, max_used=1))
-        return baselines.fit_all(column.updated({"semi_supervised": True}), part, None, 0)
-
-    result = evaluate(data, draw, train)
-    n_hidden = 14 - result.n_train  # with three labels of each class, the rest are unlabelled too
+    data, grid = (
+        load_path(tmp_path / "data.npz", 0.3, 0, **keys),
+        {"semi_supervised": [True, False]},
+    )
+    search = Search(Classifier("spy.Spy", {}), grid, Folds(2, 0, max_used=1))
+    result = evaluate(data, Run(Label("", ""), FIT, Fitting(search, 0), draw))
+    n_hidden = 14 - result.training.n_samples  # with three labels of a class, the rest have none
     assert n_hidden == (8 if draw.n_per_class else 0)
-    assert [np.sum(y < 0) for _, y, _ in fits] == [0, 20 + n_hidden, 20 + n_hidden]
+    assert [np.sum(y < 0) for _, y, _ in fits] == [20 + n_hidden, 0, 20 + n_hidden]
     given, y, groups = fits[-1]
-    centres, spreads = parts[0].schema.centres, parts[0].schema.spreads
+    schema = data.resplit(*draw_split(data, draw)).schema
+    centres, spreads = schema.centres, schema.spreads
     np.testing.assert_allclose(given[-20:], (X[20:] - centres) / spreads, atol=1e-6)
     assert not {*map(bytes, given[y < 0])} & {*map(bytes, np.concatenate(scored))}
     assert not np.isin(groups[y < 0], groups[y >= 0]).any()

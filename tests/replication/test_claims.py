@@ -6,26 +6,27 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from sdlrepro.benchmark.records import Label, Score, Trial
+from sdlrepro.benchmark.predictions import Predictions, Training
+from sdlrepro.benchmark.records import Label, Trial
 from sdlrepro.benchmark.report.statistics import Estimate
 from sdlrepro.learning.settings import METHODS
 from sdlrepro.replication import claims
-from sdlrepro.replication.specs import KernelComparison
-from sdlrepro.replication.survey.statistics import rank_correlation
-from sdlrepro.replication.textures.records import TextureRun, TextureScore, TextureVariantRun
-from sdlrepro.replication.variants.table import extensions_table
+from sdlrepro.replication.extensions import extensions_table
+from sdlrepro.replication.records import KernelComparison, TextureRun, TextureScore
+from sdlrepro.replication.survey.report import rank_correlation
 from sdlrepro.replication.verdicts import Claim, claims_table, tally
 
 
-def score(n_wrong, method="SDL-D L", experiment="", variant="", **fields):
-    return Score(Label("d", method, experiment, variant), 5, 2007, list(range(n_wrong)), **fields)
+def score(n_wrong, method="SDL-D L", experiment="", variant="", n_samples=5, **fields):
+    label, rows = Label("d", method, experiment, variant), np.arange(2007)
+    return Predictions(label, Training(n_samples, **fields), 0 * rows, 1 * (rows < n_wrong), rows)
 
 
-def run(m, **errors):
+def run(m, solver="stochastic", **errors):
     """Each method has 20% error in every block, unless it is named, as in SDL_D_BL=15."""
     own = {name: errors.get(name.replace("-", "_").replace(" ", "_"), 20) for name in METHODS}
-    methods = {name: TextureScore(Trial({}, 0), e, [e] * 8) for name, e in own.items()}
-    return TextureRun("t", m, [100] * 8, methods)
+    methods = {name: TextureScore(Trial({}, 0), e, [e] * 8, [], solver) for name, e in own.items()}
+    return TextureRun(Label("t", "SDL-D BL"), m, [100] * 8, methods)
 
 
 def by_text(found):
@@ -41,6 +42,7 @@ def by_text(found):
         ((-1, 0.9), "≤", "reproduced"),
         ((0.9, 3), "≤", "inconclusive"),
         ((1.1, 3), "≤", "not reproduced"),
+        ((np.nan, np.nan), ">", "inconclusive"),
     ],
 )
 def test_the_verdict_on_the_direction(interval, relation, verdict):
@@ -119,8 +121,7 @@ def test_only_the_batch_solver_speaks_for_the_papers_algorithm():
         "reproduced",
     )
     variants = [
-        TextureVariantRun(Label("t", "SDL-D BL"), run(9, SDL_D_BL=error), solver)
-        for error, solver in [(22, "batch"), (10, "stochastic")]
+        run(9, solver, SDL_D_BL=error) for error, solver in [(22, "batch"), (10, "stochastic")]
     ]
     [gain] = claims.batch_texture_claims(variants, {})
     assert (gain.ours.value, gain.verdict) == (-10, "not reproduced")
@@ -129,16 +130,16 @@ def test_only_the_batch_solver_speaks_for_the_papers_algorithm():
 def test_the_batch_run_that_validates_best_is_judged_whatever_its_test_error():
     variants = []
     for validation, test in [(19, 10), (18, 25), (21, 15)]:
-        one = run(9, SDL_D_BL=test)
+        one = run(9, "batch", SDL_D_BL=test)
         one.methods["SDL-D BL"] = replace(one.methods["SDL-D BL"], chosen=Trial({}, validation))
-        variants.append(TextureVariantRun(Label("t", "SDL-D BL"), one, "batch"))
+        variants.append(one)
     [gain] = claims.batch_texture_claims(variants, {})
     assert gain.ours.value == -25
 
 
 def test_a_texture_variant_is_listed_with_the_rec_that_it_is_judged_against():
-    variant = TextureVariantRun(Label("t", "SDL-D BL"), run(9, SDL_D_BL=15, REC_BL=18), "batch")
-    [row] = extensions_table("", [], [variant], [], {}, "stochastic").data
+    variant = run(9, "batch", SDL_D_BL=15, REC_BL=18)
+    [row] = extensions_table([], [], [variant], [], {}).data
     assert (row["error"], row["rec_error"]) == pytest.approx((15, 18))
 
 
@@ -163,8 +164,9 @@ def test_sdl_g_gets_no_verdict_where_more_steps_help_it(n_wrong, n_judged):
 
 def test_a_softmax_with_fewer_atoms_gets_no_verdict():
     pairwise = score(10, experiment="multiclass", options={"multiclass": "ovo"}, n_atoms=1440)
-    small = replace(pairwise, options={"multiclass": "softmax"}, n_atoms=128)
-    offered = replace(small, trials=[Trial({"n_components": k}, 1) for k in (128, 1440)])
+    small = score(10, experiment="multiclass", options={"multiclass": "softmax"}, n_atoms=128)
+    trials = [Trial({"n_components": k}, 1) for k in (128, 1440)]
+    offered = replace(small, training=replace(small.training, trials=trials))
     assert not list(claims.multiclass_claims([pairwise, small]))
     assert len(list(claims.multiclass_claims([pairwise, offered]))) == 1
 
@@ -175,7 +177,7 @@ def test_kernels_on_a_dictionary_of_their_own_samples_get_no_verdict():
         for name, m, held_out in [("own", 300, False), ("few", 300, True), ("many", 6000, True)]
     }
     scores = [
-        replace(score(9, kernel, "kernels", name), n_train=condition.m)
+        score(9, kernel, "kernels", name, condition.m)
         for name, condition in conditions.items()
         for kernel in ("SVM-K", "SVM-Fisher")
     ]

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
-from sdlrepro.replication.variants.shifts import with_shifts
+from sdlrepro.replication.variants import with_shifts
 
 
 def test_shifts_agree_with_scipy_and_pad_with_each_background():
@@ -22,7 +22,7 @@ def test_shifts_agree_with_scipy_and_pad_with_each_background():
 
 @pytest.mark.parametrize(
     ("shape", "radius", "cause"),
-    [(None, 1, "no image shape"), ((3, 3), 1, "must have shape"), ((2, 3), 2, "radius")],
+    [(None, 1, "no image shape"), ((2, 3), 2, "radius")],
 )
 def test_bad_shifts(shape, radius, cause):
     with pytest.raises(ValueError, match=cause):

@@ -4,21 +4,23 @@ import numpy as np
 import pytest
 
 from sdlrepro import SparseCoding
+from sdlrepro.benchmark.predictions import Predictions
 from sdlrepro.benchmark.records import Label
 from sdlrepro.benchmark.sources.small_digits import load_sklearn_digits
 from sdlrepro.replication.kernels import compare_kernels
-from sdlrepro.replication.specs import KernelComparison
+from sdlrepro.replication.records import KernelComparison
 
 
 @pytest.mark.parametrize(
     ("m", "held_out", "sizes"),
     [(30, False, (30, 30)), (30, True, (30, 70)), (6000, True, (85, 15))],
 )
-def test_a_held_out_dictionary_gets_the_other_samples(m, held_out, sizes, monkeypatch):
+def test_a_held_out_dictionary_gets_the_other_samples(m, held_out, sizes, monkeypatch, tmp_path):
     whole, seen, fit = load_sklearn_digits(None, 0.25, 0), [], SparseCoding.fit
     rows = np.flatnonzero(whole.y_train < 2)[:100]
     data = whole.resplit(np.arange(whole.n_train)[rows], np.arange(whole.n_train, len(whole.y)))
     monkeypatch.setattr(SparseCoding, "fit", lambda self, X: seen.append(len(X)) or fit(self, X))
     spec = KernelComparison(4, 0.15, [1, 10], m, 0, "normalize", held_out)
-    product, fisher = compare_kernels(Label("d", ""), data, spec, 0)
-    assert (product.n_train, *seen) == sizes and len(fisher.trials) == 2
+    compare_kernels(Label("d", ""), data, spec, 0, paths := [tmp_path / "k", tmp_path / "fisher"])
+    product, fisher = (Predictions.load(path).training for path in paths)
+    assert (product.n_samples, *seen) == sizes and len(fisher.trials) == 2

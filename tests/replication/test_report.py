@@ -7,43 +7,31 @@ from matplotlib.figure import Figure
 from scipy import stats
 
 from sdlrepro import SDLClassifier, plot_dictionary, plot_mu_path
-from sdlrepro.benchmark.records import Label, Score, Trial, Tuning
-from sdlrepro.benchmark.report.searches import tuning_rows
-from sdlrepro.benchmark.report.statistics import binomial, lead, mean_error, paired
+from sdlrepro.benchmark.predictions import Predictions, Training
+from sdlrepro.benchmark.records import Label, Trial, Tuning
+from sdlrepro.benchmark.report.searches import list_tuning
 from sdlrepro.benchmark.report.table import write_csv
 from sdlrepro.benchmark.report.table1 import table1
 from sdlrepro.learning.settings import METHODS
 from sdlrepro.replication.claims import digit_claims
-from sdlrepro.replication.probe.figure3 import figure3
-from sdlrepro.replication.probe.records import ProbePoint
-from sdlrepro.replication.textures.errors import TextureErrors
-from sdlrepro.replication.textures.likeness import beside_rec, likeness, roughness
-from sdlrepro.replication.textures.records import TextureRun, TextureScore
-from sdlrepro.replication.textures.table2 import table2
+from sdlrepro.replication.extensions import calibration
+from sdlrepro.replication.figures import beside_rec, figure3, likeness, roughness
+from sdlrepro.replication.records import TextureRun, TextureScore
+from sdlrepro.replication.textures.report import TextureErrors, table2
 from sdlrepro.replication.verify import compare
 
 
 def score(wrong, method="", n_train=5, dataset="d"):
-    return Score(Label(dataset, method), n_train, 1000, list(wrong))
+    rows, training = np.arange(1000), Training(n_train, {"method": method.lower().split(" ")[0]})
+    return Predictions(Label(dataset, method), training, 0 * rows, 1 * np.isin(rows, wrong), rows)
 
 
 def texture_run(m, sdl_by_block, rec_by_block=(20,) * 8):
     def entry(wrong):
-        return TextureScore(Trial({}, 0), np.mean(wrong), list(wrong))
+        return TextureScore(Trial({}, 0), np.mean(wrong), list(wrong), [], "batch")
 
     methods = dict.fromkeys(METHODS, entry(rec_by_block)) | {"SDL-D BL": entry(sdl_by_block)}
-    return TextureRun("t", m, [100] * 8, methods)
-
-
-def test_the_binomial_interval_is_clopper_pearson():
-    expected = 100 * stats.beta.ppf([0.025, 0.975], [30, 31], [971, 970])
-    np.testing.assert_allclose(binomial(score(range(30)))[1:], expected)
-
-
-def test_the_paired_interval_agrees_with_the_t_test():
-    first, second = 100.0 * (np.random.default_rng(0).random((2, 4000)) < [[0.06], [0.04]])
-    expected = stats.ttest_rel(first, second).confidence_interval()
-    np.testing.assert_allclose(paired(first, second)[1:], expected, atol=0.08)
+    return TextureRun(Label("t", ""), m, [100] * 8, methods)
 
 
 def test_texture_intervals_resample_blocks():
@@ -55,23 +43,32 @@ def test_texture_intervals_resample_blocks():
     assert uneven == (10, 0, 30)
 
 
-def test_an_interval_over_seeds_covers_their_spread():
-    alike, apart = ([score(range(n)) for n in counts] for counts in ([50] * 3, [10, 50, 90]))
-    assert mean_error(alike).value == mean_error(apart).value == pytest.approx(5)
-    np.testing.assert_allclose(mean_error(alike), binomial(alike[0]), atol=0.3)
-    by_seed = np.array([[1.0], [2.0], [6.0]]) * np.ones(50)
-    expected = stats.ttest_1samp(by_seed[:, 0], 0).confidence_interval()
-    np.testing.assert_allclose(paired(by_seed)[1:], expected, atol=0.7)
+def test_a_texture_interval_over_seeds_covers_their_spread():
+    expected = stats.ttest_1samp([1, 2, 6], 0).confidence_interval()
     runs = [texture_run(9, [wrong] * 8) for wrong in (1, 2, 6)]
     np.testing.assert_allclose(TextureErrors(runs).errors(9)["SDL-D BL"][1:], expected, atol=0.7)
-    assert lead(apart, [score(range(70))]).value == pytest.approx(2)
+
+
+def test_the_balanced_error_is_the_mean_over_the_classes():
+    y, rows = np.repeat([0, 1], [90, 10]), np.arange(100)
+    run = Predictions(Label("d", "m"), Training(), y, 1 * (rows >= 95), rows)
+    assert table1([run], {"d": "D"}, {}).groups[0][::2] == [
+        ["D", "5.00"],
+        ["balanced error", "25.00"],
+    ]
+
+
+def test_calibration_of_a_known_case():
+    loss, error = calibration(np.tile([0.9, 0.1], (10, 1)), np.array([0] * 7 + [1] * 3)).values()
+    assert error == pytest.approx(20)
+    assert loss == pytest.approx(-0.7 * np.log(0.9) - 0.3 * np.log(0.1))
 
 
 def test_table_1_has_the_mean_over_seeds_and_counts_the_consistent_cells():
     scores = [score(range(n), "SDL-D L") for n in (40, 50, 60)]
     scores += [score(range(100), "REC L"), score(range(100), "k-NN")]
     published = {"d": {"SDL-D L": 5.5, "REC L": 20, "k-NN": 10}}
-    table = table1(scores, {"d": "D"}, published, "stochastic")
+    table = table1(scores, {"d": "D"}, published)
     assert table.groups[0][0] == ["D", "5.00 ± 1.00", "10.00", "10.00"]
     found = [(row["n_seeds"], row["consistent"]) for row in table.data]
     assert found == [(3, True), (1, False), (1, True)]
@@ -81,7 +78,7 @@ def test_table_1_has_the_mean_over_seeds_and_counts_the_consistent_cells():
 def test_table_2_has_means_deviations_and_the_gain(tmp_path):
     runs = [texture_run(9, [14] * 8), texture_run(9, [16] * 8)]
     published = {9: dict.fromkeys(METHODS, 77.7) | {"gain": 3}}
-    table2("t", runs, published, "batch").write(tmp_path / "t")
+    table2("t", runs, published).save(tmp_path / "t.csv")
     row = pd.read_csv(tmp_path / "t.csv").iloc[-1]
     assert row[["error", "std", "gain", "published"]].tolist() == [15, 1.4142, 25, 77.7]
     text = (tmp_path / "t.md").read_text(encoding="utf-8")
@@ -91,7 +88,7 @@ def test_table_2_has_means_deviations_and_the_gain(tmp_path):
 
 def test_names_stay_text_in_every_format(tmp_path):
     name = '[a]_50% & <b>, "c" | \\d'
-    table1([score([1], "k-NN", dataset=name)], {name: name}, {}, "stochastic").write(tmp_path / "t")
+    table1([score([1], "k-NN", dataset=name)], {name: name}, {}).save(tmp_path / "t.csv")
     assert pd.read_csv(tmp_path / "t.csv")["dataset"].tolist() == [name]
     assert r"{}[a]\_50\% \& " in (tmp_path / "t.tex").read_text(encoding="utf-8")
     assert "&amp; &lt;b&gt;" in (tmp_path / "t.html").read_text(encoding="utf-8")
@@ -100,7 +97,7 @@ def test_names_stay_text_in_every_format(tmp_path):
 
 def test_a_rival_with_fewer_samples_is_flagged_and_not_judged():
     scores = {"SDL-D L": score([1], "SDL-D L"), "SVM-Gauss": score(range(90), "SVM-Gauss", 3)}
-    table = table1(list(scores.values()), {"d": "D"}, {}, "stochastic")
+    table = table1(list(scores.values()), {"d": "D"}, {})
     assert "SVM-Gauss saw only 3 samples of D." in table.caption
     assert not list(digit_claims("d", {name: [one] for name, one in scores.items()}, {}))
 
@@ -108,18 +105,33 @@ def test_a_rival_with_fewer_samples_is_flagged_and_not_judged():
 def test_the_comparison_with_sdl_d_l_is_paired():
     ours = score(range(100), "SDL-D L")
     nested, apart = score(range(120), "nested"), score(range(100, 220), "apart")
-    own, near, far = table1([ours, nested, apart], {"d": "D"}, {}, "stochastic").data
+    own, near, far = table1([ours, nested, apart], {"d": "D"}, {}).data
     assert (own["difference"], near["difference"], far["difference"]) == (None, 2, 2)
     assert far["difference_low"] < 0 < near["difference_low"] < 2 < near["difference_high"]
-    assert "SDL" not in table1([nested], {"d": "D"}, {}, "stochastic").caption
+    assert "SDL" not in table1([nested], {"d": "D"}, {}).caption
 
 
-def test_figure_3_plots_each_error_at_its_mu(tmp_path):
+def test_figure_3_plots_each_error_at_its_mu(tmp_path, monkeypatch):
     atoms = {"REC L": np.eye(4), "SDL-D L": -np.eye(4), "class": "9", "shape": np.array([2, 2])}
-    probe = [ProbePoint(0, [1, 1], [2, 1, 0, 0]), ProbePoint(0.99, [1, 1], [1, 0, 0, 0])]
-    rec, sdl, curve = figure3(str(tmp_path / "f"), atoms, probe, ("A", "B"), "batch").axes
-    assert curve.lines[0].get_ydata().tolist() == [37.5, 12.5]
-    assert curve.collections[0].get_paths()[0].vertices[:, 1].max() == 75  # the interval
+    y, drawn = np.zeros((40, 2), bool), []
+    probe = [
+        Predictions(
+            Label("d", "SDL-D L"),
+            Training(9, {"mu": mu, "C": [1, 1], "solver": "batch"}),
+            y,
+            np.arange(80).reshape(40, 2) < n_wrong,
+            np.arange(40),
+        )
+        for mu, n_wrong in [(0, 30), (0.99, 10)]
+    ]
+    monkeypatch.setattr(
+        Figure, "savefig", lambda self, path, **_: drawn.append(self) or path.touch()
+    )
+    figure3(atoms, probe, ("A", "B"), [str(tmp_path / "f.png")], tmp_path / "f.csv")
+    rec, sdl, curve = drawn[0].axes
+    assert curve.lines[0].get_ydata().tolist() == [37.5, 12.5] and "batch" in curve.get_xlabel()
+    highest = pd.read_csv(tmp_path / "f.csv")["ci_high"].max()
+    assert curve.collections[0].get_paths()[0].vertices[:, 1].max() == highest > 45
     assert [label.get_text() for label in curve.get_xticklabels()] == ["0", "0.99"]
     assert (rec.images[0].get_array()[0, 0], sdl.images[0].get_array()[0, 0]) == (1, -1)
     assert rec.get_title().endswith("REC, A") and curve.get_title().endswith("probe, B")
@@ -148,9 +160,10 @@ def test_every_seed_is_compared_with_its_own_rec():
 
 
 @pytest.mark.parametrize(("best", "edges"), [(0, "C"), (1, ""), (2, "C")])
-def test_a_choice_at_the_edge_of_its_grid_is_marked(best, edges):
+def test_a_choice_at_the_edge_of_its_grid_is_marked(best, edges, tmp_path):
     trials = [Trial({"C": C, "gamma": 1, "weights": "a"}, 5) for C in (1, 10, 100)]
-    rows = tuning_rows([Tuning(Label("d", "m"), trials, best)])
+    list_tuning([Tuning(Label("d", "m"), trials, best)], tmp_path / "t.csv")
+    rows = pd.read_csv(tmp_path / "t.csv", na_filter=False)
     assert rows["chosen"].tolist() == [index == best for index in range(3)]
     assert "".join(rows["at_edge"]) == edges
 

@@ -7,11 +7,9 @@ import pytest
 from PIL import Image
 
 from sdlrepro.learning.settings import Settings
-from sdlrepro.replication.bundled import bundled_image
-from sdlrepro.replication.specs import Cutting, Screening
-from sdlrepro.replication.survey.experiment import draw_pairs
-from sdlrepro.replication.survey.traits import faint_share, gaussian_labels
-from sdlrepro.replication.textures.album import TextureAlbum
+from sdlrepro.replication.records import Cutting, Screening
+from sdlrepro.replication.survey.experiment import draw_pairs, faint_share, gaussian_labels
+from sdlrepro.replication.textures.album import bundled_image
 
 NAMES = ["brick", "grass", "gravel", "camera"]
 RULE = Screening(
@@ -24,17 +22,17 @@ RULE = Screening(
 
 
 def test_the_first_pairs_in_the_range_are_drawn_in_the_seeds_order():
-    album = TextureAlbum(NAMES)
-    every = draw_pairs(album, RULE)
+    album = NAMES, None, []
+    every = draw_pairs(*album, RULE)
     assert len({frozenset(pair.textures) for pair in every}) == 6
     errors = sorted(pair.error for pair in every)
-    screened = draw_pairs(album, replace(RULE, n_pairs=2, errors=(errors[1], errors[3])))
+    screened = draw_pairs(*album, replace(RULE, n_pairs=2, errors=(errors[1], errors[3])))
     inside = [pair for pair in every if errors[1] <= pair.error <= errors[3]]
     assert [pair for pair in screened if pair.is_drawn] == inside[:2] and screened[-1].is_drawn
-    reseeded = draw_pairs(album, replace(RULE, seed=1))
+    reseeded = draw_pairs(*album, replace(RULE, seed=1))
     assert [pair.textures for pair in reseeded] != [pair.textures for pair in every]
     with pytest.raises(ValueError, match="only 0 of the 6 pairs"):
-        draw_pairs(album, replace(RULE, errors=(99, 100)))
+        draw_pairs(*album, replace(RULE, errors=(99, 100)))
 
 
 def test_the_right_halves_have_no_say(tmp_path):
@@ -43,7 +41,7 @@ def test_the_right_halves_have_no_say(tmp_path):
             image = np.uint8(255 * bundled_image(name)[:128, :128])
             image[:, 64:] = right(image[:, 64:])
             Image.fromarray(image).save(tmp_path / f"{name}.png")
-        return draw_pairs(TextureAlbum(NAMES, files=[tmp_path / f"{n}.png" for n in NAMES]), RULE)
+        return draw_pairs(NAMES, None, [tmp_path / f"{name}.png" for name in NAMES], RULE)
 
     assert drawn(np.copy) == drawn(np.zeros_like)
 

@@ -120,7 +120,9 @@ def test_a_job_is_looked_for_on_the_cluster_that_took_it(pretend, capsys):
 def test_a_profile_groups_only_rules_that_exist(profile):
     source = "".join(path.read_text() for path in (ROOT / "workflow/rules").rglob("*.smk"))
     groups = yaml.safe_load((profile / "config.yaml").read_text()).get("groups", {})
-    assert groups.keys() <= set(re.findall(r"^ *rule (\w+):", source, re.MULTILINE))
+    assert groups.keys() <= set(
+        re.findall(r"^(?:rule|use rule \w+ as) (\w+)", source, re.MULTILINE)
+    )
 
 
 @pytest.mark.parametrize(

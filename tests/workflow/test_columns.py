@@ -94,8 +94,8 @@ def test_a_column_gets_the_input_seed_and_resources_that_it_asks_for(with_column
         lines = log.read_text().splitlines()
         return [json.loads(line.removeprefix("seen")) for line in lines if line.startswith("seen")]
 
-    assert seen("tune_baseline") == [[[72, 8, 8], 16, derive_seed(1, "tuning", "tiny")]] * 2
-    assert seen("score_baseline") == [[[90, 8, 8], 16, derive_seed(1, "baselines", "tiny")]]
+    assert seen("tune") == [[[72, 8, 8], 16, derive_seed(1, "tuning", "tiny")]] * 2
+    assert seen("evaluate") == [[[90, 8, 8], 16, derive_seed(1, "baselines", "tiny")]]
     assert with_columns.output.count("mem_mb=1234") == with_columns.output.count("runtime=56") == 2
 
 
@@ -104,7 +104,7 @@ def test_editing_a_method_reruns_only_its_column(with_columns, tmp_path, file):
     run = with_columns.copy(tmp_path)
     with (run.folder / file).open("a") as stream:
         stream.write("EDITED = True\n")
-    jobs = {"tune_baseline", "score_baseline", "render_table1", "list_tuning", "record_provenance"}
+    jobs = {"tune", "evaluate", "render_table1", "list_tuning", "record_provenance"}
     assert run.planned() == dict.fromkeys(jobs | {"render_mistakes", "all"}, 1)
 
 

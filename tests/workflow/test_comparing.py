@@ -108,7 +108,7 @@ def test_more_repeats_add_only_their_own_jobs_and_failures_are_tried_again(compa
     run.configs = ["changes.yaml"]
     run.configure(**CONFIG | {"evaluation": {"repeats": 4}})
     plan = run.planned()
-    assert plan["evaluate_classifier"] == 4 + 3 and "prepare_dataset" not in plan
+    assert plan["evaluate_split"] == 4 + 3 and "prepare_dataset" not in plan
 
 
 def test_split_0_of_a_dictionary_method_is_table_1s_cell(rerun):
@@ -171,3 +171,18 @@ def test_learning_curves_of_a_download_and_an_archive_run_in_one_submission(fres
     )
     figures = ["critical_difference", "pairs", "time", "learning_curves"]
     assert {"paper/comparison.html", *(f"paper/{name}.png" for name in figures)} <= shown.keys()
+
+
+def test_the_report_opens_with_the_runs_own_table(compared, tmp_path):
+    run = compared.copy(tmp_path)
+    run.configs = ["changes.yaml"]
+    sources = {"tiny": {"path": "tiny.npz", "title": "</script>`Mine`_"}}
+    run.configure(**CONFIG | {"sources": sources, "datasets": ["tiny"], "methods": ["Bayes"]})
+    run()
+    run("--report", "report.html")
+    page = (run.folder / "report.html").read_text(encoding="utf-8")
+    opening = json.loads(re.search(r'var workflow_desc = (".*");', page)[1])
+    text = re.sub("<style>.*?</style>|<.*?>", "", opening).strip()
+    assert text.startswith("Test accuracy in percent") and "&lt;/script&gt;`Mine`_" in text
+    assert f"{100 * csv(run, 'comparison')['mean'].item():.1f} ±" in text
+    assert not re.search("2008|texture|published", text)

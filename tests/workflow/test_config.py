@@ -7,13 +7,13 @@ import yaml
 from snakemake.common.configfile import load_configfile
 from snakemake.utils import update_config
 
-from sdlrepro.benchmark import plan
-from sdlrepro.benchmark.columns import all_columns
+from sdlrepro.benchmark.config.reading import is_benchmark_alone
+from sdlrepro.benchmark.config.schema import column_slug
+from sdlrepro.benchmark.plan import Cell
 from sdlrepro.pipeline.identity import derive_seed, slug
 from sdlrepro.pipeline.yaml_files import ConfigError
 from sdlrepro.replication.config import read_config
-from sdlrepro.replication.plan import figure3_settings
-from sdlrepro.replication.textures import plan as texture_plan
+from sdlrepro.replication.plan import figure3_settings, texture_searches
 
 ROOT = Path(__file__).parents[2]
 QUICK = (ROOT / "config/quick.yaml").read_text(encoding="utf-8")
@@ -33,10 +33,6 @@ def read(tmp_path):
         return read_config(ROOT / "config", files, given)
 
     return read
-
-
-def cell(config, dataset, column):
-    return plan.Cell(config, dataset, all_columns(config)[column])
 
 
 def column(entry):
@@ -140,7 +136,7 @@ def test_configs_of_an_earlier_release_mean_what_they_did(read, file):
     config, written = read(content), yaml.safe_load(content)
     assert config.output == written["output"]
     mnist = written["training"].get("by_dataset", {}).get("mnist", written["training"])
-    assert cell(config, "mnist", "SDL-D L").settings.max_iter == mnist["sdl-d"]["max_iter"]
+    assert Cell(config, "mnist", "SDL-D L").settings.max_iter == mnist["sdl-d"]["max_iter"]
 
 
 @pytest.mark.parametrize("name", ["benchmark", "quick", "demo"])
@@ -152,17 +148,17 @@ def test_the_shipped_configs_are_valid(read, name):
 def test_the_shipped_classifiers_take_their_arguments(read):
     # The workflow spares itself this check of its own config.
     for name in (config := read()).classifiers:
-        one = cell(config, "usps", name)
-        first = {key: values[0] for key, values in one.column.search.items()}
+        one = Cell(config, "usps", name)
+        first = {key: values[0] for key, values in one.search.grid.items()}
         assert first.items() <= one.classifier.updated(first).build().get_params().items()
 
 
 @pytest.mark.parametrize("name", ["SRC", "src", "LC KSVD", "Fddl"])
 def test_a_users_classifier_may_have_the_name_of_a_shipped_one(read, name):
     config = read(column(FOREST + ", search: {max_depth: [2, 4]}").replace("Mine", name))
-    mine = cell(config, "usps", name).column
+    mine = Cell(config, "usps", name)
     assert mine.entry == read(column(FOREST + ", search: {max_depth: [2, 4]}")).classifiers["Mine"]
-    assert [one for one in all_columns(config).values() if one.slug == mine.slug] == [mine]
+    assert [one for one in config.classifiers if column_slug(one) == column_slug(name)] == [name]
 
 
 def test_a_later_option_ends_a_search_and_a_later_search_ends_an_option(read):
@@ -174,9 +170,9 @@ def test_a_later_option_ends_a_search_and_a_later_search_ends_an_option(read):
 
 
 def test_fixing_an_argument_leaves_the_columns_that_share_its_search(read):
-    columns = all_columns(read("classifiers: {k-NN raw: {options: {n_neighbors: 3}}}"))
-    assert columns["k-NN raw"].search.keys() == {"weights"}
-    assert columns["k-NN"].search == all_columns(read())["k-NN"].search
+    config = read("classifiers: {k-NN raw: {options: {n_neighbors: 3}}}")
+    assert config.search_of("k-NN raw").keys() == {"weights"}
+    assert config.search_of("k-NN") == read().search_of("k-NN")
 
 
 def test_the_rivals_run_only_when_listed(read):
@@ -186,7 +182,7 @@ def test_the_rivals_run_only_when_listed(read):
 
 def test_a_later_general_setting_beats_an_earlier_one_for_a_data_set(read):
     def steps(config):
-        return [cell(config, name, "SDL-D L").settings.max_iter for name in ("mnist", "usps")]
+        return [Cell(config, name, "SDL-D L").settings.max_iter for name in ("mnist", "usps")]
 
     mine = "training: {sdl-d: {max_iter: 11}}"
     both = "training: {sdl-d: {max_iter: 11}, by_dataset: {usps: {sdl-d: {max_iter: 12}}}}"
@@ -196,38 +192,37 @@ def test_a_later_general_setting_beats_an_earlier_one_for_a_data_set(read):
     assert steps(read(both)) == [11, 12]
     assert steps(read(training={"sdl-d": {"max_iter": 700}})) == [700, 700]
     assert steps(read(both, training={"sdl-d": {"max_iter": 13}})) == [13, 13]
-    others = cell(read(mine), "mnist", "SDL-D L").settings
+    others = Cell(read(mine), "mnist", "SDL-D L").settings
     assert (others.hard_fraction, others.rec_iter) == (0.5, 250)
-    assert cell(read("training: {rec_iter: 7}"), "mnist", "REC L").settings.rec_iter == 7
+    assert Cell(read("training: {rec_iter: 7}"), "mnist", "REC L").settings.rec_iter == 7
 
 
 def test_each_stage_caps_the_final_settings(read):
-    one = cell(config := read(), "mnist", "SDL-D L")
+    one = Cell(config := read(), "mnist", "SDL-D L")
     stages = [
         one.settings,
-        one.tuning_settings,
-        one.grid_settings(24, 0.13),
+        one.search.base,
+        one.validation(24, 0.13).settings,
         figure3_settings(config, one),
     ]
     budgets = [(stage.rec_iter, stage.max_iter) for stage in stages]
     assert budgets == [(250, 2400), (100, 700), (15, 45), (250, 1500)]
     assert {(stage.learning_rate, stage.validation_fraction) for stage in stages} == {(0.45, None)}
-    assert (
-        texture_plan.texture_searches(read(), "brodatz", 300)["SDL-D BL"][0].max_iter
-        == 40 * 300 // 128
-    )
+    assert texture_searches(read(), "brodatz", 300)["SDL-D BL"][0].max_iter == 40 * 300 // 128
 
 
-@pytest.mark.parametrize("name", ["digits", "Digits", "mnist", "fashion-mnist", "grass-gravel"])
-def test_a_source_may_take_a_shipped_name(read, name):
-    config = read(f"sources: {{{name}: {{path: x.npz}}}}\ndatasets: [{name}]")
+@pytest.mark.parametrize("name", ["digits", "Digits", "mnist", "fashion-mnist", "brodatz"])
+@pytest.mark.parametrize("is_listed", [True, False])
+def test_a_source_may_take_a_shipped_name(read, name, is_listed):
+    config = read(f"sources: {{{name}: {{path: x.npz}}}}\n" + f"datasets: [{name}]" * is_listed)
+    assert config.sources_in_use == [name] and not config.grid.has_choice
     assert (config.sources[name].builtin, config.title(name)) == (None, name)
-    assert cell(config, name, "SDL-D L").settings.learning_rate is None  # not MNIST's
+    assert Cell(config, name, "SDL-D L").settings.learning_rate is None  # not MNIST's
 
 
 def test_a_shipped_source_may_be_adjusted(read):
     config = read("sources: {mnist: {preprocess: null}}")
-    settings = cell(config, "mnist", "SDL-D L").settings
+    settings = Cell(config, "mnist", "SDL-D L").settings
     assert (config.title("mnist"), settings.preprocess, settings.max_iter) == ("MNIST", None, 2400)
 
 
@@ -235,12 +230,12 @@ def test_a_column_gets_our_folds_and_the_baselines_keep_their_keys(read):
     config = read(
         QUICK, column(FOREST), "baselines: {folds: 3, search: {k-NN: {weights: [uniform]}}}"
     )
-    ours, mine, knn = (cell(config, "usps", name) for name in ("SDL-D L", "Mine", "k-NN"))
-    assert (mine.tuning_folds, mine.max_train) == (ours.tuning_folds, None)
+    ours, mine, knn = (Cell(config, "usps", name) for name in ("SDL-D L", "Mine", "k-NN"))
+    assert (mine.search.folds, mine.plan.run.recipe.max_train) == (ours.search.folds, None)
     assert mine.classifier.preprocess == ours.settings.preprocess == "center-normalize"
-    assert (knn.tuning_folds.n_folds, knn.tuning_folds.max_samples) == (3, 2000)
-    assert knn.max_train == 10000
-    assert knn.column.search == {"n_neighbors": [1, 3, 5, 7], "weights": ["uniform"]}
+    assert (knn.search.folds.n_folds, knn.search.folds.max_samples) == (3, 2000)
+    assert knn.plan.run.recipe.max_train == 10000
+    assert knn.search.grid == {"n_neighbors": [1, 3, 5, 7], "weights": ["uniform"]}
 
 
 def test_a_bad_config_stops_the_run_in_a_few_lines(fresh):
@@ -270,6 +265,7 @@ OWN = "sources: {leaves: {path: x}, cloth: {images: [a.png, b.png]}}\n"
         (OWN + "datasets: [leaves]\nfigure3: {}", {"table1", "figure3"}, ["leaves"]),
         (OWN + "textures: {pair: cloth}", {"table1", "table2"}, ["cloth", "leaves"]),
         ("sources: {c: {images: [a, b]}}\ntextures: {pair: c}", {"table2"}, ["c"]),
+        ("sources: {brodatz: {images: [a, b]}}", {"table2"}, ["brodatz"]),
     ],
 )
 def test_own_data_ask_for_nothing_else(read, content, parts, sources):
@@ -285,18 +281,40 @@ def test_own_data_get_the_small_budget_unless_another_is_given(read):
     mine = OWN + "datasets: [leaves]"
     assert read(mine).stated == read(small, mine).stated and not read(mine).grid.has_choice
     assert read(mine, grid={"n_components": [8, 16]}).grid.n_best == 2
-    for config in (read(whole, mine), read(OWN + "datasets: [leaves, usps]")):
-        assert (config.grid, config.tuning) == (read().grid, read().tuning)
+    config = read(whole, mine)
+    assert (config.grid, config.tuning) == (read().grid, read().tuning)
+
+
+def test_a_data_sets_search_does_not_depend_on_the_others(read):
+    alone, mixed = read(OWN), read(OWN + "datasets: [leaves, usps]")
+    for name in mixed.columns:
+        assert Cell(mixed, "leaves", name).plan.run == Cell(alone, "leaves", name).plan.run
+        assert Cell(mixed, "usps", name).plan.run == Cell(read(), "usps", name).plan.run
+    assert mixed.sources_in_use == ["leaves", "usps"]
+
+
+@pytest.mark.parametrize(
+    ("content", "is_alone"),
+    [
+        ("sources: {mnist: {path: x}}", True),
+        ("evaluation: {}", True),
+        ("datasets: [usps]", False),
+        ("sources: {a: {path: x}}\nfigure3: {}\ndatasets: [a]", False),
+        (OWN, False),
+    ],
+)
+def test_a_users_config_needs_the_replication_only_for_its_keys(content, is_alone):
+    assert is_benchmark_alone([yaml.safe_load(content)]) == is_alone
 
 
 def test_each_study_has_a_config_that_the_others_keys_do_not_change(read):
     changed = {
-        "ours": read(our_study={"tables": {"images": None}}),
-        "paper": read(extensions={"variants": []}, sources={"mnist": {"path": "mine"}}),
+        "stated_for_ours": read(our_study={"tables": {"images": None}}),
+        "stated": read(extensions={"variants": []}, sources={"mnist": {"path": "mine"}}),
     }
     for study, config in changed.items():
         for other in changed:
-            assert (config.stated_for(other) == read().stated_for(other)) == (other != study)
+            assert (getattr(config, other) == getattr(read(), other)) == (other != study)
 
 
 def ours(comparison):

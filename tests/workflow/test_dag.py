@@ -1,7 +1,6 @@
 """The DAG from end to end."""
 
 import json
-import re
 import shutil
 import subprocess
 
@@ -55,8 +54,10 @@ def test_test_labels_change_no_choice(rerun, finished):
     np.savez(rerun.folder / "tiny.npz", **data | {"y_test": np.roll(data["y_test"], 1)})
     rerun("paper/table1.csv", "paper/tuning.csv")
     before, after = (run.folder / "results" for run in (finished, rerun))
-    chosen = [p for d in ("tuning", "ranking", "models") for p in (after / d / "tiny").iterdir()]
-    assert len(chosen) == 6
+    chosen = [
+        p for d in ("tuning", "cross_validation", "models") for p in (after / d / "tiny").iterdir()
+    ]
+    assert len(chosen) == 7
     for path in chosen:
         original = before / path.relative_to(after)
         assert path.stat().st_mtime > original.stat().st_mtime
@@ -109,8 +110,8 @@ def test_the_audit_of_inputs_notices_an_undeclared_file(rerun):
         "def make():\n    open('tiny.npz', 'rb').close()\n    return SVC()\n"
     )
     rerun.configure(seed=1, classifiers={"Sly": {"estimator": "sly.make"}})
-    with pytest.raises(AssertionError, match=r"score_baseline .*tiny\.npz"):
-        rerun("results/scores/tiny/sly.json")
+    with pytest.raises(AssertionError, match=r"evaluate .*tiny\.npz"):
+        rerun("results/runs/tiny/sly.npz")
 
 
 def test_the_benchmark_runs_without_the_replication(fresh, tmp_path):
@@ -118,17 +119,23 @@ def test_the_benchmark_runs_without_the_replication(fresh, tmp_path):
     for name in ("sdlrepro", "workflow", "config", "profiles"):
         shutil.copytree(fresh.root / name, copy / name, ignore=left_out)
     (copy / "config/config.yaml").unlink()
-    snakefile = (fresh.root / "Snakefile").read_text().partition("rule all:")[0]
-    reader = """
-from sdlrepro.benchmark.config import checks, merging, schema
-def read_config(folder, files, given):
-    layers = [merging.default_layer(folder), *merging.users_layers(files, given)]
-    return checks.validated(schema.Config, merging.merge_layers(layers, schema.Source.KINDS))
-"""
-    snakefile = snakefile.replace("from sdlrepro.replication.config import read_config", reader)
-    (copy / "Snakefile").write_text(re.sub(r"include: .*/replication/.*", "", snakefile))
+    shutil.copy(fresh.root / "Snakefile", copy)
     fresh.use_code(copy)
     fresh.configs = ["changes.yaml"]
-    fresh.configure(sources={"tiny": {"path": "tiny.npz"}}, datasets=["tiny"])
-    assert fresh.planned("table1")["train_set"] == 18
-    fresh("results/scores/tiny/k-nn.json")
+    own = {"methods": ["k-NN"], "baselines": {"methods": []}}
+    # These are the names of shipped sources too.
+    fresh.configure(sources={name: {"path": "tiny.npz"} for name in ("mnist", "brodatz")}, **own)
+    fresh()
+    table = pd.read_csv(fresh.folder / "paper/table1.csv")
+    assert table[["dataset", "n_train"]].values.tolist() == [["mnist", 90], ["brodatz", 90]]
+    assert table["published"].isna().all()
+    assert (
+        "textures" not in json.loads((fresh.folder / "paper/provenance.json").read_text())["config"]
+    )
+
+
+def test_the_papers_targets_work_on_own_data_too(fresh):
+    fresh.configs = ["changes.yaml"]
+    fresh.configure(sources={"digits": {"path": "tiny.npz"}})
+    assert fresh.planned("paper/figure3.pdf")["probe"] == 9
+    assert not fresh.planned().keys() & {"probe", "download", "train_textures"}

@@ -12,11 +12,10 @@ import yaml
 from scipy.stats import binomtest, wilcoxon
 from sklearn.neighbors import KNeighborsClassifier
 
-from sdlrepro.benchmark.report.statistics import paired
+from sdlrepro.benchmark.report.statistics import bootstrap
 from sdlrepro.replication.config import read_config
-from sdlrepro.replication.ours.crops import crops_of
+from sdlrepro.replication.ours import crops
 from sdlrepro.replication.ours.plan import plan_tables
-from sdlrepro.replication.textures.album import TextureAlbum
 
 ROOT = Path(__file__).parents[2]
 METHODS = """
@@ -87,7 +86,8 @@ def study(fresh_for_module):
 
 def losses(run, name):
     results = [
-        np.load(path) for path in sorted(run.folder.glob(f"results/our_study/runs/{name}.npz"))
+        np.load(path)
+        for path in sorted(run.folder.glob(f"results/experiments/our_study/{name}.npz"))
     ]
     return np.array([100.0 * (one["predicted"] != one["y"]) for one in results])
 
@@ -109,7 +109,7 @@ def test_differences_are_paired_by_test_sample_and_draw(study):
     row, own = study.rows.loc["atoms", "tiny", "semi", "3 atoms"], losses(study, "tiny/semi-3-*/*")
     assert own.shape == (2, 60) and row["m"] == 12
     for name, k in [("difference", 3), ("against_wider", 12)]:
-        expected = paired(own - losses(study, f"tiny/near-{k}-*/*"))
+        expected = bootstrap(own - losses(study, f"tiny/near-{k}-*/*"))
         assert row[[name, f"{name}_low", f"{name}_high"]].tolist() == pytest.approx(
             expected, abs=1e-4
         )
@@ -134,7 +134,7 @@ def test_searches_are_listed_and_the_longest_runs_start_first(study):
     chosen = pd.read_csv(study.folder / "paper/our_study_searches.csv").query("chosen")
     assert chosen[["setting", "draw"]].values.tolist() == [["n_components = 64", n] for n in (0, 1)]
     assert study.rows["difference"]["rivals", "tiny", "Tuned", ""] < -5
-    started = re.findall(r"wildcards: run=\w+/(\w+)", study.output)
+    started = re.findall(r"wildcards: name=our_study/\w+/(\w+)", study.output)
     assert started[:4] == ["semi"] * 4 and len(started) == 2 + 8 + 12 + 3  # one run is shared
 
 
@@ -169,22 +169,24 @@ def test_only_our_study_asks_for_its_data_and_packages(fresh):
     lacks = re.findall("\n  the (.*)", fresh("our_study", "--dry-run", succeeds=False))
     assert lacks == ["data inputs/cifar-10", "data inputs/ucr", "data inputs/orl", "package absent"]
     plan = fresh.planned("extensions", "paper/our_study_textures.md")
-    assert plan["run_ours"] == plan["cut_crops"] == 2
+    assert "render_extensions" in plan
+    plan = fresh.planned("paper/our_study_textures.md")
+    assert plan["evaluate_row"] == plan["prepare_dataset"] == 2
 
 
 def test_no_row_of_few_labels_is_searched_or_tested_on_other_samples():
     config = read_config(ROOT / "config", [], {})
-    runs = [run for row in plan_tables(config.our_study, 0)["few_labels"] for run in row.runs]
-    assert runs and all(run.draw.keeps_split and not run.search for run in runs)
+    runs = [one.run for _, plans in plan_tables(config.our_study, 0)["few_labels"] for one in plans]
+    assert runs and all(run.draw.keeps_split and not run.recipe.search.grid for run in runs)
 
 
 def test_crops_share_no_pixel(monkeypatch):
     picture = np.arange(13 * 19.0).reshape(13, 19)
-    monkeypatch.setattr(TextureAlbum, "read", lambda _, index: picture + 1000 * index)
-    data = crops_of(TextureAlbum(["b", "a"]), 4)
+    monkeypatch.setattr(crops, "read_texture", lambda *given: picture + 1000 * given[-1])
+    data = crops.load_crops("", names=["b", "a"], files=[], side=4)
     pixels = np.r_[data.X_train, data.X_test]
     assert pixels.shape == (2 * 2 * 6, 16) and len(np.unique(pixels)) == pixels.size
     assert (data.X_train % 1000 % 19).max() < 9 < (data.X_test % 1000 % 19).min()
     assert np.array_equal(data.y_test, data.X_test[:, 0] < 1000)
     with pytest.raises(ValueError, match="b: half of it has no room"):
-        crops_of(TextureAlbum(["b", "a"]), 10)
+        crops.load_crops("", names=["b", "a"], files=[], side=10)

@@ -61,7 +61,7 @@ def test_a_job_refuses_a_config_that_changed_while_it_waited(changed):
     pretend_pbs(changed, f"sed -i 's/n_neighbors: 1/n_neighbors: 89/' changes.yaml; {RUN_JOB}")
     changed("paper/table1.csv", *CLUSTER, "--retries", "0", succeeds=False)
     assert (
-        "changed after the run began (parameters: classifier)"
+        "changed after the run began (parameters: search)"
         in (changed.folder / "node.log").read_text()
     )
     assert not changed.csvs()
@@ -74,13 +74,13 @@ def test_a_job_that_dies_is_named_and_leaves_no_old_table(changed):
     )
     configure(changed, "mine.Mine")
     output = changed("paper/table1.csv", "paper/tuning.csv", succeeds=False)
-    assert "score_baseline source=tiny column=mine: its process died" in output
+    assert "evaluate source=tiny column=mine: its process died" in output
     assert changed.csvs().keys() == {"tuning.csv"}
 
 
 def test_touching_hides_no_change(changed):
     changed("paper/table1.csv", "--touch")
-    assert "score_baseline" in changed.planned("paper/table1.csv")
+    assert "evaluate" in changed.planned("paper/table1.csv")
 
 
 def test_the_provenance_lists_the_solvers_that_were_cut_off(fresh):
@@ -98,4 +98,4 @@ def test_the_provenance_lists_the_solvers_that_were_cut_off(fresh):
     )
     fresh("paper/provenance.json")
     limits = json.loads((fresh.folder / "paper/provenance.json").read_text())["iteration_limits"]
-    assert list(limits.values()) == [["results/scores/tiny/short.json"]]
+    assert list(limits.values()) == [["results/runs/tiny/short.npz"]]

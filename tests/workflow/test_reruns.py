@@ -48,7 +48,7 @@ def test_a_new_seed_is_noticed_without_snakemakes_memory(rerun):
     assert rerun.planned() == {}
     rerun.configure(seed=2)
     forget(rerun)
-    assert rerun.planned().keys() >= TRAINING | {"score_baseline", "render_table2"}
+    assert rerun.planned().keys() >= TRAINING | {"evaluate", "render_table2"}
     # Planning is no change.
     rerun.configure(seed=1)
     assert rerun.planned() == {}
@@ -86,7 +86,7 @@ def test_images_count_by_their_content(fresh):
 
 
 def test_a_table_is_not_fooled_by_an_input_that_changed_twice(rerun):
-    score = "results/scores/tiny/svm-gauss.json"
+    score = "results/runs/tiny/svm-gauss.npz"
     rerun.configure(seed=1, baselines={"max_train": 20})
     rerun(score)
     os.utime(rerun.folder / score, (0, 0))
@@ -100,14 +100,10 @@ def test_a_result_without_an_origin_is_made_again_but_logs_may_go(rerun):
 
 
 def test_reinstalling_and_rewording_rerun_nothing(rerun, installed):
-    append(installed / "workflow/scripts/benchmark/tune.py", "# A remark.\n")
+    append(installed / "workflow/scripts/call.py", "# A remark.\n")
     append(installed / "sdlrepro/coding/support.py", "\n\n# Another.\n")
     edit(installed / "sdlrepro/estimators/classifier.py", "the number of atoms", "how many atoms")
-    edit(
-        installed / "workflow/rules/benchmark/dictionaries.smk",
-        "Let the finished sets",
-        "Have the sets",
-    )
+    edit(installed / "workflow/rules/benchmark/runs.smk", "Go through the", "Do the")
     os.utime(rerun.folder / "tiny.npz")
     assert rerun.planned() == {}
 
@@ -120,14 +116,21 @@ def test_only_code_that_can_change_a_result_reruns_it(rerun, installed):
             append(file, "EDITED = True\n")
         return rerun.planned().keys()
 
-    column = {"prepare_dataset", "tune", "cross_validate", "train_set", "vote", "export_model"}
+    column = {
+        "prepare_dataset",
+        "tune",
+        "cross_validate",
+        "train_set",
+        "evaluate_and_keep",
+        "export_model",
+    }
     assert not after_editing("sdlrepro/pooled/*.py", "sdlrepro/estimators/shift_invariant.py")
     plan = after_editing("sdlrepro/plotting/*.py", "sdlrepro/benchmark/report/*.py")
     assert "render_figure3" in plan and not plan & (TRAINING | column)
-    plan = after_editing("sdlrepro/replication/**/*.py", "workflow/scripts/replication/*.py")
-    assert "train_textures" in plan and not plan & (column | {"score_baseline"})
+    plan = after_editing("sdlrepro/replication/**/*.py")
+    assert "train_textures" in plan and not plan & (column | {"evaluate"})
     plan = after_editing("sdlrepro/coding/support.py")
-    assert plan >= TRAINING and "score_baseline" not in plan
+    assert plan >= TRAINING and "evaluate" not in plan and rerun.planned()["tune"] == 2
 
 
 def test_a_new_grid_point_trains_only_itself_and_what_follows(rerun):
@@ -141,15 +144,14 @@ def test_a_new_grid_point_trains_only_itself_and_what_follows(rerun):
 
 def test_a_new_column_trains_only_itself(rerun):
     rerun.configure(seed=1, methods=["SDL-D L", "SDL-D BL"])
-    new = {"tune": 2, "cross_validate": 2, "rank_grid": 1, "train_set": 1, "vote": 1}
+    new = {"tune": 2, "cross_validate": 2, "train_set": 1, "evaluate_and_keep": 1}
     assert rerun.planned() == new | dict.fromkeys(TABLES | {"export_model", "render_mistakes"}, 1)
     forest = {"estimator": "sklearn.ensemble.RandomForestClassifier"}
     rerun.configure(seed=1, classifiers={"Forest": forest}, methods=["Forest", "SDL-D L"])
-    assert rerun.planned().keys() - TABLES == {"tune_baseline", "score_baseline", "render_mistakes"}
+    assert rerun.planned().keys() - TABLES == {"tune", "evaluate", "render_mistakes"}
 
 
 def test_a_new_built_in_data_set_is_one_entry_and_its_reader(rerun, installed):
-    rerun.configs.insert(0, "config/own-data.yaml")  # or a built-in set would widen the search
     # A built-in set that is already there must not be read again.
     rerun.configure(seed=1, datasets=["tiny", "digits"], figure3={"probe_dataset": "tiny"})
     rerun("results/data/digits.npz")

@@ -15,6 +15,10 @@ from sklearn.datasets import load_digits, load_wine
 
 from sdlrepro import load, plot_dictionary, plot_evidence, plot_mu_path, save
 from sdlrepro.cli.predict import predict
+from sdlrepro.replication.config import read_config
+from sdlrepro.replication.plan import cutting
+from sdlrepro.replication.textures.album import bundled_image
+from sdlrepro.replication.textures.patches import texture_patches
 
 NAMES = {3: "2", 8: "10", 9: "=1+1"}
 
@@ -158,10 +162,12 @@ def test_predict_takes_a_plain_model_file_and_names_a_bad_input(classify, capsys
 def test_table_2_scored_the_saved_models_and_the_example_segments_with_one(
     finished, monkeypatch, tmp_path
 ):
-    patches = np.load(finished.folder / "results/textures/grass-gravel/patches-0.npz")
+    config = read_config(finished.root / "config", finished.configs[:1], {"seed": 1})
+    pair = ["grass", "gravel"]
+    patches = vars(texture_patches(list(map(bundled_image, pair)), pair, cutting(config, 0)))
     for row in pd.read_csv(finished.folder / "paper/table2.csv").itertuples():
         path = finished.folder / f"models/grass-gravel/{row.method.lower().replace(' ', '-')}.npz"
-        names = np.array(["grass", "gravel"])[patches["y_test"]]
+        names = np.array(pair)[patches["y_test"]]
         assert 100 - 100 * load(path).score(patches["X_test"], names) == pytest.approx(row.error)
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "argv", ["example", str(path)])

@@ -11,7 +11,10 @@ import pytest
 from sklearn.svm import LinearSVC
 
 from sdlrepro import SDLClassifier, load, sparse_code
-from sdlrepro.benchmark.dictionaries import cross_validate
+from sdlrepro.benchmark import dictionaries
+from sdlrepro.benchmark.predictions import Predictions
+from sdlrepro.benchmark.records import Label, Tuning
+from sdlrepro.benchmark.stages import Validation
 from sdlrepro.data.dataset import Dataset
 from sdlrepro.data.preprocessing import preprocess
 from sdlrepro.data.splits import Folds, subsample
@@ -51,6 +54,11 @@ def wide(finished, tmp_path_factory):
     run("all", "extensions", "paper_study")
     run.data = Dataset.load(run.folder / "results/data/tiny.npz")
     return run
+
+
+def cross_validate(data, *validation):
+    untuned = Tuning(Label("", ""), [], None)
+    return dictionaries.cross_validate(data, untuned, Validation(*validation)).errors
 
 
 def csv(run, name):
@@ -133,16 +141,16 @@ def test_extensions_have_their_own_table_and_verdicts(wide):
     assert table.set_index("variant")["m"]["softmax"] == 30
     judged = {"Pairwise beats softmax", "K beats Fisher, noisy", "Batch SDL-D BL gains on REC BL"}
     assert judged <= set(csv(wide, "claims")["claim"])
-    [file] = wide.folder.glob("results/extensions/variants/*one-vs-one*.json")
-    assert json.loads(file.read_text())["options"]["lambda0"] == CHOSEN["SDL-D L"]["lambda0"]
+    [file] = wide.folder.glob("results/experiments/variants/*one-vs-one*.npz")
+    assert Predictions.load(file).training.options["lambda0"] == CHOSEN["SDL-D L"]["lambda0"]
     wide("--report", "report.html")
     assert (wide.folder / "report.html").stat().st_size > 10_000
 
 
 def test_new_data_gets_the_settings_that_were_chosen_on_the_old(wide):
-    [file] = wide.folder.glob("results/extensions/variants/*borrowed*.json")
+    [file] = wide.folder.glob("results/experiments/variants/*borrowed*.npz")
     record, data = (
-        json.loads(file.read_text()),
+        Predictions.load(file),
         Dataset.load(wide.folder / "results/data/digits.npz"),
     )
     arguments = SHARED | FIXED["SDL-D L"] | CHOSEN["SDL-D L"]
@@ -155,8 +163,8 @@ def test_new_data_gets_the_settings_that_were_chosen_on_the_old(wide):
     predicted = elect(
         one.fit(data.X_train[rows], data.y_train[rows])._voice(data.X_test)[0] for one in sets
     )
-    assert sorted(picks) == [4, 6] and record["trials"] == []
-    assert record["wrong"] == np.flatnonzero(predicted != data.y_test).tolist()
+    assert sorted(picks) == [4, 6] and record.training.trials == []
+    assert np.array_equal(record.predicted, predicted)
     assert not (wide.folder / "results/tuning/digits").exists()
 
 

@@ -6,7 +6,7 @@ from snakemake.dag import DAG
 from snakemake_interface_executor_plugins.executors.base import SubmittedJobInfo
 from snakemake_interface_executor_plugins.executors.real import RealExecutor
 
-GROUP_SIZES = {"search": 4, "probe": 3, "patches": 3, "comparison": 40}  # jobs to a submission
+GROUP_SIZES = {"search": 4, "probe": 3, "comparison": 40}  # jobs to a submission
 
 
 def with_default_sizes(form_groups):

@@ -1,17 +1,23 @@
 # Paths and helpers that every rule may use.
 
+import re
+
 from sdlrepro.pipeline.identity import folder_name, slug
 
 RESULTS = str(Path(CONFIG.output, "results"))
 PAPER = str(Path(CONFIG.output, "paper"))
 MODELS = str(Path(CONFIG.output, "models"))
-NOTHING = "(?!)"  # a constraint that no wildcard meets
-BEFORE_START = []  # functions to call once the jobs have been chosen
+CALL = "../../scripts/call.py"  # calls the first name under `code`: see pipeline/calls.py
 
 
 def seed_for(purpose, *names):
     """A seed from the config's seed, a purpose, and the named wildcards."""
     return lambda wildcards: CONFIG.seed_for(purpose, *(wildcards[name] for name in names))
+
+
+def any_of(names):
+    """A constraint on a wildcard."""
+    return "|".join(map(re.escape, names)) or "(?!)"
 
 
 def growing(amount):
@@ -43,3 +49,10 @@ def table_files(name, category, caption=None):
 
 def figure_files(name, category, caption=None):
     return [f"{PAPER}/{name}.pdf", shown(name, "png", category, caption)]
+
+
+def has_other_targets():
+    """Whether the command names a rule or a file that the rules so far do not provide."""
+    asked = workflow.dag_settings
+    names = {*asked.targets, *(job.rulename for job in asked.target_jobs)} if asked else ()
+    return not all(any(n == r.name or r.is_producer(n) for r in workflow.rules) for n in names)

@@ -110,6 +110,8 @@ for one in workflow.rules:
         one.log_modifier = one.input_modifier = workflow.modifier.path_modifier
         one.set_log(log_of(one))
         one.run_func = launched(one)
+        if not one.ruleinfo.resources:  # `localrule` would not pass to the rules that use this one
+            workflow.localrules(one.name)
         if one.output and workflow.is_main_process:  # a job on a cluster has been chosen already
             one.set_input(**{MARKER_INPUT: marker_of(one)})
 
@@ -144,8 +146,6 @@ onstart:
     else:
         cancel_all_on_interrupt(workflow.scheduler._executor)
     if workflow.is_main_process and not workflow.touch:
-        for check in BEFORE_START:
-            check()
         for job in workflow.dag.needrun_jobs():
             for path in job.output:
                 ORIGINS.set_aside(path)

@@ -1,36 +1,18 @@
 """Refusing a config, in words that name the key and what it allows."""
 
-import json
+import inspect
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any, TypeVar
 
-from pydantic import ValidationError
-
-from sdlrepro._base.values import FROM_YAML, Options, problems
-from sdlrepro.benchmark.columns import column_slug, fault_of
-from sdlrepro.benchmark.config.merging import at
-from sdlrepro.benchmark.config.schema import Config, Source
+from sdlrepro._base.importing import import_named
+from sdlrepro._base.values import Grid, Options, suggestion
+from sdlrepro.benchmark.config.schema import Config, Source, column_slug
+from sdlrepro.benchmark.runs import Classifier
 from sdlrepro.learning.settings import METHODS
 from sdlrepro.pipeline.yaml_files import ConfigError, Tree
 
-Checked = TypeVar("Checked", bound=Config)
-
 _MAX_PROBLEMS = 6
-
-
-def validated(kind: type[Checked], tree: Tree) -> Checked:
-    """Check each key by itself."""
-
-    def show(value: Any) -> str:
-        return json.dumps(value, ensure_ascii=False, default=str, skipkeys=True)
-
-    try:
-        return kind.model_validate(tree, context=FROM_YAML)
-    except ValidationError as error:
-        refuse(f"{key}: {complaint}" for key, complaint in problems(error, show))
-        raise
 
 
 def refuse(found: Iterable[str]) -> None:
@@ -66,10 +48,8 @@ def conflicts(config: Config, shipped: Tree) -> Iterator[str]:
         for key in sorted(entry.options.keys() & entry.search.keys()):
             yield f"classifiers.{name}.options.{key}: is searched too; give it in one place."
 
-    if (other := config.evaluation and config.evaluation.compare_with) not in (
-        None,
-        *config.columns,
-    ):
+    other = config.evaluation and config.evaluation.compare_with
+    if other and other not in config.columns:
         yield f"evaluation.compare_with: must be one of {', '.join(config.columns)}, not {other!r}."
 
     grid = config.grid
@@ -117,8 +97,36 @@ def solver_conflicts(key: str, *options: Options) -> Iterator[str]:
         yield f"{key}: rescale needs the costs S*, which the task-driven solver lacks."
 
 
-def unusable_classifiers(config: Config, stated: Tree) -> Iterator[str]:
-    """Only those that the user `stated` are tried, since ours would cost a slow import."""
-    for name in filter({*map(str, at(stated, "classifiers"))}.__contains__, config.columns):
-        if fault := fault_of(config, name, {}, {}):
-            yield f"classifiers.{name}: {fault}"
+def column_fault(config: Config, name: str, options: Options, search: Grid) -> str | None:
+    """What is wrong with a column's classifier under these changes. It may import users' code."""
+    if name in METHODS:
+        return None
+    entry, grid = config.classifiers[name], config.search_of(name) | search
+    searched = {key: values for key, values in grid.items() if key not in options}
+    return classifier_fault(Classifier(entry.estimator, entry.options | options), searched)
+
+
+def classifier_fault(classifier: Classifier, search: Grid) -> str | None:
+    fault = _fault(classifier.updated({key: values[0] for key, values in search.items()}))
+    return fault and f"{classifier.estimator} {fault}"
+
+
+def _fault(classifier: Classifier) -> str | None:
+    # The user's code runs here, and may raise anything.
+    try:
+        parameters = inspect.signature(import_named(classifier.estimator)).parameters
+    except Exception as error:
+        return f"cannot be imported: {type(error).__name__}: {error}"
+    if all(parameter.kind != parameter.VAR_KEYWORD for parameter in parameters.values()):
+        for name in classifier.options:
+            if "__" not in name and name not in parameters:
+                return f"takes no argument {name!r}. {suggestion(name, list(parameters))}"
+    try:
+        model = classifier.build()
+    except Exception as error:
+        return f"cannot be built: {type(error).__name__}: {error}"
+    if missing := [name for name in ("fit", "predict") if not hasattr(model, name)]:
+        return f"is not a classifier: it has no {' or '.join(missing)}."
+    if hasattr(model, "__sklearn_tags__") and model.__sklearn_tags__().regressor_tags:
+        return "is a regressor, not a classifier."
+    return None

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Literal, get_type_hints
+from typing import Annotated, Any, ClassVar, Literal, Self, get_type_hints
 from urllib.parse import unquote, urlsplit
 
 from pydantic import (
@@ -35,13 +35,11 @@ from sdlrepro._base.values import (
     text,
     whole,
 )
-from sdlrepro.benchmark.classifier import asks_for_unlabelled
-from sdlrepro.benchmark.comparison.resampling import Draw
-from sdlrepro.benchmark.demands import Demands
-from sdlrepro.benchmark.sources.builtin import SOURCES
+from sdlrepro.benchmark.runs import Draw, asks_for_unlabelled
+from sdlrepro.benchmark.sources.builtin import SOURCES, checksums_of
 from sdlrepro.data.options import ReadingOptions
 from sdlrepro.learning.settings import METHODS, Family, Multiclass, Settings
-from sdlrepro.pipeline.identity import derive_seed
+from sdlrepro.pipeline.identity import derive_seed, slug
 
 
 def _at_home(path: str) -> str:
@@ -54,6 +52,10 @@ def _at_home(path: str) -> str:
     if re.match(r"~[\w.-]*(/|$)", expanded) and not Path(path).exists():
         raise must_be("in the home of a user who exists")
     return expanded
+
+
+def column_slug(name: str) -> str:
+    return slug(name.replace(" ", "-"))
 
 
 def one_of(*names: str) -> BeforeValidator:
@@ -140,6 +142,10 @@ class Source(ReadingOptions):
         return SOURCES[self.builtin].reader if self.builtin else "sdlrepro.data.own.load_path"
 
     @property
+    def reader_arguments(self) -> Options:
+        return self.reader_options
+
+    @property
     def urls(self) -> tuple[str, ...]:
         """In order of preference. One that ends in / is the folder of the files."""
         return SOURCES[self.builtin].base_urls if self.builtin else tuple(filter(None, [self.url]))
@@ -150,7 +156,7 @@ class Source(ReadingOptions):
         if self.url and self.sha256:
             name = Path(unquote(urlsplit(self.url).path)).name.strip(".") or "data"
             return {f"{self.sha256[:16].lower()}/{name}": self.sha256}
-        known = SOURCES[self.builtin].checksums if self.builtin else {}
+        known = checksums_of(self.builtin or "")
         return {f"{self.builtin}/{file}": digest for file, digest in known.items()}
 
     @property
@@ -167,10 +173,6 @@ class ClassifierEntry(Section):
     files: list[FilePath] = Field(default_factory=list)
     mem_mb: Count = 2000
     runtime: Count = 20
-
-    @property
-    def takes_unlabelled(self) -> bool:
-        return asks_for_unlabelled(self.options, self.search)
 
 
 class Training(Section):
@@ -298,6 +300,8 @@ class Evaluation(Section):
 
 class Config(Section):
     PLACES: ClassVar[set[str]] = {"output", "downloads", "mirror"}  # they change no result
+    SHIPPED: ClassVar[tuple[str, ...]] = ("benchmark.yaml",)  # the files of the defaults
+    SOURCE_KINDS: ClassVar[tuple[str, ...]] = Source.KINDS
 
     seed: Annotated[int, whole()]
     output: FilePath
@@ -305,7 +309,7 @@ class Config(Section):
     mirror: Text | None
     sources: Mapping[Name, Source]
     preprocess: Preprocess
-    datasets: Annotated[list[Name], distinct()]
+    datasets: Annotated[list[Name], distinct()] = Field(["mnist", "usps"])
     methods: Annotated[list[Name], distinct()]
     classifiers: dict[Name, ClassifierEntry]
     grid: DictionaryGrid
@@ -314,11 +318,18 @@ class Config(Section):
     cross_validation: CrossValidation
     baselines: Baselines
     evaluation: Evaluation | None = None
+    _given: Any = None  # what the user stated, before it was checked
+    _for_builtin: Any = None  # the same with the whole search, where own data have the small one
+
+    def for_dataset(self, name: str) -> Self:
+        """A data set's search does not depend on which others are listed."""
+        return (self.sources[name].builtin and self._for_builtin) or self
 
     @property
     def stated(self) -> dict[str, Any]:
         """All that can change a result, as plain data."""
-        return self.model_dump(mode="json", by_alias=True, exclude_unset=True, exclude=self.PLACES)
+        own = self.model_dump(mode="json", by_alias=True, exclude_unset=True, exclude=self.PLACES)
+        return own | ({"for_builtin": self._for_builtin.stated} if self._for_builtin else {})
 
     def seed_for(self, purpose: str, *labels: object) -> int:
         return derive_seed(self.seed, purpose, *labels)
@@ -331,6 +342,13 @@ class Config(Section):
         """The names of Table 1's columns, in order."""
         return list(dict.fromkeys([*self.methods, *self.baselines.methods]))
 
+    def search_of(self, column: str) -> Grid:
+        """What a column tunes once on each data set."""
+        if column in METHODS:
+            return self.tuning.search.grid(METHODS[column].family)
+        entry, shared = self.classifiers[column], self.baselines.search.get(column, {})
+        return {key: one for key, one in shared.items() if key not in entry.options} | entry.search
+
     @property
     def sources_in_use(self) -> list[str]:
         return self.datasets
@@ -338,11 +356,6 @@ class Config(Section):
     def takes_unlabelled(self, name: str) -> bool:
         """Whether any classifier that runs on this source would use samples without labels."""
         entries = [self.classifiers[column] for column in self.classifiers.keys() & self.columns]
-        return name in self.datasets and any(entry.takes_unlabelled for entry in entries)
-
-    def demands_on(self, name: str) -> Demands:
-        has_dictionaries = METHODS.keys() & self.columns
-        is_searched = name in self.datasets and self.grid.has_choice and has_dictionaries
-        return Demands(
-            {"cross_validation.folds": self.cross_validation.folds} if is_searched else {}
+        return name in self.datasets and any(
+            asks_for_unlabelled(one.options, one.search) for one in entries
         )

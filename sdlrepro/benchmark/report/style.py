@@ -1,8 +1,7 @@
-"""The one style of the workflow's figures, each of which is saved as PDF and PNG."""
+"""The one style of the workflow's figures."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
 import matplotlib as mpl
@@ -25,18 +24,18 @@ _FOR_SCREEN: Any = {"savefig.dpi": 140, "pdf.fonttype": 3}
 
 @contextmanager
 def styled_figure(
-    stem: str | Path, height: float, width: float = PAGE_WIDTH, is_plain: bool = False
+    paths: str | Sequence[str], height: float, width: float = PAGE_WIDTH, is_plain: bool = False
 ) -> Iterator[Figure]:
-    """Yield an empty figure, and then save it as PNG and PDF; or as PNG, if `stem` ends so.
+    """Yield an empty figure, and then save it as each of the PNG and PDF files.
 
     A plain figure places its own axes, and lacks the fonts and resolution that journals ask for. It
     takes far less time, which counts for those that are drawn for every cell.
     """
-    paths = [str(stem)] if str(stem).endswith(".png") else [f"{stem}.png", f"{stem}.pdf"]
     with mpl.rc_context(_STYLE | (_FOR_SCREEN if is_plain else _FOR_PRINT)):
         figure = Figure((width, height), layout=None if is_plain else "constrained")
         yield figure
-        for path, metadata in zip(paths, [None, {"CreationDate": None}], strict=False):
+        for path in [paths] if isinstance(paths, str) else sorted(paths, reverse=True):  # PNG first
+            metadata = {"CreationDate": None} if path.endswith(".pdf") else None
             with atomic_path(path) as temporary:
                 figure.savefig(temporary, metadata=metadata)
             figure.set_layout_engine(None)  # laying out takes longer than drawing

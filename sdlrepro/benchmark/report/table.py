@@ -1,6 +1,7 @@
 """One table of plain text, written as LaTeX, Markdown and HTML, with its CSV beside them."""
 
 import html
+import math
 import re
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
@@ -30,14 +31,16 @@ class Table:
     size: str = "small"
     places: int | None = 4  # to which the CSV is rounded
 
-    def write(self, stem: str | Path) -> None:
+    def save(self, path: str | Path) -> None:
+        """Write all four formats, whichever suffix `path` has."""
+        stem = Path(path).with_suffix("")
         rows = [row for group in self.groups for row in group]
         marked = [_marked(row, markdown_text, "**{}**") for row in [self.header, *rows]]
         markdown = tabulate(marked[1:], marked[0], "pipe", disable_numparse=True)
         tagged = [_marked(row, html.escape, "<b>{}</b>") for row in [self.header, *rows]]
         page = tabulate(tagged[1:], tagged[0], "unsafehtml", disable_numparse=True)
         write_csv(f"{stem}.csv", self.data, places=self.places)
-        write_text(f"{stem}.tex", self._latex(Path(stem).name))
+        write_text(f"{stem}.tex", self._latex(stem.name))
         write_text(f"{stem}.md", f"{markdown_text(self.caption)}\n\n{markdown}\n")
         write_text(f"{stem}.html", f"{_HEAD}<p>{html.escape(self.caption)}</p>\n{page}\n")
 
@@ -99,6 +102,10 @@ def rounded(value: float) -> str:
     return f"{value:,.0f}" if value >= 9.95 else f"{value:#.2g}" if value >= 0.001 else "<0.001"
 
 
-def span(estimate: tuple[float, float, float], places: int = 2) -> str:
-    """The interval of an `Estimate`, in a form that suits negative ends too."""
-    return f"{signed(estimate[1], places)} to {signed(estimate[2], places)}"
+def span(estimate: tuple[float, float, float], between: str = " to ") -> str:
+    """The interval of an `Estimate`. Where no end can be negative, a dash may stand between."""
+    return "–" if math.isnan(estimate[1]) else between.join(map(signed, estimate[1:]))
+
+
+def with_spread(value: float, std: float | None, places: int) -> str:
+    return f"{value:.{places}f}" + ("" if std is None else f" ± {std:.{places}f}")

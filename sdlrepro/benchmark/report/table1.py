@@ -1,113 +1,138 @@
 """Table 1: each column's test error on each data set."""
 
-from collections import Counter
-from collections.abc import Mapping
-from statistics import fmean
+from collections.abc import Iterable, Mapping
 from typing import Any
 
-from sdlrepro.benchmark.records import Score
-from sdlrepro.benchmark.report.statistics import by_dataset, lead, mean_error, spread
-from sdlrepro.benchmark.report.table import Table, signed, span
-from sdlrepro.learning.settings import METHODS
+import numpy as np
+
+from sdlrepro.benchmark.predictions import Predictions
+from sdlrepro.benchmark.report.metrics import ERROR, METRICS
+from sdlrepro.benchmark.report.statistics import Runs, difference, estimate, notes_on_groups, spread
+from sdlrepro.benchmark.report.table import Table, signed, span, with_spread
+from sdlrepro.learning.settings import METHODS, Settings
 
 Published = Mapping[str, float]  # one row of the paper's tables, by column
 
 _YARDSTICK = "SDL-D L"  # every other column is compared with it
+_SDL = [name for name, method in METHODS.items() if method.family != "rec"]
 _UNEVEN = 1.5  # the largest class over the smallest, from which the balanced error is shown
 _SETS = {"ovo": "pairwise", "ovr": "one-vs-all", "softmax": "softmax"}
 
 
-def credit(scores: list[Score]) -> str:
-    """A sentence for a caption, so that our own model is not taken for one of the paper's."""
-    is_shown = any(score.label.method == "Shift-invariant" for score in scores)
-    return " Shift-invariant is our own model, and not a method of the paper." * is_shown
+def by_dataset(runs: Iterable[Predictions]) -> dict[str, dict[str, list[Predictions]]]:
+    """Runs by data set, and then by column."""
+    table: dict[str, dict[str, list[Predictions]]] = {}
+    for run in runs:
+        table.setdefault(run.label.dataset, {}).setdefault(run.label.method, []).append(run)
+    return table
 
 
-def table1(
-    scores: list[Score], titles: Mapping[str, str], published: Mapping[str, Published], solver: str
-) -> Table:
-    """From each cell's test scores, one for each seed. `titles` and `published` go by data set."""
+def table1(runs: Runs, titles: Mapping[str, str], published: Mapping[str, Published]) -> Table:
+    """From each cell's runs, one for each seed. `titles` and `published` go by data set."""
     groups, data, notes = [], [], ""
-    for name, columns in by_dataset(scores).items():
-        errors = {method: mean_error(runs) for method, runs in columns.items()}
-        stds = {method: spread([run.error for run in runs]) for method, runs in columns.items()}
-        balanced = {method: _balanced_error(runs) for method, runs in columns.items()}
-        gaps = {
-            method: lead(columns[_YARDSTICK], runs) if method != _YARDSTICK else None
-            for method, runs in columns.items()
-            if _YARDSTICK in columns
-        }
-        theirs = published.get(name, {})
-        rows = [
-            [titles[name], *(with_spread(errors[key].value, stds[key], 2) for key in columns)],
-            ["95% interval", *(f"{e.low:.2f}–{e.high:.2f}" for e in errors.values())],
+    for name, columns in by_dataset(runs).items():
+        own = [
+            _row(one, columns.get(_YARDSTICK), published.get(name, {})) for one in columns.values()
         ]
-        if max(runs[0].unevenness for runs in columns.values()) >= _UNEVEN:
-            rows.append(["balanced error", *(f"{error:.2f}" for error in balanced.values())])
-        if any(gaps.values()):
-            spans = (span(g) if g else "" for g in gaps.values())
-            rows += [
-                [f"minus {_YARDSTICK}", *(signed(g.value) if g else "" for g in gaps.values())],
-                ["paired interval", *spans],
-            ]
-        if theirs:
-            rows.append(["published", *(str(theirs.get(method, "–")) for method in columns)])
-        groups.append(rows)
-        if n_copies := max(runs[0].n_copies for runs in columns.values()):
-            notes += (
-                f" Of {titles[name]}'s test samples, {n_copies:,} were copies of training samples, "
-                "and are not scored."
-            )
-        most = max(runs[0].n_train for runs in columns.values())
-        for method, (score, *others) in columns.items():
-            if score.n_train < most:
-                notes += f" {method} saw only {score.n_train:,} samples of {titles[name]}."
-            if method.startswith("SDL") and score.sets and score.sets[0].options["method"] == "rec":
-                notes += f" On {titles[name]}, {method} is its REC start, which validated better."
-            difference, low, high = gaps.get(method) or (None, None, None)
-            data.append(
-                {
-                    "dataset": name,
-                    "method": method,
-                    "error": errors[method].value,
-                    "ci_low": errors[method].low,
-                    "ci_high": errors[method].high,
-                    "published": theirs.get(method),
-                    "n_train": score.n_train,
-                    "n_test": score.n_test,
-                    "difference": difference,
-                    "difference_low": low,
-                    "difference_high": high,
-                    "balanced_error": balanced[method],
-                    "std": stds[method],
-                    "n_seeds": 1 + len(others),
-                    "consistent": errors[method].covers(theirs.get(method)),
-                }
-            )
+        groups.append(_lines(titles[name], own, _is_uneven(next(iter(columns.values()))[0])))
+        data += own
+        notes += _notes(titles[name], [first for first, *_ in columns.values()])
     caption = "Test error in percent, with exact binomial intervals."
-    if (n_seeds := max(Counter(score.label for score in scores).values())) > 1:
+    if (n_seeds := max(row["n_seeds"] for row in data)) > 1:
         caption += (
             f" A cell with ± is the mean and standard deviation over {n_seeds} seeds of the final "
             "sets, and its interval covers both test samples and seeds. The others have one seed."
         )
-    if max(score.unevenness for score in scores) >= _UNEVEN:
+    if any(map(_is_uneven, runs)):
         caption += " Where classes are uneven, the balanced error is the mean of their errors."
-    if any(gaps.values()):
+    if any(row["difference"] is not None for row in data):
         caption += f" The difference from {_YARDSTICK} has a paired 95% bootstrap interval."
-    if n_sets := max(len(score.sets) for score in scores):
-        forms = {_SETS[one.options["multiclass"]] for score in scores for one in score.sets}
+    if votes := [run for run in runs if run.voters is not None]:
+        counts = sorted({run.voters.shape[1] for run in votes if run.voters is not None})
+        forms = sorted({_SETS[run.training.options["multiclass"]] for run in votes})
         caption += (
-            f" Each dictionary method is the vote of {n_sets} {'sets' if n_sets > 1 else 'set'} of "
-            f"{' or '.join(sorted(forms))} classifiers. SDL is trained by the {solver} solver."
+            f" Each dictionary method is the vote of {' or '.join(map(str, counts))} "
+            f"{'sets' if counts[-1] > 1 else 'set'} of {' or '.join(forms)} classifiers. "
+            f"SDL is trained by the {solver_names(votes)} solver."
         )
-    caption += agreement(data, "dictionary methods' ") + credit(scores) + notes
-    return Table(
-        caption,
-        ["", *columns],
-        groups,
-        data,
-        size="scriptsize" if len(columns) > 6 else "footnotesize",
-    )
+    caption += agreement(data, "dictionary methods' ") + credit(runs) + notes
+    size = "scriptsize" if len(columns) > 6 else "footnotesize"
+    return Table(caption, ["", *columns], groups, data, size=size)
+
+
+def _row(runs: Runs, yardstick: Runs | None, published: Published) -> dict[str, Any]:
+    """A cell, as a row of the CSV."""
+    label, error = runs[0].label, estimate(runs)
+    gap = dict.fromkeys(["difference", "difference_low", "difference_high"])
+    if yardstick and yardstick is not runs:
+        gap |= difference(runs, yardstick).named("difference")
+    balanced = np.mean([METRICS["balanced_accuracy"].of(run) for run in runs])
+    return {
+        "dataset": label.dataset,
+        "method": label.method,
+        **error.named("error", "ci"),
+        "published": published.get(label.method),
+        "n_train": runs[0].training.n_samples,
+        "n_test": len(runs[0].y),
+        **gap,
+        "balanced_error": 100 * (1 - balanced),
+        "std": spread([ERROR.of(run) for run in runs]),
+        "n_seeds": len(runs),
+        "consistent": error.covers(published.get(label.method)),
+    }
+
+
+def _lines(title: str, rows: list[dict[str, Any]], is_uneven: bool) -> list[list[str]]:
+    """One data set's lines of the table."""
+    lines = [
+        [title, *(with_spread(row["error"], row["std"], 2) for row in rows)],
+        ["95% interval", *(span((0, row["ci_low"], row["ci_high"]), "–") for row in rows)],
+    ]
+    if is_uneven:
+        lines.append(["balanced error", *(f"{row['balanced_error']:.2f}" for row in rows)])
+    gaps = [(row["difference"], row["difference_low"], row["difference_high"]) for row in rows]
+    if any(gap[0] is not None for gap in gaps):
+        lines += [
+            [f"minus {_YARDSTICK}", *("" if gap[0] is None else signed(gap[0]) for gap in gaps)],
+            ["paired interval", *("" if gap[0] is None else span(gap) for gap in gaps)],
+        ]
+    if any(row["published"] for row in rows):
+        lines.append(["published", *(str(row["published"] or "–") for row in rows)])
+    return lines
+
+
+def _notes(title: str, runs: Runs) -> str:
+    """From each column's first run on one data set."""
+    notes = notes_on_groups({title: runs[:1]})
+    if n_copies := runs[0].n_copies:
+        notes += (
+            f" Of {title}'s test samples, {n_copies:,} were copies of training samples, "
+            "and are not scored."
+        )
+    for run in runs:
+        method, training = run.label.method, run.training
+        if training.n_samples < max(other.training.n_samples for other in runs):
+            notes += f" {method} saw only {training.n_samples:,} samples of {title}."
+        if method in METHODS and METHODS[method].family != training.options["method"]:
+            notes += f" On {title}, {method} is its REC start, which validated better."
+    return notes
+
+
+def _is_uneven(run: Predictions) -> bool:
+    sizes = np.unique(run.y, return_counts=True)[1]
+    return sizes.max() >= _UNEVEN * sizes.min()
+
+
+def solver_names(runs: Runs, *further: str) -> str:
+    """The solvers that trained SDL in these runs, and `further` ones, for a caption."""
+    used = {run.training.options["solver"] for run in runs if run.label.method in _SDL}
+    return " and the ".join(sorted({*used, *further})) or Settings.solver
+
+
+def credit(runs: Runs) -> str:
+    """A sentence for a caption, so that our own model is not taken for one of the paper's."""
+    is_shown = any(run.label.method == "Shift-invariant" for run in runs)
+    return " Shift-invariant is our own model, and not a method of the paper." * is_shown
 
 
 def count_consistent(rows: list[dict[Any, Any]]) -> tuple[int, int]:
@@ -119,12 +144,3 @@ def count_consistent(rows: list[dict[Any, Any]]) -> tuple[int, int]:
 def agreement(rows: list[dict[str, Any]], whose: str = "") -> str:
     inside, total = count_consistent(rows)
     return f" Our 95% intervals hold {inside} of the {whose}{total} published errors." * bool(total)
-
-
-def _balanced_error(runs: list[Score]) -> float | None:
-    errors = [run.balanced_error for run in runs if run.balanced_error is not None]
-    return fmean(errors) if errors else None
-
-
-def with_spread(error: float, std: float | None, places: int) -> str:
-    return f"{error:.{places}f}" + ("" if std is None else f" ± {std:.{places}f}")

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Iterator
 from importlib.util import find_spec
 from pathlib import Path
 
-from sdlrepro.benchmark.columns import classifier_fault
-from sdlrepro.benchmark.config.checks import repeats, source_conflicts
-from sdlrepro.pipeline.identity import slug
-from sdlrepro.replication.ours.plan import Run, plan_tables
-from sdlrepro.replication.ours.schema import OurComparison, OurSource, OurStudy
+from sdlrepro.benchmark.config.checks import classifier_fault, repeats, source_conflicts
+from sdlrepro.benchmark.plan import Plan
+from sdlrepro.benchmark.runs import Run
+from sdlrepro.replication.ours.plan import plan_tables, run_name
+from sdlrepro.replication.schema import OurComparison, OurSource, OurStudy
 
 _HELP = "docs/replication/our-study.md says how to get each."
 
@@ -19,15 +19,15 @@ def conflicts(study: OurStudy) -> Iterator[str]:
         return
     runs: dict[str, Run] = {}
     for name, rows in plan_tables(study, 0).items():
-        key, subjects = f"our_study.tables.{name}", [row.subject for row in rows]
+        key, subjects = f"our_study.tables.{name}", [subject for subject, _ in rows]
         for row in repeats(f"{one.method} on {one.dataset} {one.variant}" for one in subjects):
             yield f"{key}: has the row {row.strip()!r} more than once."
         if len({bool(one.collection) for one in subjects}) > 1:
             yield f"{key}: either all its sources must have `sets`, or none."
         elif subjects[0].collection and len({(one.against, one.variant) for one in subjects}) > 1:
             yield f"{key}: a table of `sets` has one size, and one method to compare with."
-        for run in (run for row in rows for run in row.runs):
-            if runs.setdefault(run.name, run) != run:
+        for run in (plan.run for _, plans in rows for plan in plans):
+            if runs.setdefault(run_name(run), run) != run:
                 yield (
                     f"{key}: {run.label.method!r} on {run.label.dataset} has other settings in an "
                     "earlier comparison. Give it another name."
@@ -68,25 +68,21 @@ def _in_comparison(study: OurStudy, comparison: OurComparison) -> Iterator[str]:
         yield "evaluation.metric: our tables show only accuracy and error."
 
 
-def check_runnable(runs: Iterable[Run], sources: dict[str, OurSource]) -> None:
-    """Raise ValueError with all that is missing, so that no run stops for it after hours.
-
-    `sources` go by the slugs of their data sets.
-    """
-    runs = [run for run in runs if run.draw.number == 0]
-    used = [sources[slug(run.label.dataset)] for run in runs]
+def check_runnable(plans: Iterable[Plan], sources: dict[str, OurSource]) -> None:
+    """Raise ValueError with all that is missing, so that no run stops for it after hours."""
+    plans = [plan for plan in plans if plan.run.draw and plan.run.draw.number == 0]
     # Of an archive that is absent, name the folder and not each of its sets.
     absent = [
         path.parent if source.sets and not path.parent.exists() else path
-        for source in used
+        for source in (sources[plan.source] for plan in plans)
         for path in map(Path, source.own_files)
         if not path.exists()
     ]
     lacks = [f"the data {path}" for path in absent]
-    packages = dict.fromkeys(name for run in runs for name in run.column.needs)
+    packages = dict.fromkeys(name for plan in plans for name in plan.needs)
     lacks += [f"the package {name}" for name in packages if not find_spec(name)]
     if lines := "".join(f"\n  {lack}" for lack in dict.fromkeys(lacks)):
         raise ValueError(f"Our study needs what is not here:{lines}\n{_HELP}")
-    for run in runs:
-        if fault := classifier_fault(run.classifier, run.search):
+    for run in (plan.run for plan in plans):
+        if fault := classifier_fault(run.recipe.search.base, run.recipe.search.grid):
             raise ValueError(f"our_study: {run.label.method}: {fault}")

@@ -4,17 +4,17 @@ import numpy as np
 
 from sdlrepro.data.dataset import Dataset
 from sdlrepro.data.labelled import from_split
-from sdlrepro.replication.textures.album import TextureAlbum
+from sdlrepro.replication.textures.album import read_texture
 
 
-def crops_of(album: TextureAlbum, side: int) -> Dataset:
+def load_crops(raw: str, *_: object, names: list[str], files: list[str], side: int) -> Dataset:
     """Each picture's left half gives training squares, and its right half test squares.
 
     No two squares share a pixel, so validation among the training squares is sound too.
     """
     train, test = [], []
-    for index, name in enumerate(album.names):
-        picture = album.read(index).astype(np.float32)
+    for index, name in enumerate(names):
+        picture = read_texture(names, raw, files, index).astype(np.float32)
         width = picture.shape[1] // 2 // side * side
         if not width or len(picture) < side:
             raise ValueError(f"{name}: half of it has no room for a square of {side} pixels.")

@@ -1,20 +1,21 @@
 """The survey of texture pairs: its rows, what goes with a large gain, and its figure."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from numpy.typing import ArrayLike
+from scipy.stats import rankdata
 
-from sdlrepro.benchmark.report.statistics import summarise
+from sdlrepro.benchmark.report.statistics import RESAMPLES, Estimate, summarise
 from sdlrepro.benchmark.report.style import BLUE, styled_figure
-from sdlrepro.benchmark.report.table import signed
+from sdlrepro.benchmark.report.table import signed, write_csv
 from sdlrepro.benchmark.report.table1 import Published
-from sdlrepro.replication.survey.records import Screened, SurveyedPair
-from sdlrepro.replication.survey.statistics import over_pairs, rank_correlation
-from sdlrepro.replication.textures.errors import TextureErrors
+from sdlrepro.replication.records import Screened, SurveyedPair, TextureRun
+from sdlrepro.replication.textures.report import TextureErrors
 
 _TRAITS = {
     "validation_error": "REC BL's validation error (%)",
@@ -26,7 +27,43 @@ _TRAITS = {
 _ORANGE, _RED = "#d9730d", "#b3261e"
 
 
-def survey_rows(pairs: list[SurveyedPair]) -> pd.DataFrame:
+def render_survey(
+    pairs: list[SurveyedPair],
+    screened: list[Screened],
+    table2: list[TextureRun],
+    title: str,
+    published: Mapping[int, Published],
+    figure: list[str],
+    csvs: list[str],
+) -> None:
+    """The CSVs have the pairs, each trait's rank correlation with the gain, and the screening."""
+    if not pairs:
+        raise ValueError("extensions.survey.n_pairs is 0, so there is no survey.")
+    survey = _survey_rows(pairs)
+    rows = [(name, *over_pairs(rank_correlation, survey[name], survey["gain"])) for name in _TRAITS]
+    traits = pd.DataFrame(rows, columns=["trait", "correlation", "ci_low", "ci_high"])
+    seen = [(*pair.textures, pair.error, pair.is_drawn) for pair in screened]
+    screening = pd.DataFrame(seen, columns=["first", "second", "validation_error", "drawn"])
+    for path, frame in zip(csvs, (survey, traits, screening), strict=True):
+        write_csv(path, frame)
+    _draw(figure, survey, traits, (title, TextureErrors(table2)), published)
+
+
+def over_pairs(statistic: Callable[..., float], *columns: ArrayLike) -> Estimate:
+    """A statistic of the survey's columns (n_pairs,), with a bootstrap over the pairs."""
+    table = np.array(columns)
+    n = table.shape[1]
+    draws = [np.arange(n), *np.random.default_rng(0).integers(n, size=(RESAMPLES, n))]
+    return summarise(np.array([statistic(*table[:, rows]) for rows in draws]))
+
+
+def rank_correlation(first: np.ndarray, second: np.ndarray) -> float:
+    """Spearman's ρ; 0 if either is constant."""
+    a, b = (ranks - ranks.mean() for ranks in rankdata([first, second], axis=1))
+    return float(a @ b / (np.sqrt((a @ a) * (b @ b)) or 1))
+
+
+def _survey_rows(pairs: list[SurveyedPair]) -> pd.DataFrame:
     """A row for each pair. The methods' columns are test errors at the largest m."""
     rows = []
     for pair in pairs:
@@ -34,27 +71,14 @@ def survey_rows(pairs: list[SurveyedPair]) -> pd.DataFrame:
         row: dict[str, Any] = dict(zip(("first", "second"), pair.screened.textures, strict=True))
         row["validation_error"] = pair.screened.error
         row |= {method: score.error for method, score in last.methods.items()}
-        row |= dict(
-            zip(("gain", "gain_low", "gain_high"), summarise(errors.gain(last.m)), strict=True)
-        )
+        row |= summarise(errors.gain(last.m)).named("gain")
         row |= {f"gain_at_{m}": errors.gain(m)[0] for m in errors.sizes}
         rows.append(row | asdict(pair.traits))
     return pd.DataFrame(rows)
 
 
-def screening_rows(screened: list[Screened]) -> pd.DataFrame:
-    rows = [(*pair.textures, pair.error, pair.is_drawn) for pair in screened]
-    return pd.DataFrame(rows, columns=["first", "second", "validation_error", "drawn"])
-
-
-def trait_rows(survey: pd.DataFrame) -> pd.DataFrame:
-    """The rank correlation of each trait with the gain."""
-    rows = [(name, *over_pairs(rank_correlation, survey[name], survey["gain"])) for name in _TRAITS]
-    return pd.DataFrame(rows, columns=["trait", "correlation", "ci_low", "ci_high"])
-
-
-def draw_survey(
-    stem: str,
+def _draw(
+    paths: list[str],
     survey: pd.DataFrame,
     traits: pd.DataFrame,
     table2: tuple[str, TextureErrors],
@@ -64,7 +88,7 @@ def draw_survey(
     sizes = [int(column.rpartition("_")[2]) for column in survey if column.startswith("gain_at_")]
     (name, errors), m = table2, sizes[-1]
     gains = survey[["gain", "gain_low", "gain_high"]].to_numpy()
-    with styled_figure(stem, 2.6) as figure:
+    with styled_figure(paths, 2.6) as figure:
         left, middle, right = figure.subplots(1, 3, sharey=True)
         _points(left, survey["REC BL"], gains, "o", BLUE, f"{len(survey)} drawn pairs")
         _points(

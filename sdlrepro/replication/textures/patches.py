@@ -7,6 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from sdlrepro.replication.records import Cutting
+
 _BLOCK_SIDE = 64
 _BLOCKS_PER_SMALL_TEXTURE = 16
 _WHITENING_CUTOFF = 0.4  # cycles per pixel, as in Olshausen and Field (1997)
@@ -58,54 +60,28 @@ class _Region:
 
 
 def texture_patches(
-    textures: Sequence[np.ndarray],
-    names: Sequence[str],
-    *,
-    patch_size: int,
-    n_train: int,
-    n_validation: int,
-    n_test: int,
-    validation_fraction: float,
-    train_seed: int,
-    test_seed: int,
+    textures: Sequence[np.ndarray], names: Sequence[str], cutting: Cutting
 ) -> TexturePatches:
     """Draw three sets of patches from two (height, width) textures; no two sets share a pixel.
 
     The right half of each texture gives the test set. In the left half, horizontal strips that
     make up `validation_fraction` of the height give the validation set, and the rest the training
-    set. Counts cover both classes, and no position is drawn twice. The validation and test sets
-    are smaller than asked if positions run out. `names` serve only in messages.
+    set. No position is drawn twice, so the validation and test sets are smaller than asked if
+    positions run out. `names` serve only in messages.
     """
-    if len(textures) != 2 or len(names) != 2:
-        raise ValueError(
-            f"expected two textures and two names, not {len(textures)} and {len(names)}"
-        )
-    for key, value, least in [
-        ("patch_size", patch_size, 1),
-        ("n_train", n_train, 2),
-        ("n_validation", n_validation, 0),
-        ("n_test", n_test, 2),
-    ]:
-        if value < least:
-            raise ValueError(f"{key} must be at least {least}, not {value}")
-    if n_validation and not 0 < validation_fraction < 1:
-        raise ValueError(f"validation_fraction must lie between 0 and 1, not {validation_fraction}")
-
-    fraction = validation_fraction if n_validation else 0
-    layouts = [
-        _regions(t, name, patch_size, fraction) for t, name in zip(textures, names, strict=True)
-    ]
+    n_train, side, fraction = cutting.n_train, cutting.patch_size, cutting.validation_fraction
+    layouts = [_regions(*named, side, fraction) for named in zip(textures, names, strict=True)]
     train, validation, test = zip(*layouts, strict=True)
     for region, name in zip(train, names, strict=True):
         if len(region) < (needed := math.ceil(n_train / 2)):
             raise ValueError(
                 f"{name}: too small for {n_train:,} training patches: it must supply {needed:,} "
-                f"of {patch_size}×{patch_size} pixels, and has room for {len(region):,}"
+                f"of {side}×{side} pixels, and has room for {len(region):,}"
             )
 
-    X_train, y_train, _ = _draw(train, n_train, seed=(train_seed, 0))
-    X_val, y_val, _ = _draw(validation, n_validation, seed=(train_seed, 1))
-    X_test, y_test, test_blocks = _draw(test, n_test, seed=(test_seed, 2))
+    X_train, y_train, _ = _draw(train, n_train, seed=(cutting.train_seed, 0))
+    X_val, y_val, _ = _draw(validation, cutting.n_validation, seed=(cutting.train_seed, 1))
+    X_test, y_test, test_blocks = _draw(test, cutting.n_test, seed=(cutting.test_seed, 2))
     return TexturePatches(X_train, y_train, X_val, y_val, X_test, y_test, test_blocks)
 
 
@@ -113,13 +89,11 @@ def _regions(
     texture: np.ndarray, name: str, patch_size: int, validation_fraction: float
 ) -> tuple[_Region, _Region, _Region]:
     """The training, validation and test regions of one texture."""
-    texture = _checked_image(texture, name)
     height, width = texture.shape
-    least_height = 2 * patch_size if validation_fraction else patch_size
-    if height < least_height or width < 2 * patch_size:
+    if min(height, width) < 2 * patch_size:
         raise ValueError(
             f"{name}: {width}×{height} pixels is too small for patches of {patch_size}×{patch_size}"
-            f"; the sets need at least {2 * patch_size}×{least_height} to stay apart"
+            f"; the sets need at least {2 * patch_size}×{2 * patch_size} to stay apart"
         )
 
     def region(rows: np.ndarray, columns: np.ndarray) -> _Region:
@@ -134,8 +108,6 @@ def _regions(
 def _validation_strips(height: int, patch_size: int, fraction: float) -> np.ndarray:
     """A mask (height,) of the validation rows. Several strips sample an uneven texture better."""
     mask = np.zeros(height, bool)
-    if not fraction:
-        return mask
     n_rows = max(patch_size, round(fraction * height))
     for n_strips in (3, 2):
         strip, gap = n_rows // n_strips, (height - n_rows) // (n_strips + 1)
@@ -167,15 +139,8 @@ def _draw(
 
 def random_patches(images: Sequence[np.ndarray], patch_size: int, n: int, seed: int) -> np.ndarray:
     """Draw float32 patches (n, patch_size²) at distinct positions, uniformly over all images."""
-    if patch_size < 1 or n < 1:
-        raise ValueError(f"patch_size and n must be at least 1, not {patch_size} and {n}")
     regions = []
-    for index, image in enumerate(images):
-        image = _checked_image(image, f"image {index}")
-        if min(image.shape) < patch_size:
-            raise ValueError(
-                f"image {index}: {image.shape} is too small for patches of {patch_size}"
-            )
+    for image in images:
         rows, columns = (np.arange(length - patch_size + 1) for length in image.shape)
         regions.append(_Region(image, patch_size, rows, columns))
     total = sum(map(len, regions))
@@ -193,22 +158,10 @@ def random_patches(images: Sequence[np.ndarray], patch_size: int, n: int, seed: 
 def whiten(image: np.ndarray) -> np.ndarray:
     """Flatten the 1/f spectrum of a photograph (height, width) by the filter f·exp(−(f/f₀)⁴).
 
-    The result is float64 with zero mean and unit variance; a uniform image gives zeros.
+    The result has zero mean and unit variance.
     """
-    image = _checked_image(image, "image").astype(np.float64)
-    if np.ptp(image) == 0:
-        return np.zeros_like(image)
     height, width = image.shape
     frequency = np.hypot(np.fft.fftfreq(height)[:, None], np.fft.rfftfreq(width))
     gain = frequency * np.exp(-((frequency / _WHITENING_CUTOFF) ** 4))
     whitened = np.fft.irfft2(np.fft.rfft2(image) * gain, s=image.shape)
     return whitened / whitened.std()
-
-
-def _checked_image(image: np.ndarray, name: str) -> np.ndarray:
-    image = np.asarray(image)
-    if image.ndim != 2 or image.size == 0:
-        raise ValueError(f"{name}: expected a grey image (height, width), not shape {image.shape}")
-    if not np.isfinite(image).all():
-        raise ValueError(f"{name}: the image holds NaN or infinity")
-    return image

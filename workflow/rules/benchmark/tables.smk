@@ -1,11 +1,12 @@
-# Table 1, and the validation scores behind it.
+# Table 1, the validation scores behind it, and what users take away from each of its cells.
 
 import yaml
 
-from sdlrepro.benchmark.plan import solver_names
 
-DICTIONARY_CELLS = [one for one in CELLS if one.column.method]
+PREDICTIONS = f"{PAPER}/predictions/{{folder}}/{{column}}"
 TITLES = {name.lower(): CONFIG.title(name) for name in CONFIG.datasets}
+SEARCHED_CELLS = [one for one in CELLS if one.points]
+TABLE1_RUNS = paths(CELL_RUN, [seed for one in CELLS for seed in one.repeats])
 
 # The paper's numbers belong only beside the paper's data.
 PUBLISHED = yaml.safe_load((ROOT / "config/published.yaml").read_text(encoding="utf-8"))
@@ -15,53 +16,84 @@ PUBLISHED_TABLE1 = {
 }
 
 
-rule render_table1:
+def inspected(suffix, name):
+    return report(
+        PREDICTIONS + suffix,
+        f"../../report/{name}.rst",
+        category="Predictions",
+        subcategory=lambda w: as_text(CONFIG.title(source_name(w))),
+        labels=lambda w: {"method": as_text(COLUMN_NAMES[w.column]), "shows": name},
+    )
+
+
+use rule render as render_table1 with:
     input:
-        scores=every_score(CELLS),
+        runs=TABLE1_RUNS,
     output:
         table_files("table1", "Results"),
-    localrule: True
     params:
+        code=["sdlrepro.benchmark.report.table1.table1"],
         titles=TITLES,
         published=PUBLISHED_TABLE1,
-        solver=solver_names(CONFIG, CONFIG.datasets),
-    script:
-        "../../scripts/benchmark/render_table1.py"
 
 
-rule render_cross_validation:
+use rule render as render_cross_validation with:
     input:
-        points=paths(GRID_POINT, DICTIONARY_CELLS, **GRID),
-        rankings=[ranking(one) for one in DICTIONARY_CELLS],
+        points=[path for one in SEARCHED_CELLS for path in points_of(one)],
+        finalists=[path for one in SEARCHED_CELLS for path in finalists_of(one)],
     output:
-        figure_files("cross_validation", "Model selection"),
+        figure=figure_files("cross_validation", "Model selection"),
         csv=f"{PAPER}/cross_validation.csv",
         picks=f"{PAPER}/picks.csv",
-    localrule: True
     params:
+        code=["sdlrepro.benchmark.report.searches.render_cross_validation"],
         titles=TITLES,
-        n_best=CONFIG.grid.n_best,
-        solver=solver_names(CONFIG, CONFIG.datasets),
-    script:
-        "../../scripts/benchmark/render_cross_validation.py"
+        n_best={one.label.dataset: one.config.grid.n_best for one in SEARCHED_CELLS},
 
 
-rule list_tuning:
-    """Every setting that was tried once per data set, with its validation error."""
+# Every setting that was tried once per data set, with its validation error.
+use rule render as list_tuning with:
     input:
         tunings=paths(TUNED, CELLS),
     output:
-        shown("tuning", "csv", "Model selection"),
-    localrule: True
-    script:
-        "../../scripts/benchmark/list_tuning.py"
+        csv=shown("tuning", "csv", "Model selection"),
+    params:
+        code=["sdlrepro.benchmark.report.searches.list_tuning"],
 
 
-IS_SEARCHED = CONFIG.grid.has_choice and DICTIONARY_CELLS
+use rule render as export_model with:
+    input:
+        source=lambda w: path_of(CELL_MODEL, cell(w)),
+    output:
+        target=f"{MODELS}/{{folder}}/{{column}}.npz",
+    wildcard_constraints:
+        column=SAVED_COLUMNS,
+    params:
+        code=["sdlrepro.pipeline.calls.copy"],
+
+
+use rule render as render_mistakes with:
+    input:
+        data=lambda w: path_of(DATASET, cell(w)),
+        run=lambda w: path_of(CELL_RUN, cell(w)),
+    output:
+        listing=inspected(".csv", "predictions"),
+        counts=f"{PREDICTIONS}-confusion.csv",
+        confusion=[f"{PREDICTIONS}-confusion.pdf", inspected("-confusion.png", "confusion")],
+        mistakes=[f"{PREDICTIONS}-mistakes.pdf", inspected("-mistakes.png", "mistakes")],
+    params:
+        code=["sdlrepro.benchmark.report.mistakes.render_mistakes"],
+        title=lambda w: f"{COLUMN_NAMES[w.column]} on {CONFIG.title(source_name(w))}",
+
+
 TABLE1_ARTIFACTS = [
     *rules.render_table1.output,
-    *(rules.render_cross_validation.output if IS_SEARCHED else []),
+    *(rules.render_cross_validation.output if SEARCHED_CELLS else []),
     *rules.list_tuning.output,
+]
+TAKEAWAYS = [
+    *paths(rules.export_model.output[0], [one for one in CELLS if is_saved(one.column)]),
+    *paths(f"{PREDICTIONS}.csv", CELLS),
 ]
 
 
@@ -71,4 +103,3 @@ rule table1:
         rules.render_table1.output,
         rules.list_tuning.output,
         TAKEAWAYS,
-    localrule: True

@@ -1,118 +1,89 @@
 # The extensions' tables and figures, and the verdicts.
 
 EVERY_TITLE = {name.lower(): CONFIG.title(name) for name in SOURCE_NAMES.values()}
-FURTHER_PAIRS = texture_runs(
-    EXTENSIONS.texture_pairs, max(TEXTURES.sizes), EXTENSIONS.texture_repeats
-)
+FURTHER_PAIRS = texture_runs(EXTENSIONS.texture_pairs, LARGEST, EXTENSIONS.texture_repeats)
 BILINEAR_VARIANTS = {
     key: one.variant for key, one in TEXTURE_VARIANTS.items() if one.method == "SDL-D BL"
 }
 PUBLISHED_SURVEY = PUBLISHED["table2"] if SURVEYED and CONFIG.sources[SURVEY.source].brodatz else {}
-EVERY_SOLVER = solver_names(CONFIG, CONFIG.datasets, TEXTURES.training)
 
 
-rule render_extensions:
+use rule render as render_extensions with:
     input:
-        variants=VARIANT_SCORES,
-        kernels=KERNEL_SCORES,
-        votes=every_score(one for one in CELLS if one.column.name == "SDL-D L"),
+        variants=ROW_RUNS,
+        votes=paths(CELL_RUN, [s for one in CELLS if one.column == "SDL-D L" for s in one.repeats]),
         texture_variants=TEXTURE_VARIANT_RUNS,
         textures=FURTHER_PAIRS,
     output:
         table_files("extensions", "Beyond the paper"),
-    localrule: True
     params:
+        code=["sdlrepro.replication.extensions.extensions_table"],
         titles=EVERY_TITLE,
-        solver=EVERY_SOLVER,
-    script:
-        "../../scripts/replication/render_extensions.py"
 
 
-rule list_searches:
-    """Every setting that the extensions and the textures tried, with its validation error."""
+use rule render as list_searches with:
     input:
-        variants=VARIANT_SCORES,
-        kernels=KERNEL_SCORES,
-        texture_variants=TEXTURE_VARIANT_RUNS,
-        textures=list(dict.fromkeys(TABLE2_RUNS + FURTHER_PAIRS)),
+        variants=ROW_RUNS,
+        textures=list(dict.fromkeys(TABLE2_RUNS + FURTHER_PAIRS)) + TEXTURE_VARIANT_RUNS,
         survey=SURVEYED,
     output:
-        shown("searches", "csv", "Model selection"),
-    localrule: True
-    script:
-        "../../scripts/replication/list_searches.py"
+        csv=shown("searches", "csv", "Model selection"),
+    params:
+        code=["sdlrepro.replication.extensions.list_searches"],
 
 
-rule render_survey:
+use rule render as render_survey with:
     input:
         pairs=SURVEYED,
         screened=SCREENED.format(source=slug(SURVEY.source)) if SURVEYED else [],
         table2=TABLE2_RUNS,
     output:
-        figure_files("survey", "Beyond the paper"),
-        csv=f"{PAPER}/survey.csv",
-        traits=f"{PAPER}/survey_traits.csv",
-        screening=f"{PAPER}/survey_screening.csv",
-    localrule: True
+        figure=figure_files("survey", "Beyond the paper"),
+        csvs=[f"{PAPER}/{name}.csv" for name in ("survey", "survey_traits", "survey_screening")],
     params:
+        code=["sdlrepro.replication.survey.report.render_survey"],
         title=lambda _: CONFIG.title(TEXTURES.pair),
         published=PUBLISHED_SURVEY,
-    script:
-        "../../scripts/replication/render_survey.py"
 
 
-rule render_likeness:
+use rule render as render_likeness with:
     input:
-        seeds=expand(
-            TEXTURE_ATOMS,
-            source=slug(TEXTURES.pair),
-            m=max(TEXTURES.sizes),
-            repeat=range(TEXTURES.repeats),
-        ),
-        variants=expand(rules.run_texture_variant.output.atoms, variant=BILINEAR_VARIANTS),
+        seeds=expand(TEXTURE_ATOMS, source=PAIR, m=LARGEST, repeat=range(TEXTURES.repeats)),
+        variants=expand(rules.train_texture_variant.output.atoms, variant=BILINEAR_VARIANTS),
     output:
-        figure_files("likeness", "Beyond the paper"),
+        figure=figure_files("likeness", "Beyond the paper"),
         csv=f"{PAPER}/likeness.csv",
-    localrule: True
     params:
-        variants=lambda _: list(BILINEAR_VARIANTS.values()),
-    script:
-        "../../scripts/replication/render_likeness.py"
+        code=["sdlrepro.replication.figures.render_likeness"],
+        names=lambda _: list(BILINEAR_VARIANTS.values()),
 
 
-rule render_basis:
+use rule render as render_basis with:
     input:
-        l1=rules.learn_basis.output[0].format(penalty="l1"),
-        log=rules.learn_basis.output[0].format(penalty="log"),
+        bases=expand(rules.learn_basis.output[0], penalty=["l1", "log"]),
     output:
-        figure_files("natural_basis", "Beyond the paper"),
-    localrule: True
-    script:
-        "../../scripts/replication/render_basis.py"
+        figure=figure_files("natural_basis", "Beyond the paper"),
+    params:
+        code=["sdlrepro.replication.figures.natural_bases"],
 
 
-rule judge_claims:
+use rule render as judge_claims with:
     input:
-        scores=every_score(CELLS),
-        variants=VARIANT_SCORES,
-        kernels=KERNEL_SCORES,
+        cells=TABLE1_RUNS,
+        variants=ROW_RUNS,
         textures=TABLE2_RUNS,
         texture_variants=TEXTURE_VARIANT_RUNS,
         survey=SURVEYED,
         probe=PROBE_POINTS,
     output:
         table_files("claims", "Results"),
-    localrule: True
     params:
+        code=["sdlrepro.replication.claims.judge_claims"],
         published=PUBLISHED_TABLE1,
         published_textures=PUBLISHED_TABLE2,
         published_survey=PUBLISHED_SURVEY,
         conditions={one.variant: plan.kernel_comparison(CONFIG, one) for one in CONDITIONS.values()},
         titles=EVERY_TITLE,
-        probe_dataset=lambda _: CONFIG.probe_dataset.lower(),
-        solver=EVERY_SOLVER,
-    script:
-        "../../scripts/replication/judge_claims.py"
 
 
 EXTENSION_ARTIFACTS = [

@@ -1,106 +1,93 @@
 # Experiments beyond the paper's tables. claims.smk renders them.
 
-from sdlrepro.benchmark.records import Label
-
-EXTENSIONS = CONFIG.extensions
-VARIANTS = {slug(variant.name): variant for variant in EXTENSIONS.variants}
+EXTENSIONS, SURVEY = CONFIG.extensions, CONFIG.extensions.survey
 TEXTURE_VARIANTS = {slug(variant.name): variant for variant in EXTENSIONS.texture_variants}
 CONDITIONS = {slug(condition.variant): condition for condition in EXTENSIONS.kernels.conditions}
+KERNEL_RUNS = [f"{RESULTS}/kernels/{{source}}/{{condition}}-{name}.npz" for name in ("k", "fisher")]
+SCREENED = f"{RESULTS}/survey/{{source}}/screened.json"
 
 
-def variant_cell(wildcards):
-    """The cell from whose settings the variant starts."""
-    variant = VARIANTS[wildcards.variant]
-    return cell_at(variant.settings_of or variant.dataset, variant.method)
-
-
-def variant_tuning(wildcards):
-    variant = VARIANTS[wildcards.variant]
-    return tuned(variant_cell(wildcards).dataset, variant.tuned_as or variant.method)
-
-
-def variant_ranking(wildcards):
-    is_ranked = VARIANTS[wildcards.variant].borrows_points and CONFIG.grid.has_choice
-    return ranking(variant_cell(wildcards)) if is_ranked else []
-
-
-def variant_minutes(wildcards):
-    """A dictionary method's search and all its sets are one job."""
-    column = variant_cell(wildcards).column
-    return 180 if column.method else 3 * column.entry.runtime
-
-
-rule run_variant:
+use rule train_textures as train_texture_variant with:
     input:
-        data=lambda w: DATASET.format(source=slug(VARIANTS[w.variant].dataset)),
-        tuned=variant_tuning,
-        ranking=variant_ranking,
-        files=lambda w: by_content(*variant_cell(w).column.entry.files),
+        images=IMAGES.format(source=PAIR),
     output:
-        f"{RESULTS}/extensions/variants/{{variant}}.json",
-    resources:
-        mem_mb=growing(lambda w: 2 * variant_cell(w).column.entry.mem_mb),
-        runtime=growing(variant_minutes),
-    params:
-        label=lambda w: VARIANTS[w.variant].label,
-        variant=lambda w: plan.variant(VARIANTS[w.variant], variant_cell(w)),
-        point=lambda w: CONFIG.grid.only_point if VARIANTS[w.variant].borrows_points else {},
-        code=lambda w: [variant_cell(w).classifier.estimator],
-    script:
-        "../../scripts/replication/run_variant.py"
-
-
-rule run_texture_variant:
-    """One of Table 2's methods, changed, on the patches of its first seed."""
-    input:
-        patches=rules.extract_patches.output[0].format(source=slug(TEXTURES.pair), repeat=0),
-    output:
-        record=f"{RESULTS}/extensions/textures/{{variant}}.json",
-        atoms=f"{RESULTS}/extensions/textures/{{variant}}.npz",
+        f"{RESULTS}/texture_variants/{{variant}}.json",
+        atoms=f"{RESULTS}/texture_variants/{{variant}}.npz",
     resources:
         mem_mb=growing(1000),
         runtime=growing(90),
     params:
+        cutting=lambda _: plan.cutting(CONFIG, 0),
         label=lambda w: TEXTURE_VARIANTS[w.variant].label(TEXTURES.pair),
-        searches=lambda w: texture_plan.variant_searches(CONFIG, TEXTURE_VARIANTS[w.variant]),
-        seed=CONFIG.seed_for("textures", max(TEXTURES.sizes), 0),
-    script:
-        "../../scripts/replication/run_texture_variant.py"
+        m=LARGEST,
+        searches=lambda w: plan.variant_searches(CONFIG, TEXTURE_VARIANTS[w.variant]),
+        schema=None,
+        seed=CONFIG.seed_for("textures", LARGEST, 0),
 
 
-rule compare_kernels:
+use rule compute as compare_kernels with:
     input:
         data=DATASET,
     output:
-        f"{RESULTS}/extensions/kernels/{{source}}/{{condition}}.json",
+        runs=KERNEL_RUNS,
     resources:
         mem_mb=growing(3000),
         runtime=growing(15),
     params:
-        label=lambda w: Label(
-            source_name(w).lower(), "", "kernels", CONDITIONS[w.condition].variant
-        ),
-        comparison=lambda w: plan.kernel_comparison(CONFIG, CONDITIONS[w.condition]),
+        code=["sdlrepro.replication.kernels.compare_kernels"],
+        label=lambda w: Label(source_name(w).lower(), "", "kernels", CONDITIONS[w.condition].variant),
+        spec=lambda w: plan.kernel_comparison(CONFIG, CONDITIONS[w.condition]),
         seed=seed_for("kernels", "source", "condition"),
-    script:
-        "../../scripts/replication/compare_kernels.py"
 
 
-rule learn_basis:
+use rule compute as learn_basis with:
     output:
-        f"{RESULTS}/extensions/basis/{{penalty}}.npz",
-    resources:
-        mem_mb=growing(1000),
-        runtime=growing(15),
+        atoms=f"{RESULTS}/basis/{{penalty}}.npz",
     params:
+        code=["sdlrepro.replication.basis.learn_basis"],
         basis=lambda _: EXTENSIONS.basis,
         seed=seed_for("basis"),
-    script:
-        "../../scripts/replication/learn_basis.py"
 
 
-VARIANT_SCORES = expand(rules.run_variant.output[0], variant=VARIANTS)
-TEXTURE_VARIANT_RUNS = expand(rules.run_texture_variant.output.record, variant=TEXTURE_VARIANTS)
-KERNEL_SCORES = expand(
-    rules.compare_kernels.output[0], source=slug(EXTENSIONS.kernels.dataset), condition=CONDITIONS
+use rule compute as draw_pairs with:
+    input:
+        raw=downloads,
+        files=own_files,
+    output:
+        SCREENED,
+    priority: FIRST
+    resources:
+        mem_mb=growing(1000),
+        runtime=growing(40),
+    params:
+        code=["sdlrepro.replication.survey.experiment.draw_pairs"],
+        names=lambda w: source_of(w).texture_names,
+        screening=lambda _: plan.screening(CONFIG),
+
+
+# Table 2's experiment on one of the survey's pairs of textures.
+use rule compute as survey_pair with:
+    input:
+        raw=downloads,
+        files=own_files,
+        screened=SCREENED,
+    output:
+        f"{RESULTS}/survey/{{source}}/pair{{number}}.json",
+    params:
+        code=["sdlrepro.replication.survey.experiment.survey_pair"],
+        names=lambda w: source_of(w).texture_names,
+        cutting=lambda _: plan.cutting(CONFIG, "survey"),
+        searches=lambda _: plan.survey_searches(CONFIG),
+        seed=seed_for("survey", "number"),
+
+
+VARIANT_RUNS = named_runs({f"variants/{slug(row.name)}": plan.variant(CONFIG, row) for row in EXTENSIONS.variants})
+ROW_RUNS = VARIANT_RUNS + [
+    path.format(source=slug(EXTENSIONS.kernels.dataset), condition=condition)
+    for condition in CONDITIONS
+    for path in KERNEL_RUNS
+]
+TEXTURE_VARIANT_RUNS = expand(rules.train_texture_variant.output[0], variant=TEXTURE_VARIANTS)
+SURVEYED = expand(
+    rules.survey_pair.output[0], source=slug(SURVEY.source), number=range(1, SURVEY.n_pairs + 1)
 )

@@ -1,40 +1,37 @@
 # Figure 3: the SVM probe, and the two dictionaries on show.
 
-from sdlrepro.replication import plan
 
 
-rule probe:
+def probed_cell(wildcards):
+    return Cell(CONFIG, source_name(wildcards), "SDL-D L")
+
+
+use rule compute as probe with:
     input:
         data=DATASET,
-        tuned=lambda w: tuned(source_name(w), "SDL-D L"),
+        tuned=lambda w: path_of(TUNED, probed_cell(w)),
     output:
-        f"{RESULTS}/probe/{{source}}/mu{{mu}}.json",
-    resources:
-        mem_mb=growing(1000),
-        runtime=growing(5),
-    params:
-        settings=lambda w: plan.figure3_settings(CONFIG, cell_at(source_name(w), "SDL-D L")),
-        svm_costs=CONFIG.figure3.svm_costs,
-        seed=seed_for("probe", "source"),
-    script:
-        "../../scripts/replication/probe.py"
-
-
-rule train_one_vs_all:
-    input:
-        data=DATASET,
-        tuned=lambda w: tuned(source_name(w), "SDL-D L"),
-    output:
-        f"{RESULTS}/probe/{{source}}/dictionaries.npz",
+        f"{RESULTS}/probe/{{source}}/mu{{mu}}.npz",
     resources:
         mem_mb=growing(1500),
         runtime=growing(5),
     params:
-        settings=lambda w: plan.figure3_settings(CONFIG, cell_at(source_name(w), "SDL-D L")),
-        class_name=lambda _: CONFIG.figure3.dictionary_class,
+        code=["sdlrepro.replication.probe.probe"],
+        mu=lambda w: float(w.mu),
+        settings=lambda w: plan.figure3_settings(CONFIG, probed_cell(w)),
+        svm_costs=CONFIG.figure3.svm_costs,
+        seed=seed_for("probe", "source"),
+
+
+use rule probe as train_one_vs_all with:
+    output:
+        atoms=f"{RESULTS}/probe/{{source}}/dictionaries.npz",
+    params:
+        code=["sdlrepro.replication.probe.train_one_vs_all"],
+        mu=None,
+        svm_costs=None,
+        name=lambda _: CONFIG.figure3.dictionary_class,
         seed=seed_for("one against all", "source"),
-    script:
-        "../../scripts/replication/train_one_vs_all.py"
 
 
 PROBE_POINTS = expand(
@@ -42,16 +39,13 @@ PROBE_POINTS = expand(
 )
 
 
-rule render_figure3:
+use rule render as render_figure3 with:
     input:
         dictionaries=rules.train_one_vs_all.output[0].format(source=slug(CONFIG.dictionary_dataset)),
         probe=PROBE_POINTS,
     output:
-        figure_files("figure3", "Results"),
+        figure=figure_files("figure3", "Results"),
         csv=f"{PAPER}/figure3.csv",
-    localrule: True
     params:
+        code=["sdlrepro.replication.figures.figure3"],
         titles=(CONFIG.title(CONFIG.dictionary_dataset), CONFIG.title(CONFIG.probe_dataset)),
-        solver=solver_names(CONFIG, [CONFIG.probe_dataset]),
-    script:
-        "../../scripts/replication/render_figure3.py"

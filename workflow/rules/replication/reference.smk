@@ -18,11 +18,11 @@ rule verify:
             *(REFERENCE / f"{name}.csv" for name in VERIFIED + ["our_study"] * bool(OUR_BUILT))
         ),
     retries: 0
-    localrule: True
     params:
+        code=["sdlrepro.replication.verify.verify"],
         only=None,
     script:
-        "../../scripts/replication/verify.py"
+        CALL
 
 
 # The same for the rows of Table 1 that `datasets` names.
@@ -44,20 +44,18 @@ use rule verify as verify_our_study with:
 rule publish:
     """Copy the paper's study to the reference. It has no inputs, so that it builds nothing."""
     retries: 0
-    localrule: True
     params:
-        study="paper",
+        code=["sdlrepro.replication.publishing.publish"],
         artifacts=lambda _: list(map(str, PAPER_STUDY)),
-        config=CONFIG.stated_for("paper"),
+        config=CONFIG.stated,
     script:
-        "../../scripts/replication/publish.py"
+        CALL
 
 
 use rule publish as publish_our_study with:
     params:
-        study="ours",
         artifacts=lambda _: list(map(str, OUR_STUDY)),
-        config=CONFIG.stated_for("ours"),
+        config=CONFIG.stated_for_ours,
 
 
 def for_latex(paths):
@@ -74,15 +72,17 @@ rule typeset_article:
             *([] if HAS_OUR_STUDY else for_latex(sorted(ROOT.glob("paper/reference/our_study*")))),
         ),
     output:
-        f"{PAPER}/replication.pdf",
-    localrule: True
+        pdf=f"{PAPER}/replication.pdf",
+    params:
+        code=["sdlrepro.replication.article.typeset"],
     script:
-        "../../scripts/replication/typeset_article.py"
+        CALL
 
 
 # The article, from the published results.
 use rule typeset_article as article with:
     input:
+        parts=[],
         files=by_content(MANUSCRIPT, *for_latex(sorted(REFERENCE.glob("*.*")))),
     output:
-        f"{PAPER}/article.pdf",
+        pdf=f"{PAPER}/article.pdf",

@@ -2,23 +2,10 @@
 
 FIGURE3_ARTIFACTS = [*rules.render_figure3.output]
 PAPER_ARTIFACTS = TABLE1_ARTIFACTS + TABLE2_ARTIFACTS + FIGURE3_ARTIFACTS
-DEFAULT_ARTIFACTS = [
-    *(COMPARISON_ARTIFACTS if CONFIG.evaluation else TABLE1_ARTIFACTS) * CONFIG.parts.table1,
-    *TABLE2_ARTIFACTS * CONFIG.parts.table2,
-    *FIGURE3_ARTIFACTS * CONFIG.parts.figure3,
-]
-
-
-rule record_provenance:
-    input:
-        artifacts=DEFAULT_ARTIFACTS,
-    output:
-        f"{PAPER}/provenance.json",
-    localrule: True
-    params:
-        config=CONFIG.stated_for("paper"),
-    script:
-        "../../scripts/record_provenance.py"
+# What a run without a target makes.
+ARTIFACTS = ARTIFACTS * CONFIG.parts.table1 + TABLE2_ARTIFACTS * CONFIG.parts.table2
+ARTIFACTS += FIGURE3_ARTIFACTS * CONFIG.parts.figure3
+MODELS_AND_MISTAKES = MODELS_AND_MISTAKES * CONFIG.parts.table1 + TEXTURE_MODELS * CONFIG.parts.table2
 
 
 use rule record_provenance as record_full_provenance with:
@@ -28,16 +15,15 @@ use rule record_provenance as record_full_provenance with:
         f"{PAPER}/provenance_with_extensions.json",
 
 
-rule collect_numbers:
+use rule render as collect_numbers with:
     input:
-        tables=[path for path in PAPER_ARTIFACTS + EXTENSION_ARTIFACTS if path.endswith(".csv")],
-        provenance=[*rules.record_provenance.output, *rules.record_full_provenance.output],
-        variants=VARIANT_SCORES,
+        results=[path for path in PAPER_ARTIFACTS + EXTENSION_ARTIFACTS if path.endswith(".csv")]
+        + [*rules.record_provenance.output, *rules.record_full_provenance.output],
+        variants=VARIANT_RUNS,
     output:
-        f"{PAPER}/numbers.tex",
-    localrule: True
-    script:
-        "../../scripts/replication/collect_numbers.py"
+        tex=f"{PAPER}/numbers.tex",
+    params:
+        code=["sdlrepro.replication.article.collect_numbers"],
 
 
 OUR_PARTS = [
@@ -54,25 +40,18 @@ use rule record_provenance as record_our_provenance with:
     output:
         f"{PAPER}/our_study_provenance.json",
     params:
-        config=CONFIG.stated_for("ours"),
+        config=CONFIG.stated_for_ours,
 
 
-rule collect_our_study:
+use rule render as collect_our_study with:
     input:
-        md=once_runnable(our_files("md")),
-        tex=our_files("tex"),
-        csv=our_files("csv"),
+        tables=once_runnable(our_files("md") + our_files("tex") + our_files("csv")),
         provenance=rules.record_our_provenance.output[0],
     output:
-        md=f"{PAPER}/our_study.md",
-        tex=f"{PAPER}/our_study.tex",
-        csv=f"{PAPER}/our_study.csv",
-        numbers=f"{PAPER}/our_study_numbers.tex",
-    localrule: True
+        joined=[f"{PAPER}/our_study.{suffix}" for suffix in ("md", "tex", "csv")],
+        tex=f"{PAPER}/our_study_numbers.tex",
     params:
-        names=list(OUR_TABLES),
-    script:
-        "../../scripts/replication/collect_our_study.py"
+        code=["sdlrepro.replication.article.collect_our_study"],
 
 
 EXTENSION_ARTIFACTS += rules.record_full_provenance.output
@@ -89,18 +68,15 @@ rule paper_study:
     """The paper's tables and figures, the experiments around them, and the verdicts."""
     input:
         PAPER_STUDY,
-    localrule: True
 
 
 rule our_study:
     """Our own tables. They need data and packages that docs/replication/our-study.md names."""
     input:
         once_runnable(OUR_STUDY),
-    localrule: True
 
 
 rule extensions:
     """The experiments around the paper's tables, and the verdicts."""
     input:
         EXTENSION_ARTIFACTS,
-    localrule: True

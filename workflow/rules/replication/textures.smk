@@ -1,21 +1,24 @@
 # Table 2 and Figure 4.
 
-from sdlrepro.replication.textures import plan as texture_plan
+from sdlrepro.benchmark.records import Label
+from sdlrepro.replication import plan
 
 TEXTURES = CONFIG.textures
-TEXTURE_SOLVER = solver_names(CONFIG, [], TEXTURES.training)
 PUBLISHED_TABLE2 = (
     PUBLISHED["table2"] if CONFIG.sources[TEXTURES.pair].brodatz == ["D5", "D92"] else {}
 )
+IMAGES = f"{RESULTS}/textures/{{source}}/images.npz"
 TEXTURE_RUN = f"{RESULTS}/textures/{{source}}/m{{m}}-{{repeat}}.json"
 TEXTURE_ATOMS = f"{RESULTS}/textures/{{source}}/m{{m}}-{{repeat}}-atoms.npz"
 TEXTURE_MODEL = f"{RESULTS}/textures/{{source}}/m{{m}}-{{repeat}}-{{column}}.npz"
-TEXTURE_COLUMNS = DICTIONARY_COLUMNS.split("|")
+TEXTURE_COLUMNS = list(map(column_slug, METHODS))
+PAIR, LARGEST = slug(TEXTURES.pair), max(TEXTURES.sizes)
+add_sources()
 
 
 def texture_model(wildcards):
     """By default at the largest m and the first seed."""
-    m, repeat = re.findall(r"\d+", wildcards.run) or (max(TEXTURES.sizes), 0)
+    m, repeat = re.findall(r"\d+", wildcards.run) or (LARGEST, 0)
     return TEXTURE_MODEL.format(m=m, repeat=repeat, **cell(wildcards).wildcards)
 
 
@@ -26,39 +29,23 @@ def texture_runs(names, sizes, repeats):
 TABLE2_RUNS = texture_runs([TEXTURES.pair], TEXTURES.sizes, TEXTURES.repeats)
 
 
-rule read_textures:
+use rule render as read_textures with:
     input:
         raw=downloads,
         files=own_files,
     output:
-        f"{RESULTS}/textures/{{source}}/images.npz",
-    localrule: True
+        images=IMAGES,
     params:
+        code=["sdlrepro.replication.textures.album.read_pair"],
         names=lambda w: source_of(w).texture_names,
-    script:
-        "../../scripts/replication/read_textures.py"
 
 
-rule extract_patches:
+# Choose, train and score all six methods at one training size.
+use rule compute as train_textures with:
     input:
-        images=rules.read_textures.output[0],
+        images=IMAGES,
     output:
-        f"{RESULTS}/textures/{{source}}/patches-{{repeat}}.npz",
-    resources:
-        mem_mb=growing(500),
-        runtime=growing(5),
-    params:
-        cutting=lambda w: texture_plan.cutting(CONFIG, w.repeat),
-    script:
-        "../../scripts/replication/extract_patches.py"
-
-
-rule train_textures:
-    """Choose, train and score all six methods at one training size."""
-    input:
-        patches=rules.extract_patches.output[0],
-    output:
-        record=TEXTURE_RUN,
+        TEXTURE_RUN,
         atoms=TEXTURE_ATOMS,
         models=expand(TEXTURE_MODEL, column=TEXTURE_COLUMNS, allow_missing=True),
     wildcard_constraints:
@@ -68,57 +55,48 @@ rule train_textures:
         mem_mb=growing(1000),
         runtime=growing(30),
     params:
-        name=lambda w: source_name(w).lower(),
-        searches=lambda w: texture_plan.texture_searches(CONFIG, source_name(w), int(w.m)),
-        reading=lambda w: texture_plan.texture_reading(CONFIG, source_name(w)),
+        code=["sdlrepro.replication.textures.experiment.train_textures"],
+        cutting=lambda w: plan.cutting(CONFIG, w.repeat),
+        label=lambda w: Label(source_name(w).lower(), "", "textures", f"m = {w.m}, seed {int(w.repeat) + 1}"),
+        m=lambda w: int(w.m),
+        searches=lambda w: plan.texture_searches(CONFIG, source_name(w), int(w.m)),
+        schema=lambda w: plan.texture_schema(CONFIG, source_name(w)),
         seed=seed_for("textures", "m", "repeat"),
-    script:
-        "../../scripts/replication/train_textures.py"
 
 
 use rule export_model as export_texture_model with:
     input:
-        model=texture_model,
+        source=texture_model,
     output:
-        f"{MODELS}/{{folder}}/{{run,(m[0-9]+-[0-9]+/)?}}{{column}}.npz",
+        target=f"{MODELS}/{{folder}}/{{run,(m[0-9]+-[0-9]+/)?}}{{column}}.npz",
     wildcard_constraints:
         folder=folders_that(lambda source: not source.is_labelled),
-        column=DICTIONARY_COLUMNS,
+        column=any_of(TEXTURE_COLUMNS),
 
 
-rule render_table2:
+use rule render as render_table2 with:
     input:
         runs=TABLE2_RUNS,
     output:
         table_files("table2", "Results"),
-    localrule: True
     params:
+        code=["sdlrepro.replication.textures.report.table2"],
         title=lambda _: CONFIG.title(TEXTURES.pair),
         published=PUBLISHED_TABLE2,
-        solver=TEXTURE_SOLVER,
-    script:
-        "../../scripts/replication/render_table2.py"
 
 
-rule render_figure4:
-    """With the textures, and without them for those that may not be redistributed."""
+# With the textures, and without them for those that may not be redistributed.
+use rule render as render_figure4 with:
     input:
-        images=rules.read_textures.output[0].format(source=slug(TEXTURES.pair)),
-        atoms=TEXTURE_ATOMS.format(source=slug(TEXTURES.pair), m=max(TEXTURES.sizes), repeat=0),
+        images=IMAGES.format(source=PAIR),
+        atoms=TEXTURE_ATOMS.format(source=PAIR, m=LARGEST, repeat=0),
+        run=TEXTURE_RUN.format(source=PAIR, m=LARGEST, repeat=0),
     output:
-        figure_files("figure4", "Results"),
-        multiext(f"{PAPER}/figure4_dictionaries", ".pdf", ".png"),
-    localrule: True
+        figure=figure_files("figure4", "Results"),
+        bare=list(multiext(f"{PAPER}/figure4_dictionaries", ".pdf", ".png")),
     params:
-        solver=TEXTURE_SOLVER,
-    script:
-        "../../scripts/replication/render_figure4.py"
+        code=["sdlrepro.replication.figures.figure4"],
 
 
 TABLE2_ARTIFACTS = [*rules.render_table2.output, *rules.render_figure4.output]
-TEXTURE_MODELS = expand(
-    rules.export_texture_model.output[0],
-    folder=folder_name(TEXTURES.pair),
-    run="",
-    column=TEXTURE_COLUMNS,
-)
+TEXTURE_MODELS = [f"{MODELS}/{folder_name(TEXTURES.pair)}/{name}.npz" for name in TEXTURE_COLUMNS]

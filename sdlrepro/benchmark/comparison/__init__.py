@@ -1,1 +1,0 @@
-"""Comparing the columns over repeated splits, with tests of significance."""

@@ -1,0 +1,127 @@
+"""From the runs of a comparison to means, ranks and tests."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from itertools import combinations, groupby
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sdlrepro.benchmark.predictions import Predictions
+from sdlrepro.benchmark.report.metrics import METRICS
+from sdlrepro.benchmark.report.statistics import (
+    LEVEL,
+    Runs,
+    holm,
+    notes_on_groups,
+    p_value,
+    wilcoxon_test,
+)
+
+_SIZES = ["n_train", "n_test", "fit_seconds", "predict_seconds"]
+
+
+def against_one(merits: pd.DataFrame, other: str) -> pd.DataFrame:
+    """A row for each method but `other`, from data sets by methods. The larger merit wins."""
+    gaps = merits.drop(columns=other).sub(merits[other], axis=0)
+    p_values = pd.Series({name: wilcoxon_test(gaps[name].dropna().to_numpy()) for name in gaps})
+    columns = {
+        "wins": (gaps > 0).sum(),
+        "ties": (gaps == 0).sum(),
+        "losses": (gaps < 0).sum(),
+        "wilcoxon_p": p_values,
+        "holm_p": pd.Series(holm(p_values), p_values.index),
+    }
+    return pd.DataFrame(columns)
+
+
+class Comparison:
+    """`scores` has a row for each run, and `cells` one for each cell. n_per_class is 0 if unset."""
+
+    def __init__(
+        self, runs: Iterable[Predictions], metric: str, compare_with: str, titles: Mapping[str, str]
+    ) -> None:
+        """The runs of a data set come together, so only those need be in memory."""
+        self.metric, self.compare_with, self.titles = METRICS[metric], compare_with, titles
+        scores, cells, self.notes = [], [], ""
+        for dataset, own in groupby(runs, lambda run: run.label.dataset):
+            rows = defaultdict[int, dict[str, list[Predictions]]](lambda: defaultdict(list))
+            for run in own:
+                scores.append(_score_row(run))
+                rows[scores[-1]["n_per_class"]][run.label.method].append(run)
+            for n, row in rows.items():
+                names = {"dataset": dataset, "n_per_class": n}
+                cells += [
+                    names
+                    | {"method": method, "metric": metric}
+                    | self._cell(one, row[compare_with])
+                    for method, one in row.items()
+                ]
+            whole = [one for one in row.values() if not any(run.failure for run in one)]
+            self.notes += notes_on_groups({titles[dataset]: whole[0]} if whole else {})
+        columns = ["dataset", "method", "split", "n_per_class", *METRICS, *_SIZES, "failure"]
+        self.scores, self.cells = pd.DataFrame(scores, columns=columns), pd.DataFrame(cells)
+        self.methods: list[str] = self.scores["method"].unique().tolist()
+
+    def _cell(self, runs: Runs, others: Runs) -> dict[str, Any]:
+        """A cell that lacks a split has no mean, which luck might flatter."""
+        values, theirs = (
+            pd.Series([np.nan if run.failure else self.metric.of(run) for run in side])
+            for side in (runs, others)
+        )
+        is_tested = runs is not others and (values - theirs).notna().all()
+        reasons = [run.failure for run in runs if run.failure]
+        if values.isna().any():
+            reasons.append(
+                f"it has no {self.metric.title}: it gives no scores, or a test set has one class"
+            )
+        return {
+            "mean": values.mean(skipna=False),
+            "sd": values.std(skipna=False),
+            "n_splits": len(values),
+            "difference": (values - theirs).mean() if is_tested else np.nan,
+            "p_value": p_value(runs, others, self.metric) if is_tested else np.nan,
+            "failure": next(iter(reasons), None),
+        }
+
+    @cached_property
+    def means(self) -> pd.DataFrame:
+        """Data sets by methods. A learning curve counts once, by its end."""
+        last = self.cells[self.cells["n_per_class"] == self.cells["n_per_class"].max()]
+        return last.pivot(index="dataset", columns="method", values="mean")[self.methods].round(10)
+
+    @cached_property
+    def ranked(self) -> pd.DataFrame:
+        """The methods that have a mean somewhere, on the data sets where they all do."""
+        return self.means.dropna(axis=1, how="all").dropna()
+
+    @cached_property
+    def overall(self) -> pd.DataFrame:
+        """A row for each method. Wins and losses are its own, against `compare_with`."""
+        rows = against_one(self.metric.sign * self.means, self.compare_with).reindex(self.methods)
+        rows.insert(0, "mean_rank", self.ranked.rank(axis=1, ascending=self.metric.sign < 0).mean())
+        return rows.astype(float)
+
+    def cliques(self) -> list[list[str]]:
+        """The longest runs of methods, by mean rank, of which no two are found to differ."""
+        order = self.overall["mean_rank"].dropna().sort_values(kind="stable").index.tolist()
+        pairs = list(combinations(order, 2))
+        p_values = holm(
+            [wilcoxon_test((self.ranked[a] - self.ranked[b]).to_numpy()) for a, b in pairs]
+        )
+        differing = {pair for pair, p in zip(pairs, p_values, strict=True) if p < LEVEL}
+        runs = [order[first : last + 1] for first, last in combinations(range(len(order)), 2)]
+        runs = [run for run in runs if differing.isdisjoint(combinations(run, 2))]
+        return [run for run in runs if not any({*run} < {*other} for other in runs)]
+
+
+def _score_row(run: Predictions) -> dict[str, Any]:
+    assert run.draw
+    row = vars(run.label) | {"split": run.draw.number, "n_per_class": run.draw.n_per_class or 0}
+    if run.failure:
+        return row | {"failure": run.failure}
+    sizes = run.training.n_samples, len(run.y), run.fit_seconds, run.predict_seconds
+    values = {name: metric.of(run) for name, metric in METRICS.items()}
+    return row | values | dict(zip(_SIZES, sizes, strict=True))

@@ -1,1 +1,0 @@
-"""The benchmark's Gaussian SVM. Users' configs name it by this path."""

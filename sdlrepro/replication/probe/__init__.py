@@ -1,1 +1,0 @@
-"""Figure 3: are the dictionaries discriminative by themselves?"""

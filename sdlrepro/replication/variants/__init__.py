@@ -1,1 +1,0 @@
-"""The rows of the extensions: a column of Table 1, with some changes."""
