@@ -1,7 +1,6 @@
 """Dataclasses as small JSON files."""
 
 import json
-from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
@@ -21,15 +20,6 @@ def parse_record(content: bytes, kind: type[Record]) -> Record:
 
 def read_record(path: str | Path, kind: type[Record]) -> Record:
     return parse_record(Path(path).read_bytes(), kind)
-
-
-def read_records(paths: Iterable[str | Path], kind: type[Record]) -> list[Record]:
-    return [read_record(path, kind) for path in paths]
-
-
-def read_lists(paths: Iterable[str | Path], kind: type[Record]) -> list[Record]:
-    """The records of files that each hold several."""
-    return [one for several in read_records(paths, list[kind]) for one in several]  # type: ignore[valid-type]
 
 
 def write_record(path: str | Path, record: Any) -> None:

@@ -21,7 +21,7 @@ from sdlrepro._base.importing import make_importable
 # These fetch, check, log and store. They cannot change a result.
 _PLUMBING = {
     *("sdlrepro._base.files", "sdlrepro._base.records", "sdlrepro.pipeline.jobs"),
-    "sdlrepro.benchmark.sources.download",
+    *("sdlrepro.pipeline.calls", "sdlrepro.benchmark.sources.download"),
     *("filelock", "joblib", "lazy_loader", "pydantic", "pydantic_core", "threadpoolctl", "tqdm"),
 }
 _DOCUMENTED = (ast.Module, ast.ClassDef, ast.FunctionDef, ast.AsyncFunctionDef)

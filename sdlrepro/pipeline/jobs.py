@@ -6,7 +6,6 @@ outputs when `run` fails, so that later jobs can go on. The run as a whole still
 
 import gc
 import logging
-import os
 import sys
 import time
 import traceback
@@ -54,11 +53,6 @@ class Job:
     @property
     def origins(self) -> Origins:
         return Origins(Path(self.config["output"]))
-
-
-def stem(path: str) -> str:
-    """The path without its suffix, which a table or figure shares with its other formats."""
-    return os.fspath(Path(path).with_suffix(""))
 
 
 def prepare(job: Job) -> None:
