@@ -129,6 +129,9 @@ def tune(
     classifier, grid, folds = search.base, search.grid, search.folds
     if not grid:
         return Tuning(label, [], None)
+    # The rivals would hold out samples of their own, mostly for probabilities, unused here.
+    if classifier.is_ours and "validate" in classifier.build().get_params():
+        classifier = replace(classifier, options={"validate": False} | classifier.options)
     X, y = data.train, data.y_train
     rows = np.arange(len(y)) if rows is None else rows
     groups = None if data.groups_train is None else data.groups_train[rows]

@@ -26,7 +26,8 @@ def test_the_artifacts_are_written_from_the_stored_models(finished):
 
     data = np.load(finished.folder / "tiny.npz")
     model = load(finished.folder / "results/models/tiny/sdl-d-l-rank1.npz")
-    error = 100 * (1 - model.score(data["X_test"].reshape(60, 64), data["y_test"]))
+    numbers = np.unique(data["y_test"], return_inverse=True)[1]  # a single set knows no labels
+    error = 100 * (1 - model.score(data["X_test"].reshape(60, 64), numbers))
     assert table1.set_index("method")["error"]["SDL-D L"] == pytest.approx(error, abs=1e-4)
     assert error < 25
     assert f"{error:.2f}" in (paper / "table1.tex").read_text()
