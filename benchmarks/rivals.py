@@ -88,9 +88,9 @@ def lcksvd(ours: LCKSVDClassifier, split: Split) -> np.ndarray:
 
 
 CONTESTS: dict[str, tuple[Any, Peer]] = {
-    "SRC": (SRCClassifier(), dictol_src),
-    "LC-KSVD": (LCKSVDClassifier(), lcksvd),
-    "FDDL": (FDDLClassifier(), dictol_fddl),
+    "SRC": (SRCClassifier(validate=False), dictol_src),
+    "LC-KSVD": (LCKSVDClassifier(n_nonzero_coefs=5, validate=False), lcksvd),
+    "FDDL": (FDDLClassifier(validate=False), dictol_fddl),
 }
 
 

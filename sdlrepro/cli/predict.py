@@ -28,7 +28,18 @@ from sdlrepro.estimators.workflow_model import WorkflowModel
 _IN_MEMORY_BYTES = 2**24
 _BLOCK_ROWS = 4096
 _BATCH_VALUES = 2**23
-_FLAGS = {"true": True, "false": False}
+_TRUTHS = {"true": True, "false": False}
+_KEYS = {
+    "time": "the column of times",
+    "channels": "the columns to take, with commas between them",
+    "rate": "steps in a second",
+    "missing": "values that stand for a missing one, with commas between them",
+    "id": "the column that names each series in a table of several",
+    "ignore": "columns to leave out, with commas between them",
+    "header": "the number of the header's row, or 0 for none",
+    "dayfirst": "true or false: whether 05/03 is the fifth of March",
+    "samples": "rows or columns",
+}
 _CLOSED_PIPE = 141  # what a shell reports of a program that SIGPIPE ended
 
 
@@ -55,14 +66,13 @@ def predict(arguments: list[str]) -> int:
         "--probabilities", action="store_true", help="print each class's probability too"
     )
     group = parser.add_argument_group("a source's keys, in place of those that the model remembers")
-    for key, field in Flags.model_fields.items():
-        lists: Any = {"action": "extend", "type": lambda text: text.split(",")}
-        group.add_argument(
-            f"--{key}", help=field.description, **lists if field.default_factory else {}
-        )
+    for key, meaning in _KEYS.items():
+        group.add_argument(f"--{key}", help=meaning)
     given = parser.parse_intermixed_args(arguments)
-    stated = {key: getattr(given, key) for key in Flags.model_fields}
-    stated = {key: _FLAGS.get(str(x).lower(), x) for key, x in stated.items() if x is not None}
+    stated = {key: text for key in _KEYS if (text := getattr(given, key)) is not None}
+    for key, text in stated.items():
+        is_list = Flags.model_fields[key].default_factory
+        stated[key] = text.split(",") if is_list else _TRUTHS.get(text.lower(), text)
     try:
         keys = Flags.model_validate(stated, context=FROM_YAML)
     except ValidationError as error:

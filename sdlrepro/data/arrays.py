@@ -1,7 +1,6 @@
 """Files of named arrays, an .npz or a .mat, and a .npy with samples or one recording."""
 
 import logging
-import math
 import re
 from collections.abc import Collection as Container
 from dataclasses import replace
@@ -53,9 +52,6 @@ def read_labelled(path: Path, options: ReadingOptions) -> list[Collection]:
         arrays["y"] = labels_of_samples(options, len(samples[0]))
     if listed := group_column(options):
         arrays["groups"] = labels_of_samples(listed, len(samples[0]))
-    for key, array in arrays.items():
-        if array.dtype.kind == "U" and (is_missing := np.isin(array, NO_LABEL)).any():
-            raise ValueError(f"{path}: {key}[{is_missing.argmax()}] is missing.")
     if len(suffixes) == 2 and "groups" in arrays:
         groups = np.split(np.atleast_1d(arrays.pop("groups")), [len(samples[0])])
         arrays["groups_train"], arrays["groups_test"] = groups
@@ -64,14 +60,14 @@ def read_labelled(path: Path, options: ReadingOptions) -> list[Collection]:
     return [
         replace(
             numbered(X, f"X{suffix}", path),
-            targets=checked_labels(path, arrays, "y", suffix, len(X)),
-            groups=checked_labels(path, arrays, "groups", suffix, len(X)),
+            targets=_checked_labels(path, arrays, "y", suffix, len(X)),
+            groups=_checked_labels(path, arrays, "groups", suffix, len(X)),
         )
         for suffix, X in zip(suffixes, samples, strict=True)
     ]
 
 
-def checked_labels(
+def _checked_labels(
     source: object, arrays: dict[str, np.ndarray], role: str, suffix: str, n_samples: int
 ) -> np.ndarray | None:
     if (y := arrays.get(key := role + suffix)) is None:
@@ -83,6 +79,8 @@ def checked_labels(
         raise ValueError(f"{source}: {key} must hold real numbers or strings, not {y.dtype}")
     if y.dtype.kind == "f" and not np.isfinite(y).all():
         raise ValueError(f"{source}: {key}[{np.isfinite(y).argmin()}] is NaN or infinite")
+    if y.dtype.kind == "U" and (is_missing := np.isin(y, NO_LABEL)).any():
+        raise ValueError(f"{source}: {key}[{is_missing.argmax()}] is missing.")
     if len(y) != n_samples:
         raise ValueError(
             f"{source}: X{suffix} has {n_samples:,} samples, but {key} has {len(y):,} labels"
@@ -113,18 +111,13 @@ def read_new(path: Path, keys: Keys, schema: Schema) -> Collection:
     (key, X), name = read_array(path, schema.variables), as_text(str(path))
     by_column = keys.samples == "columns"
     if X.ndim > 1 and "samples" not in keys.stated and (by_column or path.suffix.lower() == ".mat"):
-        fits_last, fits_first = (
-            math.prod(s) == schema.n_features for s in (X.shape[:-1], X.shape[1:])
-        )
-        by_column = (
-            fits_last if fits_last != fits_first else by_column and X.size != schema.n_features
-        )
+        # Where only one axis can hold the samples, that counts for more than training's did.
+        first, last = (X.size == n * schema.n_features for n in (X.shape[0], X.shape[-1]))
+        by_column = last if first != last else by_column and X.size != schema.n_features
     X = np.moveaxis(X, -1, 0) if by_column else X
     if X.dtype != object and schema.takes_as_one(X.shape):
-        is_npy = path.suffix.lower() == ".npy"
-        return Collection(
-            np.array(X[None]), np.array([name if is_npy else f"{name} {key}[0]"]), name
-        )
+        own = name if path.suffix.lower() == ".npy" else f"{name} {key}[0]"
+        return Collection(np.array(X[None]), np.array([own]), name)
     return numbered(X, f"{name} {key}", name)
 
 
@@ -156,9 +149,8 @@ def _roles(path: Path, names: Container[str], options: ReadingOptions) -> dict[s
             f"{path}: expected {expected}; found {', '.join(names) or 'none'}. If they have other "
             "names, give the source `variables: {X: name, y: name}`."
         )
-    if unused := [
-        name for name in spare if name not in {n.partition(".")[0] for n in found.values()}
-    ]:
+    used = {name.partition(".")[0] for name in found.values()}
+    if unused := [name for name in spare if name not in used]:
         _refuse_unused(path, unused, *_UNUSED)
         log.warning("%s: left out the arrays %s", path, ", ".join(unused))
     return found

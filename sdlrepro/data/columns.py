@@ -14,7 +14,7 @@ from sdlrepro.data.numerals import MISSING, is_number
 from sdlrepro.data.options import Keys
 from sdlrepro.data.schema import Schema
 from sdlrepro.data.tables import Table
-from sdlrepro.data.times import is_time, on_grid, read_times
+from sdlrepro.data.times import JUMP, is_time, on_grid, read_times
 
 _MOSTLY = 0.9  # a clock may step back now and then
 _FEWEST_ROWS = 12  # fewer samples may be in order by chance
@@ -44,6 +44,7 @@ class Columns:
         self.time = [table.place(keys.time)] if isinstance(keys.time, str) else times
         others = {*times, *self.time, *table.index}
         self.values = self.stated or [place for place in spare if place not in others]
+        self._left_out = [place for place in spare if place not in {*others, *self.values}]
         if not self.values:
             raise ValueError(f"{table.source} has no column of values.")
 
@@ -104,6 +105,12 @@ class Columns:
             raise ValueError(f"{table.where(-1, first)}: this row is no step. Delete it.")
         if not (is_named := bool(table.header) and len(set(names)) == len(names)):
             names = tuple(str(place + 1) for place in self.values)
+        if (
+            self.schema
+            and self.schema.rate
+            and not (self.time or by_id or "channels" in self.schema.keys)
+        ):
+            self._refuse_unread_clocks()
         values = table.numbers(self.values, keys)
         times = read_times(table, self.time, keys) if self.time else None
         is_settled = self.stated or keys.time is False or (self.schema and not table.header)
@@ -121,6 +128,18 @@ class Columns:
         if self.schema:
             refuse_clocks(recordings, keys)
         return recordings
+
+    def _refuse_unread_clocks(self) -> None:
+        """The model was trained on times. A spare column that holds them may matter."""
+        for place in filter(self.table.holds_numbers, self._left_out):
+            name, steps = self.table.name(place), np.diff(self.table.parsed([place])[:, 0] * 1.0)
+            if len(steps) > 1 and (
+                (steps < 0).all() or (steps.min() > 0 and steps.max() > JUMP * np.median(steps))
+            ):
+                raise ValueError(
+                    f"{self.table.source}: the column {name!r} falls or jumps, as a time may. "
+                    + self.keys.advice(("time", name, "if it is one"), ("ignore", [name], "if not"))
+                )
 
     def _rows(self, may_have_gaps: bool) -> Collection:
         table, places, names = self.table, self.values, self.table.row_names

@@ -73,11 +73,9 @@ def as_series(part: Collection, schema: Schema, keys: Keys) -> np.ndarray:
         X = _with_channels_last(X, n_channels, schema.channels_first)
     if X.ndim == 3:
         picked = picked_channels(replace(part, samples=X), keys)
-        X = _by_name(
-            part, picked.samples, picked.channels, schema.channels, "channels" in keys.stated
-        )
+        X = _by_name(picked, picked.channels, schema.channels, "channels" in keys.stated)
     if X.ndim != 3 or X.shape[2] != n_channels:
-        raise _misfit(part, schema)
+        raise _misfit(part, schema, "The keys `time` and `channels` say which columns to take.")
     return X
 
 
@@ -122,7 +120,7 @@ def _conformed(part: Collection, schema: Schema, keys: Keys) -> Collection:
     gaps, X = find_gaps(X, keys), _in_unit(part, schema)
     if gaps is not None:
         X = np.where(gaps, np.nan, X)
-    X = _by_name(part, X, part.columns, schema.columns)
+    X = _by_name(replace(part, samples=X), part.columns, schema.columns)
     arrange = as_series if schema.kind == "series" else _as_images if schema.kind else _as_rows
     X = arrange(replace(part, samples=X), schema, keys)
     X, padded_length = X.astype(schema.dtype or X.dtype, copy=False), X.shape[1]
@@ -130,8 +128,8 @@ def _conformed(part: Collection, schema: Schema, keys: Keys) -> Collection:
         _check_values(part, X, schema, keys)
         if schema.kind == "series" and np.isnan(X[:, -1]).all(axis=1).any():
             X = stacked([x[:length] for x, length in zip(X, series_lengths(X), strict=True)])
-    known = schema.kind, schema.channels, schema.columns, schema.rate, part.targets, part.groups
-    return Collection(X, part.ids, part.source, *known, padded_length)
+    kept: dict = {"targets": part.targets, "groups": part.groups, "padded_length": padded_length}
+    return schema.describe(Collection(X, part.ids, part.source, **kept))
 
 
 def _check_values(part: Collection, X: np.ndarray, schema: Schema, keys: Keys) -> None:
@@ -172,10 +170,9 @@ def _in_unit(part: Collection, schema: Schema) -> np.ndarray:
     return X if (factors == 1).all() else (X.T * factors).T
 
 
-def _by_name(
-    part: Collection, X: np.ndarray, names: tuple, wanted: tuple, is_renamed: bool = False
-) -> np.ndarray:
-    """The last axis in the order of training. Its order counts where names cannot."""
+def _by_name(part: Collection, names: tuple, wanted: tuple, is_renamed: bool = False) -> np.ndarray:
+    """The samples, with their last axis in the order of training, as far as names can tell it."""
+    X = part.samples
     if not (names and wanted) or names == wanted or len(names) != X.shape[-1]:
         return X
     is_nameless = are_positions(names) or are_positions(wanted) or len(names) == len(wanted) == 1

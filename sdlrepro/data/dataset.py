@@ -14,6 +14,7 @@ from sdlrepro.data.schema import Schema
 from sdlrepro.data.units import measure_units
 
 _NUMBERS = ("n_train", "n_copies", "is_given_split")
+_COLLECTIONS, _PARTS = ("samples", "unlabelled"), ("values", "lengths", "ids", "targets", "groups")
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,9 +94,8 @@ class Dataset:
             return self
         rest = replace(self.samples[np.delete(every, rows)], targets=None, groups=None)
         unlabelled = joined([rest, self.unlabelled]) if self.unlabelled else rest
-        data = type(self)(
-            self.samples[rows], len(train_rows), self.schema, 0, False, unlabelled or None
-        )
+        data = type(self)(self.samples[rows], len(train_rows), self.schema)
+        data = replace(data, unlabelled=unlabelled or None)
         return data.standardised() if self.schema.centres else data
 
     def standardised(self) -> Self:
@@ -107,33 +107,25 @@ class Dataset:
     def save(self, path: str | Path) -> None:
         """Write an uncompressed .npz, atomically."""
         arrays = {name: getattr(self, name) for name in _NUMBERS}
-        for name, own in [("samples", self.samples), ("unlabelled", self.unlabelled)]:
-            if own:
-                parts = own.values, own.lengths, own.ids, own.targets, own.groups
-                arrays |= {f"{name}_{n}": x for n, x in enumerate(parts) if x is not None}
+        for name in _COLLECTIONS:
+            own = getattr(self, name)
+            parts = {part: getattr(own, part) for part in _PARTS} if own else {}
+            arrays |= {f"{name} {part}": x for part, x in parts.items() if x is not None}
         write_npz(path, arrays | {"schema": self.schema.to_json()})
 
     @classmethod
     def load(cls, path: str | Path) -> "Dataset":
         """Read what `save` wrote."""
-        arrays = read_npz(path)
+        arrays: Any = read_npz(path)
         if "schema" not in arrays:
             raise ValueError(f"{path}: not a prepared data set: it has no schema.")
         schema = Schema.from_json(arrays["schema"].item())
-
-        def collection(name: str) -> Any:
-            if f"{name}_0" not in arrays:
-                return None
-            values, lengths, ids = (arrays[f"{name}_{n}"] for n in range(3))
+        fields = {name: arrays[name].item() for name in _NUMBERS}
+        for name in (name for name in _COLLECTIONS if f"{name} ids" in arrays):
+            values, lengths, ids, targets, groups = (arrays.get(f"{name} {x}") for x in _PARTS)
             if np.ptp(lengths):
                 samples = stacked(np.split(values, lengths.cumsum()[:-1]))
             else:
                 samples = values.reshape(len(ids), -1, *schema.shape[1:])
-            targets, groups = (arrays.get(f"{name}_{n}") for n in (3, 4))
-            known = schema.kind, schema.channels, schema.columns, schema.rate
-            return Collection(samples, ids, "X", *known, targets, groups)
-
-        numbers = {name: arrays[name].item() for name in _NUMBERS}
-        return cls(
-            collection("samples"), schema=schema, unlabelled=collection("unlabelled"), **numbers
-        )
+            fields[name] = schema.describe(Collection(samples, ids, targets=targets, groups=groups))
+        return cls(schema=schema, **fields)

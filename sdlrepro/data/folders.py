@@ -16,13 +16,7 @@ IMAGES = tuple(
 TABLES = (".csv", ".tsv")
 TEXT = (".txt", ".dat")  # tables too, but in a folder they are more often notes
 RECORDINGS = (".wav", ".npy", *TABLES)
-COLLECTIONS = (
-    ".ts",
-    *TABLES,
-    *TEXT,
-    ".npz",
-    ".mat",
-)  # of a set in several forms, the first is read
+COLLECTIONS = (".ts", *TABLES, *TEXT, ".npz", ".mat")  # of several, the first is read
 
 _LITTER = frozenset(
     {"__macosx", "@eadir", "$recycle.bin", "lost+found", "thumbs.db", "desktop.ini"}

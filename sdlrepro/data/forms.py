@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from sdlrepro.data.collection import Collection, Counts, Kind
+from sdlrepro.data.collection import Collection, Kind
 from sdlrepro.data.conforming import conform, picked_channels, rate_of
 from sdlrepro.data.options import Keys
 from sdlrepro.data.scale import Scale
@@ -36,7 +36,8 @@ def find_schema(
     stated = {piece.kind for piece in pieces if piece.kind}
     if kind and stated - {kind}:
         raise ValueError(f"{parts[0].source}: `kind: {kind}` does not fit these files.")
-    kind = kind or min(stated, default=None) or _kind_of_arrays(pieces, keys, any(image_shape[:2]))
+    kind = kind or min(stated, default="series" if keys.rate else None)
+    kind = kind or _kind_of_arrays(pieces, keys, is_resized=bool(image_shape[0]))
     sides = pieces[0].samples.shape[1:]
     if kind == "series":
         schema = _of_series(pieces, keys)
@@ -51,9 +52,8 @@ def find_schema(
     remembered = keys.given | ({"ignore": ignored} if ignored else {})
     schema = replace(schema, columns=pieces[0].columns, keys=remembered)
     samples = conform(pieces, schema, keys)
-    scale = Scale.of(samples.padded())
-    if not scale.step and all(piece.counts for piece in pieces):
-        depths = {(piece.counts or Counts(0, 0)).depth for piece in pieces}
+    scale = Scale.of(samples.samples)
+    if not scale.step and (depths := {piece.counts.depth for piece in pieces if piece.counts}):
         step = 1 / max(depths) if len(depths) == 1 and max(depths) > 1 else 0
         scale = scale._replace(step=step, depth=max(depths))
     lengths_vary = kind == "series" and bool(samples.lengths.min() < schema.shape[0])

@@ -20,15 +20,11 @@ from sdlrepro.data.splits import group_copies
 
 log = logging.getLogger(__name__)
 
-_LISTS, _SERIES, _IMAGES = (
-    {"labels", "groups"},
-    {"channels", "rate", "missing"},
-    {"resize", "colour"},
-)
-_ARRAYS = {*_LISTS, *_SERIES, *_IMAGES, "samples"}
-# The keys that apply to each kind of file.
+# The keys that apply to each kind of file, beside `kind`, `standardize` and `unlabelled`.
+_LISTS, _SERIES = {"labels", "groups"}, {"channels", "rate", "missing"}
+_ARRAYS = _LISTS | _SERIES | {"resize", "colour", "samples"}
 _KEYS = {
-    **dict.fromkeys(folders.IMAGES, _LISTS | _IMAGES),
+    **dict.fromkeys(folders.IMAGES, _LISTS | {"resize", "colour"}),
     **dict.fromkeys(folders.TABLES + folders.TEXT, _LISTS | {*Keys.model_fields, "label"}),
     **dict.fromkeys([".npz", ".mat"], _ARRAYS | {"variables"}),
     **{".npy": _ARRAYS, ".wav": _LISTS | _SERIES, ".ts": _SERIES},
@@ -39,9 +35,8 @@ def load_path(path: str | Path, test_fraction: float, seed: int, **keys: Any) ->
     """Whatever a source's `path` names, read as its other keys say. No sample is on both sides."""
     path, options = Path(path), ReadingOptions(**keys)
     first, *second = _read(path, options)
-    kind = options.kind or ("series" if options.time or options.rate else None)
     image_shape = *(options.resize or (None, None)), None if options.colour else 1
-    schema, train = find_schema(first, options, kind, image_shape)
+    schema, train = find_schema(first, options, options.kind, image_shape)
     if options.resize and schema.kind != "image":
         raise ValueError(f"{path}: `resize` needs images, and these are series or flat rows.")
     if options.standardize and schema.kind == "image":
@@ -49,9 +44,6 @@ def load_path(path: str | Path, test_fraction: float, seed: int, **keys: Any) ->
     dtype = "float64" if needs_float64(train.padded()) else "float32"
     variables = tuple(name for key in ("X_test", "X") if (name := options.variables.get(key)))
     schema = replace(schema, dtype=dtype, variables=variables)
-    check_size(
-        path, sum(map(len, first + (second[0] if second else []))) * schema.n_features, dtype
-    )
     train = train.with_values(train.values.astype(dtype, copy=False))
     if second:
         test = conform(second[0], schema, options)
@@ -62,6 +54,7 @@ def load_path(path: str | Path, test_fraction: float, seed: int, **keys: Any) ->
         shape = int(lengths.max()), schema.n_channels
         schema = replace(schema, shape=shape, lengths_vary=bool(np.ptp(lengths)))
         train, test = (replace(side, padded_length=0) for side in (train, test))
+    check_size(path, (len(train) + len(test)) * schema.n_features, dtype)
     data = without_leaks(path, assembled(path, schema, train, test))
     data = replace(data, is_given_split=bool(second))
     if options.unlabelled:
@@ -86,15 +79,11 @@ def _read(path: Path, options: ReadingOptions) -> list[list[Collection]]:
         raise ValueError(f"{path}: groups must be given for both training and test samples.")
     if len(sides) > 2:
         raise ValueError(f"{path}: {paths[0].name} or {paths[1].name} is split once more.")
-
-    def named(part: Collection, file: Path) -> Collection:
-        """Within the source, and not by its whole path."""
+    for side, file in zip(sides, paths * 2, strict=False):  # ids do not repeat the source's path
         start = f"{file.name} " * (len(paths) > 1)
-        return replace(part, ids=np.array([start + x.removeprefix(f"{file} ") for x in part.ids]))
-
-    sides = [
-        [named(part, file) for part in side] for side, file in zip(sides, paths * 2, strict=False)
-    ]
+        for n, part in enumerate(side):
+            ids = [start + name.removeprefix(f"{file} ") for name in part.ids]
+            side[n] = replace(part, ids=np.array(ids))
     return _spelled_alike(path, sides)
 
 
@@ -110,12 +99,10 @@ def _spelled_alike(path: Path, sides: list[list[Collection]]) -> list[list[Colle
     if len(labels) < len(parts) or any(y.dtype.kind != "U" for y in labels):
         return sides
     try:
-        spelled = iter(
-            np.split(one_spelling(np.concatenate(labels)), np.cumsum([*map(len, labels)]))
-        )
+        spelled = np.split(one_spelling(np.concatenate(labels)), np.cumsum([*map(len, labels)]))
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
-    return [[replace(part, targets=next(spelled)) for part in side] for side in sides]
+    return [[replace(part, targets=spelled.pop(0)) for part in side] for side in sides]
 
 
 def _unlabelled(path: Path, data: Dataset) -> Collection:

@@ -27,11 +27,11 @@ class Scale(NamedTuple):
 
     @classmethod
     def of(cls, X: np.ndarray) -> Self:
-        """From samples (n, …), which may hold NaN."""
+        """From samples (n, …), which may hold NaN and differ in length."""
         ends = _extremes(X)
         peaks = np.abs(ends).max(axis=1)
         faint = peaks[peaks > 0].min() if peaks.any() else 0
-        is_whole = X.dtype.kind != "f" or not any((np.floor(x) < x).any() for x in blocks(X))
+        is_whole = not any(x.dtype.kind == "f" and (np.floor(x) < x).any() for x in blocks(X))
         depth = PIXEL_DEPTHS.get(X.dtype.str[1:], 0)
         return cls(*map(float, (ends.min(), ends.max(), faint, is_whole, depth)))
 
@@ -62,9 +62,8 @@ class Scale(NamedTuple):
         """Refuse the first of the samples (n, …) that is on another scale. Each is judged alone."""
         ends, margin = _extremes(X), _FAR_OUTSIDE * (self.high - self.low)
         is_off = (ends[:, 0] < self.low - margin) | (ends[:, 1] > self.high + margin)
-        if X[0].size >= _FEWEST_TO_BE_FAINT:
-            peaks = np.abs(ends).max(axis=1)
-            is_off |= (peaks > 0) & (peaks < self.faint / _FAR_FAINTER)
+        peaks, is_long = np.abs(ends).max(axis=1), [x.size >= _FEWEST_TO_BE_FAINT for x in X]
+        is_off |= (peaks > 0) & (peaks < self.faint / _FAR_FAINTER) & is_long
         if is_off.any():
             raise ValueError(
                 f"{name_of(int(is_off.argmax()))} runs from {_span(*ends[is_off.argmax()])}, but "
@@ -85,7 +84,7 @@ def refuse_missing(X: np.ndarray, name: str = "X") -> None:
 
 def refuse_loud_samples(X: np.ndarray) -> None:
     """For a fit that does not normalise: a few rows, or one repeated value, may drown the rest."""
-    peaks = np.concatenate([np.abs(_extremes(block)).max(axis=1) for block in blocks(X)])
+    peaks = np.abs(_extremes(X)).max(axis=1)
     loudest = np.sort(peaks[peaks > 0])[::-1]
     for n_loud in np.flatnonzero(loudest[:-1] / _LOUD_GAP >= loudest[1:]) + 1:
         if n_loud <= min(_FEW, len(loudest) // 4) or loudest[0] == loudest[n_loud - 1]:
@@ -98,14 +97,16 @@ def refuse_loud_samples(X: np.ndarray) -> None:
 
 def blocks(X: np.ndarray) -> Iterator[np.ndarray]:
     """A few samples at a time, which bounds the memory of work on them."""
+    if X[:1].dtype == object:
+        return (sample[None] for sample in X)
     n_rows = max(_BLOCK_VALUES // X[0].size, 1)
     return (X[first : first + n_rows] for first in range(0, len(X), n_rows))
 
 
 def _extremes(X: np.ndarray) -> np.ndarray:
     """The least and the greatest value (n, 2) of each sample. NaN is passed over."""
-    axes = tuple(range(1, X.ndim))
-    return np.column_stack([np.fmin.reduce(X, axes), np.fmax.reduce(X, axes)]).astype(np.float64)
+    rows = (block.reshape(len(block), -1) for block in blocks(X))
+    return np.vstack([np.c_[np.fmin.reduce(x, 1), np.fmax.reduce(x, 1)] for x in rows], dtype=float)
 
 
 def _span(low: float, high: float) -> str:

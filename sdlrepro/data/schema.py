@@ -1,7 +1,7 @@
 """What a model expects of its samples. It is saved with the model."""
 
 import math
-from dataclasses import field
+from dataclasses import field, replace
 from typing import Annotated
 
 import numpy as np
@@ -80,6 +80,11 @@ class Schema:
             return len(shape) == 2 and self.n_channels in shape
         is_alike = shape[-1] == self.input_shape[-1] or (self.resizes and len(shape) == 2)
         return len(shape) == len(self.input_shape) and is_alike
+
+    def describe(self, samples: Collection) -> Collection:
+        """Samples that have been conformed, with what is known of them."""
+        known = {name: getattr(self, name) for name in ("kind", "channels", "columns", "rate")}
+        return replace(samples, **known)
 
     def standardised(self, samples: Collection) -> Collection:
         if not self.centres or not len(samples):

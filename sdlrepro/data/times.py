@@ -19,7 +19,7 @@ _TIME_NAME = re.compile(r"times?|time[ _]?stamps?|date([ _]?time)?")
 _CLOCK = re.compile(r"(\d+):(\d\d)(?::(\d\d))?(?:[.,](\d+))?(?:\s*([ap])\.?m\b\.?)?", re.IGNORECASE)
 _DAY_OR_MONTH = re.compile(r"(\d\d?)[-/.]\d\d?\b")
 _MIDNIGHT, _DAY = "00:00:00", 86400  # seconds
-_JUMP = 2.5  # usual steps; rounded times make shorter ones
+JUMP = 2.5  # usual steps; rounded times make shorter ones
 _DRIFT = 0.01  # of a clock's rate
 
 
@@ -91,12 +91,9 @@ def on_grid(
 
     # Between two ticks of a coarse clock, or of one that stamps in bursts, lie several rows.
     tick = _tick(steps[steps > 0], keys.rate)
-    marks = np.r_[0, np.flatnonzero(steps > tick / _JUMP) + 1]
-    spans, counts, is_jump = (
-        np.diff(stamps[marks]),
-        np.diff(marks),
-        steps[marks[1:] - 1] > _JUMP * tick,
-    )
+    marks = np.r_[0, np.flatnonzero(steps > tick / JUMP) + 1]
+    spans, counts = np.diff(stamps[marks]), np.diff(marks)
+    is_jump = steps[marks[1:] - 1] > JUMP * tick
     is_regular = ~is_jump & ((counts == 1) | (marks[:-1] > 0))  # the first tick may come early
     if not is_regular.any():
         return values, None
@@ -123,11 +120,11 @@ def on_grid(
 def _tick(steps: np.ndarray, stated_rate: float | None) -> float:
     """The longest step that is usual for this clock."""
     tick = float(np.quantile(steps, 0.9, method="lower"))
-    long = steps[steps > _JUMP * tick]
+    long = steps[steps > JUMP * tick]
     # Pauses that recur evenly and fill most of the time only part the bursts of a buffered stream.
-    if len(long) > 2 and 2 * long.sum() > steps.sum() and (stated_rate or 0) * tick * _JUMP < 1:
+    if len(long) > 2 and 2 * long.sum() > steps.sum() and (stated_rate or 0) * tick * JUMP < 1:
         low, middle, high = np.quantile(long, [0.25, 0.5, 0.75])
-        return middle if high <= _JUMP * low else tick
+        return middle if high <= JUMP * low else tick
     return tick
 
 
@@ -158,10 +155,8 @@ def _from_text(cells: list[str], dayfirst: bool | None) -> tuple[list[np.ndarray
     # pandas takes other spellings one by one, which is slow. So it gets only the distinct days.
     clocks = np.array(list(map(_time_of_day, cells)))
     days, codes = np.unique([_CLOCK.sub(_MIDNIGHT, cell, 1) for cell in cells], return_inverse=True)
-    if (
-        _CLOCK.search(cells[0])
-        and (spans := pd.to_timedelta(days, errors="coerce")).notna()[codes[0]]
-    ):
+    spans = pd.to_timedelta(days, errors="coerce")
+    if _CLOCK.search(cells[0]) and spans.notna()[codes[0]]:
         return [spans.total_seconds().to_numpy()[codes] + clocks], days.tolist() == [_MIDNIGHT]
     leads = np.array([int(found[1]) if (found := _DAY_OR_MONTH.match(day)) else 0 for day in days])
     orders = [False] if not leads.any() else [False, True] if dayfirst is None else [dayfirst]

@@ -37,9 +37,7 @@ def training_samples(X: Any, estimator: Any) -> tuple[Schema, Collection, tuple[
     parts = collect(checked_array(X), keys, None, form.kind == "image")
     sides = parts[0].samples.shape[1:]
     if given := tuple(form.input_shape or ()):
-        if sides != (math.prod(given),) and [n for n in sides if n > 1] != [
-            n for n in given if n > 1
-        ]:
+        if [n for n in sides if n > 1] not in ([math.prod(given)], [n for n in given if n > 1]):
             raise ValueError(f"X has samples of shape {sides}, but input_shape is {given}.")
         if not parts[0].kind:
             parts, sides = [replace(parts[0], samples=parts[0].samples.reshape(-1, *given))], given

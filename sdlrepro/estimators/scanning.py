@@ -6,7 +6,6 @@ from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from sklearn.utils import gen_batches
 
 from sdlrepro.data.collection import Collection
@@ -44,17 +43,15 @@ def scan(
     [whole] = whole.pieces()
     [steps] = as_series(whole, schema, keys)  # a memory map is not read yet
     whole = replace(whole, kind="series", channels=schema.channels)
-    keys = keys.model_copy(update={"channels": []})
+    keys = keys.model_copy(update={"channels": []})  # they have been picked
     if len(steps) < window:
         raise ValueError(f"The recording has {len(steps)} steps, but a window has {window}.")
     starts = np.arange(0, len(steps) - window + 1, step)
     probabilities = np.full((len(starts), len(classes)), np.nan)
-    n_at_once = max(_VALUES_AT_ONCE // (max(window, step) * steps.shape[1]), 1)
+    n_at_once = max(_VALUES_AT_ONCE // (window * steps.shape[1]), 1)
     for batch in gen_batches(len(starts), n_at_once):
-        places = sliding_window_view(
-            np.arange(starts[batch][0], starts[batch][-1] + window), window
-        )
-        windows, rows = steps[places[::step]], np.arange(batch.start, batch.stop)
+        rows = np.arange(batch.start, batch.stop)
+        windows = steps[starts[rows, None] + np.arange(window)]
         if (gaps := find_gaps(windows, keys)) is not None:
             windows, rows = (part[~gaps.all(axis=(1, 2))] for part in (windows, rows))
         if len(rows):

@@ -117,7 +117,7 @@ class WorkflowModel(Classifier, BaseEstimator):
         schema, voter = self.schema_, self.estimators_[0]
         normalises = (self.preprocess or getattr(voter, "preprocess", None)) and not schema.centres
         if schema.scale and not (normalises or hasattr(voter, "schema_")):
-            schema.scale.check(samples.padded(), samples.name_of)
+            schema.scale.check(samples.samples, samples.name_of)
         return vote(self._voices(schema.standardised(samples)))
 
     def _voices(self, samples: Collection) -> list[tuple[Ballot, np.ndarray]]:

@@ -164,7 +164,7 @@ def test_far_values_keep_their_order_and_ruin_nothing():
     noise, y = RNG.normal(size=(340, 40)), np.r_[[0] * 300, [1, 2] * 20]
     noise[range(300, 340), RNG.integers(5, 35, 40)] = [40, 200] * 20
     for rows in (slice(320), slice(270, 320)):
-        model = small(class_weight="balanced").fit(noise[rows], y[rows])
+        model = small(n_components=64, class_weight="balanced").fit(noise[rows], y[rows])
         assert model.score(noise[320:], y[320:]) == 1
     spoilt = np.where(RNG.random((24, 40)) < 0.03, -9999, X[..., 0])
     assert small().fit(spoilt[:16], Y[:16]).score(spoilt[16:], Y[16:]) == 1

@@ -156,6 +156,17 @@ def test_no_column_that_only_rises_or_falls_is_used_or_dropped_on_a_hunch(
     np.testing.assert_array_equal(read(tmp_path, data.schema), expected.reshape(8, -1))
 
 
+@pytest.mark.parametrize("times", [-STEPS, STEPS + 50 * (STEPS > 99)])
+def test_a_new_file_may_call_its_time_otherwise(tmp_path, times):
+    schema = source(tmp_path, lambda _, x: pd.DataFrame({"time": STEPS, "x": x})).schema
+    pd.DataFrame({"t": STEPS, "x": X[0]}).to_csv(new := tmp_path / "new.csv", index=False)
+    np.testing.assert_array_equal(read(new, schema), X[:1])
+    pd.DataFrame({"t": times, "x": X[0]}).to_csv(new, index=False)
+    with pytest.raises(ValueError, match="'t' falls or jumps.*Give `time: t`"):
+        read(new, schema)
+    np.testing.assert_array_equal(read(new, schema, ignore="t"), X[:1])
+
+
 def test_one_recording_in_which_a_channel_happens_to_rise_is_ordinary(tmp_path):
     data = source(tmp_path, lambda n, x: pd.DataFrame({"x": x, "T": np.sort(x) if n == 0 else -x}))
     assert data.schema.channels == ("x", "T") and len(read(tmp_path, data.schema)) == 8
