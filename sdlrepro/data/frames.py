@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -23,20 +24,28 @@ class Frame(Table):
     def used(self) -> list[int]:
         return list(range(self.data.shape[1]))
 
+    @cached_property
+    def _numbers(self) -> np.ndarray | None:
+        """All cells, if all are plain numbers. Whole ones stay so: they may be a sound's counts."""
+        is_plain = all(isinstance(x, np.dtype) and x.kind in "iuf" for x in self.data.dtypes)
+        return self.data.to_numpy() if is_plain else None
+
     def column(self, place: int) -> np.ndarray:
-        column = self.data.iloc[:, place]
-        if column.dtype.kind in "biufmM":
+        if self._numbers is not None:
+            return self._numbers[:, place]
+        if (column := self.data.iloc[:, place]).dtype.kind in "biuf":
+            return column.to_numpy(float, na_value=np.nan)
+        if column.dtype.kind in "mM":
             return np.asarray(column.dt.tz_convert(None) if hasattr(column.dtype, "tz") else column)
         cells = column.astype(object).where(column.notna(), "")
         return np.array([str(cell).strip() for cell in cells], np.dtypes.StringDType())
 
     def parsed(self, places: Sequence[int]) -> np.ndarray:
-        block = self.data.iloc[:, list(places)]
-        if all(dtype.kind in "biuf" for dtype in block.dtypes):
-            values = block.to_numpy()  # whole numbers stay so, since they may be a sound's counts
-            return block.to_numpy(float, na_value=np.nan) if values.dtype == object else values
-        cells = (self.column(place).astype(np.dtypes.StringDType()) for place in places)
-        return np.column_stack([parse(column[:, None], ",") for column in cells])
+        if self._numbers is not None:
+            return self._numbers[:, list(places)]
+        columns = (self.column(place)[:, None] for place in places)
+        text = np.dtypes.StringDType()
+        return np.hstack([x if x.dtype == float else parse(x.astype(text), ",") for x in columns])
 
 
 def collect(

@@ -1,5 +1,6 @@
 """Telling a table's title and header from its data. A row of data is never taken for either."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -12,6 +13,7 @@ from sdlrepro.data.options import Keys
 from sdlrepro.data.sheets import TOP_ROWS, Sheet, read_sheet
 from sdlrepro.data.times import is_named_time
 
+_STAMP = re.compile(r"\d+[-/.]\d\d?[-/.]\d\d|\d+:\d\d")  # how a date or a time of day begins
 _ORDERED_BY_CHANCE, _EVEN_BY_CHANCE = 7, 3  # so few numbers may happen to rise, or to rise evenly
 
 
@@ -61,11 +63,13 @@ def _has_row_names(body: Sheet, width: int) -> bool:
 
 
 class _Top:
-    """The first rows that are not empty. The lower half shows which columns hold numbers."""
+    """The first rows that are not empty. The lower half shows which columns hold numbers or times."""
 
     def __init__(self, sheet: Sheet) -> None:
         self.sheet, self.rows = sheet, sheet.cells.tolist()
-        numbers = np.array([list(map(is_number, row)) for row in self.rows])
+        numbers = np.array(
+            [[is_number(x) or bool(_STAMP.match(x)) for x in row] for row in self.rows]
+        )
         words = ~numbers & ~np.isin(sheet.cells, MISSING)
         lower = slice(len(self.rows) // 2, None)
         self.places = np.flatnonzero(numbers[lower].sum(0) >= np.maximum(words[lower].sum(0), 1))
@@ -88,13 +92,14 @@ class _Top:
         for row in reversed(range(data + 1)):
             if holds_all(names, self._fresh(row) if is_data[row] else self.rows[row]):
                 return row
-        above = []  # the unbroken run of rows of words that ends at the data
+        above = []  # the last unbroken run of rows of words; a faulty row of data may follow it
         for row in reversed(range(data + (not is_data[data]))):
             # The column of row numbers has no name.
             n_names = self.n_words[row] + (not self.rows[row][0])
-            if not self.n_words[row] or 2 * n_names <= len(self.places):
+            if self.n_words[row] and 2 * n_names > len(self.places):
+                above.append(row)
+            elif above:
                 break
-            above.append(row)
         timed = [row for row in above if any(map(is_named_time, self.rows[row]))]
         if timed or len(above) == 1 or (above and self.sheet.cells.shape[1] == 1):
             return (timed or above)[0]
@@ -116,7 +121,7 @@ class _Top:
     def _is_axis(self, row: int, keys: Keys) -> bool:
         """Whether a row of numbers plainly names the columns, as wavelengths or 0, 1, 2 … do."""
         cells = [self.rows[row][place] for place in self.places]
-        places = self.places[list(map(is_number, cells))]
+        places = self.places[np.array(list(map(is_number, cells)), bool)]
         numbers = list(filter(is_number, cells))
         counts = numbers == [str(n) for n in range(len(numbers))]
         if len(places) < 2 - counts or not len(places) or row + 1 == len(self.rows):

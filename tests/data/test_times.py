@@ -64,6 +64,13 @@ def test_times_keep_their_order_their_rate_and_their_gap(tmp_path, spelling, ord
         np.testing.assert_array_equal(x[:, 0], expected[0])
 
 
+@pytest.mark.parametrize("name", ["time", "when"])
+def test_a_recording_may_begin_with_a_gap(tmp_path, name):
+    times = dates("2024-03-25", "h", "%Y-%m-%d %H:%M")
+    data = source(tmp_path, lambda _, x: pd.DataFrame({name: times, "x": np.r_[np.nan, x[1:]]}))
+    np.testing.assert_array_equal(in_order(data)[..., 0], np.where(STEPS, X, np.nan))
+
+
 def test_a_date_beside_a_time_of_day(tmp_path):
     day, clock = (dates("2024-03-25", "8h", form) for form in ("%d.%m.%Y", "%H:%M"))
     data = source(tmp_path, lambda _, x: pd.DataFrame({"Uhrzeit": clock, "Datum": day, "x": x}))
@@ -162,7 +169,7 @@ def test_a_new_file_may_call_its_time_otherwise(tmp_path, times):
     pd.DataFrame({"t": STEPS, "x": X[0]}).to_csv(new := tmp_path / "new.csv", index=False)
     np.testing.assert_array_equal(read(new, schema), X[:1])
     pd.DataFrame({"t": times, "x": X[0]}).to_csv(new, index=False)
-    with pytest.raises(ValueError, match="'t' falls or jumps.*Give `time: t`"):
+    with pytest.raises(ValueError, match=r"'t' falls or jumps.*Give `time: t`"):
         read(new, schema)
     np.testing.assert_array_equal(read(new, schema, ignore="t"), X[:1])
 
