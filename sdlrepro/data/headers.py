@@ -63,7 +63,7 @@ def _has_row_names(body: Sheet, width: int) -> bool:
 
 
 class _Top:
-    """The first rows that are not empty. The lower half shows which columns hold numbers or times."""
+    """The first rows that are not empty. The lower half shows which columns hold values."""
 
     def __init__(self, sheet: Sheet) -> None:
         self.sheet, self.rows = sheet, sheet.cells.tolist()
