@@ -125,19 +125,21 @@ def _conformed(part: Collection, schema: Schema, keys: Keys) -> Collection:
     X = arrange(replace(part, samples=X), schema, keys)
     X, padded_length = X.astype(schema.dtype or X.dtype, copy=False), X.shape[1]
     if gaps is not None:
-        _check_values(part, X, schema, keys)
+        _check_values(part, X, schema)
         if schema.kind == "series" and np.isnan(X[:, -1]).all(axis=1).any():
             X = stacked([x[:length] for x, length in zip(X, series_lengths(X), strict=True)])
     kept: dict = {"targets": part.targets, "groups": part.groups, "padded_length": padded_length}
     return schema.describe(Collection(X, part.ids, part.source, **kept))
 
 
-def _check_values(part: Collection, X: np.ndarray, schema: Schema, keys: Keys) -> None:
+def _check_values(part: Collection, X: np.ndarray, schema: Schema) -> None:
     rows = X.reshape(len(X), -1)
     faults = {"holds infinity.": np.isinf(rows).any(axis=1)}
     if not schema.kind:
-        fault = "holds NaN, or another missing value. Only series may have gaps. "
-        faults[fault + keys.advice(("kind", "series", "if it is one"))] = np.isnan(rows).any(axis=1)
+        fault = (
+            "holds NaN, or another missing value. Only a source of `kind: series` may have gaps."
+        )
+        faults[fault] = np.isnan(rows).any(axis=1)
     faults["has no values: all are missing or NaN."] = np.isnan(rows).all(axis=1)
     for fault, is_faulty in faults.items():
         if is_faulty.any():

@@ -98,9 +98,11 @@ def _kind_of_arrays(pieces: Sequence[Collection], keys: Keys, is_resized: bool) 
         return None
     if short == 1 or keys.channels or (short <= _FEW_CHANNELS and long >= _ELONGATION * short):
         return "series"
-    if long > _MOST_OBLONG * short:
+    is_padded = any(np.ma.is_masked(x.samples) or (x.samples != x.samples).any() for x in pieces)
+    if long > _MOST_OBLONG * short or is_padded:
         raise ValueError(
-            f"{pieces[0].source}: samples of shape {shapes[0]} may be series or images. {either}"
+            f"{pieces[0].source}: samples of shape {shapes[0]}{' with NaN' * is_padded} may be "
+            f"series or images. {either}"
         )
     return "image"
 

@@ -43,6 +43,12 @@ FurtherPath = Annotated[Text, AfterValidator(lambda path: str(Path(path).expandu
 Variable = Literal[
     "X", "y", "X_train", "y_train", "X_test", "y_test", "groups", "groups_train", "groups_test"
 ]
+# An estimator has no argument for these keys.
+_BY_PANDAS = {
+    "ignore": "frame.drop(columns={!r})",
+    "id": "[rows for _, rows in frame.set_index({0!r}).groupby({0!r})]",
+    "dayfirst": "pd.to_datetime(column, dayfirst={!r})",
+}
 Choice = tuple[str, Any, str]  # a key, a value for it, and when to give that
 
 
@@ -94,7 +100,7 @@ class Keys(Section):
 
 class Arguments(Keys):
     def _spelled(self, key: str, value: Any) -> str:
-        return f"{key}={value!r}"
+        return _BY_PANDAS.get(key, key + "={!r}").format(value)
 
 
 class Flags(Keys):

@@ -150,6 +150,12 @@ def test_series_are_told_from_images_or_refused(sides, kind, said):
         assert said in str(error) and not said.startswith(("series", "images"))
 
 
+def test_padded_series_are_not_taken_for_images_with_missing_pixels():
+    padded = np.where(np.arange(29) < 20 + Y[:, None, None], RNG.normal(size=(24, 12, 29)), np.nan)
+    with pytest.raises(ValueError, match=r"\(12, 29\) with NaN may be series or images"):
+        small().fit(padded, Y)
+
+
 @pytest.mark.parametrize("value", [-32768, 999, 9999])
 def test_no_number_is_missing_unless_the_user_says_so(value):
     noise = RNG.normal(size=(48, 40))
