@@ -2,6 +2,8 @@
 
 import re
 
+from snakemake.cli import get_argument_parser
+
 from sdlrepro.pipeline.identity import folder_name, slug
 
 RESULTS = str(Path(CONFIG.output, "results"))
@@ -53,6 +55,6 @@ def figure_files(name, category, caption=None):
 
 def has_other_targets():
     """Whether the command names a rule or a file that the rules so far do not provide."""
-    asked = workflow.dag_settings
-    names = {*asked.targets, *(job.rulename for job in asked.target_jobs)} if asked else ()
+    asked, _ = get_argument_parser().parse_known_args()  # the workflow is told them only later
+    names = [*(asked.targets or ()), *(job.rulename for job in asked.target_jobs or ())]
     return not all(any(n == r.name or r.is_producer(n) for r in workflow.rules) for n in names)

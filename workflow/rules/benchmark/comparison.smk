@@ -38,11 +38,17 @@ rule evaluate_split:
 use rule render as list_splits with:
     input:
         data=lambda w: DATASET.format(source=slug(source_name(w))),
-        runs=lambda w: paths(SPLIT_RUN, [one for one in CELLS if one.dataset == source_name(w)], split=SPLITS),
+        runs=lambda w: paths(
+            SPLIT_RUN, [one for one in CELLS if one.dataset == source_name(w)], split=SPLITS
+        ),
     output:
         splits=f"{PAPER}/splits/{{folder}}.csv",
         classes=f"{PAPER}/classes/{{folder}}.csv",
-        predictions=expand(f"{PREDICTIONS}-splits.csv", column=map(column_slug, CONFIG.columns), allow_missing=True),
+        predictions=expand(
+            f"{PREDICTIONS}-splits.csv",
+            column=map(column_slug, CONFIG.columns),
+            allow_missing=True,
+        ),
     params:
         code=["sdlrepro.benchmark.report.comparison.list_splits"],
         draws=lambda w: list(DRAWS[source_name(w)].values()),
@@ -68,8 +74,8 @@ use rule render as render_comparison with:
         runs=paths(SPLIT_RUN, CELLS, split=SPLITS),
     output:
         table_files("comparison", "Comparison"),
-        scores=shown("scores", "csv", "Comparison"),
         **{name: figure_files(name, "Comparison") for name in PICTURES},
+        scores=shown("scores", "csv", "Comparison"),
     params:
         code=["sdlrepro.benchmark.report.comparison.render_comparison"],
         evaluation=lambda _: EVALUATION,

@@ -48,11 +48,16 @@ use rule compute as prepare_dataset with:
         within=lambda w: source_of(w).url and source_of(w).path,
         test_fraction=lambda w: source_of(w).test_fraction,
         options=lambda w: source_of(w).reader_arguments,
-        centred_unasked=lambda w: w.source in SOURCE_NAMES and is_centred_unasked(CONFIG, source_name(w)),
+        centred_unasked=lambda w: w.source in SOURCE_NAMES
+        and is_centred_unasked(CONFIG, source_name(w)),
         seed=seed_for("split"),
 
 
 rule fetch:
     """Download all that the config can need, for compute nodes that are offline."""
     input:
-        lambda _: [RAW.format(source=slug(n)) for n in CONFIG.sources_in_use if CONFIG.sources[n].checksums],
+        lambda _: [
+            RAW.format(source=slug(n))
+            for n in CONFIG.sources_in_use
+            if CONFIG.sources[n].checksums
+        ],

@@ -34,7 +34,8 @@ use rule compute as tune with:
         mem_mb=growing(lambda w: cell(w).entry.mem_mb),
         runtime=growing(lambda w: cell(w).entry.runtime),
     params:
-        code=lambda w: [TUNERS[cell(w).is_dictionary]] + [cell(w).entry.estimator] * (not cell(w).is_dictionary),
+        code=lambda w: [TUNERS[cell(w).is_dictionary]]
+        + [cell(w).entry.estimator] * (not cell(w).is_dictionary),
         label=lambda w: cell(w).label,
         search=lambda w: cell(w).search,
 

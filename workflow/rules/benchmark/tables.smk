@@ -2,7 +2,6 @@
 
 import yaml
 
-
 PREDICTIONS = f"{PAPER}/predictions/{{folder}}/{{column}}"
 TITLES = {name.lower(): CONFIG.title(name) for name in CONFIG.datasets}
 SEARCHED_CELLS = [one for one in CELLS if one.points]

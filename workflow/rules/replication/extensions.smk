@@ -35,7 +35,9 @@ use rule compute as compare_kernels with:
         runtime=growing(15),
     params:
         code=["sdlrepro.replication.kernels.compare_kernels"],
-        label=lambda w: Label(source_name(w).lower(), "", "kernels", CONDITIONS[w.condition].variant),
+        label=lambda w: Label(
+            source_name(w).lower(), "", "kernels", CONDITIONS[w.condition].variant
+        ),
         spec=lambda w: plan.kernel_comparison(CONFIG, CONDITIONS[w.condition]),
         seed=seed_for("kernels", "source", "condition"),
 
@@ -81,7 +83,9 @@ use rule compute as survey_pair with:
         seed=seed_for("survey", "number"),
 
 
-VARIANT_RUNS = named_runs({f"variants/{slug(row.name)}": plan.variant(CONFIG, row) for row in EXTENSIONS.variants})
+VARIANT_RUNS = named_runs(
+    {f"variants/{slug(row.name)}": plan.variant(CONFIG, row) for row in EXTENSIONS.variants}
+)
 ROW_RUNS = VARIANT_RUNS + [
     path.format(source=slug(EXTENSIONS.kernels.dataset), condition=condition)
     for condition in CONDITIONS

@@ -1,7 +1,6 @@
 # Figure 3: the SVM probe, and the two dictionaries on show.
 
 
-
 def probed_cell(wildcards):
     return Cell(CONFIG, source_name(wildcards), "SDL-D L")
 

@@ -5,7 +5,9 @@ PAPER_ARTIFACTS = TABLE1_ARTIFACTS + TABLE2_ARTIFACTS + FIGURE3_ARTIFACTS
 # What a run without a target makes.
 ARTIFACTS = ARTIFACTS * CONFIG.parts.table1 + TABLE2_ARTIFACTS * CONFIG.parts.table2
 ARTIFACTS += FIGURE3_ARTIFACTS * CONFIG.parts.figure3
-MODELS_AND_MISTAKES = MODELS_AND_MISTAKES * CONFIG.parts.table1 + TEXTURE_MODELS * CONFIG.parts.table2
+MODELS_AND_MISTAKES = (
+    MODELS_AND_MISTAKES * CONFIG.parts.table1 + TEXTURE_MODELS * CONFIG.parts.table2
+)
 
 
 use rule record_provenance as record_full_provenance with:

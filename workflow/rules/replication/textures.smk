@@ -57,7 +57,9 @@ use rule compute as train_textures with:
     params:
         code=["sdlrepro.replication.textures.experiment.train_textures"],
         cutting=lambda w: plan.cutting(CONFIG, w.repeat),
-        label=lambda w: Label(source_name(w).lower(), "", "textures", f"m = {w.m}, seed {int(w.repeat) + 1}"),
+        label=lambda w: Label(
+            source_name(w).lower(), "", "textures", f"m = {w.m}, seed {int(w.repeat) + 1}"
+        ),
         m=lambda w: int(w.m),
         searches=lambda w: plan.texture_searches(CONFIG, source_name(w), int(w.m)),
         schema=lambda w: plan.texture_schema(CONFIG, source_name(w)),
