@@ -16,8 +16,10 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from sdlrepro._base.masks import refuse_masked
 from sdlrepro._base.threads import in_threads, one_blas_thread
 from sdlrepro._base.values import MAX_ATOMS
+from sdlrepro.data.groups import join_groups, number_groups
 from sdlrepro.data.preprocessing import preprocess
 from sdlrepro.data.scale import refuse_missing
+from sdlrepro.data.splits import group_copies
 from sdlrepro.estimators.arguments import Running, checked
 from sdlrepro.estimators.fitted import Classifier, Estimator
 from sdlrepro.estimators.labels import encode_labels
@@ -51,10 +53,11 @@ class Rival(Classifier, Estimator):
     atom_classes_: np.ndarray  # (k,) sorted indices into `classes_`
     n_jobs: int | None
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+    def fit(self, X: ArrayLike, y: ArrayLike, *, groups: ArrayLike | None = None) -> Self:
         """Learn from X (n_samples, n_features) and labels y (n_samples,).
 
-        A fit that fails or is interrupted changes nothing.
+        Validation never parts the samples of one of the `groups` (n_samples,), nor copies. A fit
+        that fails or is interrupted changes nothing.
         """
         arguments = checked(self._ARGUMENTS, self)
         refuse_masked(X=X, y=y)
@@ -67,7 +70,9 @@ class Rival(Classifier, Estimator):
             signals = preprocess(samples[order], arguments.preprocess, np.float64)
             _refuse_lost_on_offset(signals)
             draft._learn(signals, numbers[order], arguments)
-            draft._validate(signals, numbers[order], arguments)
+            named = None if groups is None else number_groups(groups, len(order))[order]
+            groups = join_groups(group_copies(signals), named)
+            draft._validate(signals, numbers[order], groups, arguments)
         return self
 
     def predict(self, X: ArrayLike) -> np.ndarray:
@@ -98,12 +103,12 @@ class Rival(Classifier, Estimator):
     def _scorer(self) -> Scorer:
         raise NotImplementedError
 
-    def _validate(self, X: np.ndarray, y: np.ndarray, arguments: Any) -> None:
+    def _validate(self, X: np.ndarray, y: np.ndarray, groups: np.ndarray, arguments: Any) -> None:
         """Settle the choices and the temperature, on samples that rough models have not seen."""
         values = self._choices(arguments)
         choices = [dict(zip(values, one, strict=True)) for one in product(*values.values())]
         trial, scores, truth = copy(self), [], []
-        for train, held in few_folds(y) if arguments.validate else ():
+        for train, held in few_folds(y, groups) if arguments.validate else ():
             trial._learn(X[train], y[train], arguments, rough=True)
             scores.append([trial._with(choice)._scorer()(X[held]) for choice in choices])
             truth.append(y[held])

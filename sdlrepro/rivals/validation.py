@@ -12,9 +12,9 @@ _ENOUGH = 300  # held-out samples
 _FACTORS = np.geomspace(1e-3, 1e4, 100)
 
 
-def few_folds(y: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+def few_folds(y: np.ndarray, groups: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """The rows to train on and to score, for as many folds as it takes to score enough."""
-    folds, wanted = shuffled_folds(y, _N_FOLDS, np.arange(len(y)), seed=0), _ENOUGH
+    folds, wanted = shuffled_folds(y, _N_FOLDS, groups, seed=0), _ENOUGH
     for fold in np.unique(folds[folds >= 0]):
         held = np.random.default_rng(0).permutation(np.flatnonzero(folds == fold))[:_ENOUGH]
         yield np.flatnonzero(folds != fold), held

@@ -153,3 +153,16 @@ def test_too_many_atoms_are_refused(kind):
     X = np.random.default_rng(0).normal(size=(9000, 2))
     with pytest.raises(ValueError, match="Lower atoms_per_class"):
         kind().fit(X, np.arange(9000) % 300)
+
+
+def test_copies_and_replicates_of_noise_give_no_confidence():
+    rng = np.random.default_rng(0)
+    (X, X_test), y = rng.normal(size=(2, 60, 30)), np.arange(60) % 2
+    X, y, groups = (np.repeat(part, 3, axis=0) for part in (X, y, np.arange(60)))
+    replicates = X + 0.01 * rng.normal(size=X.shape)
+
+    def confidence(X, groups):
+        return SRCClassifier().fit(X, y, groups=groups).predict_proba(X_test).max(axis=1).mean()
+
+    assert max(confidence(X, None), confidence(replicates, groups)) < 0.65
+    assert confidence(replicates, None) > max(confidence(replicates, groups), 0.5)
