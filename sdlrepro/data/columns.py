@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from sdlrepro.data.collection import Collection
+from sdlrepro.data.conforming import find_gaps
 from sdlrepro.data.forms import refuse_clocks
 from sdlrepro.data.names import LABEL_NAMES, are_positions, holds_all, meaning
 from sdlrepro.data.numerals import MISSING, is_number
@@ -23,11 +24,17 @@ _FEWEST_ROWS = 12  # fewer samples may be in order by chance
 class Columns:
     """The places of a table's id, its time and its values. A key, a type or a plain name says.
 
-    In training there is no schema yet, and `claimed` columns hold labels or groups.
+    In training there is no schema yet, and `claimed` columns hold labels or groups. In a table that
+    `is_one` recording, `Id` is a name like any other.
     """
 
     def __init__(
-        self, table: Table, keys: Keys, schema: Schema | None, claimed: Sequence[int | None] = ()
+        self,
+        table: Table,
+        keys: Keys,
+        schema: Schema | None,
+        claimed: Sequence[int | None] = (),
+        is_one: bool = False,
     ) -> None:
         keys = _for_new_table(keys, table, schema) if schema else keys
         self.table, self.keys, self.schema, self.claimed = table, keys, schema, claimed
@@ -37,11 +44,12 @@ class Columns:
         elif table.header or all(map(str.isdecimal, keys.channels)):
             self.stated = list(map(table.place, keys.channels))
         taken = {*self.stated, *map(table.find, keys.ignore)}
-        self.id = table.place(keys.id) if keys.id else table.find("id")
+        self.id = table.place(keys.id) if keys.id else None if is_one else _plain_id(table)
         self.id = None if self.id in taken else self.id
         spare = [place for place in table.used if place not in {*taken, *claimed, self.id}]
         times = [] if keys.time is False else [place for place in spare if is_time(table, place)]
         self.time = [table.place(keys.time)] if isinstance(keys.time, str) else times
+        self.time = [place for place in self.time if place not in map(table.find, keys.ignore)]
         others = {*times, *self.time, *table.index}
         self.values = self.stated or [place for place in spare if place not in others]
         self._left_out = [place for place in spare if place not in {*others, *self.values}]
@@ -80,14 +88,12 @@ class Columns:
         # A recording is about as wide as it has channels, and a row as a series is long.
         width, length = len(self.values), schema.shape[0] if schema.kind else 1
         is_narrow = width < schema.n_features and (schema.n_channels > 1 or width**2 <= length)
-        has_rows = (
-            self.table.is_transposed or schema.kind == "image" or (schema.columns and self.stated)
-        )
-        return (
-            self.recordings(self.by_id)
-            if is_narrow and not has_rows
-            else [self._rows(bool(schema.kind))]
-        )
+        is_timed = set(self.time) - set(self.table.index) and schema.kind and width != length
+        is_wide = schema.columns and self.stated and (width > 1 or schema.n_features == 1)
+        has_rows = is_wide or self.table.is_transposed or schema.kind == "image"
+        if (is_narrow or (is_timed and width != schema.n_features)) and not has_rows:
+            return self.recordings(self.by_id)
+        return [self._rows(bool(schema.kind))]
 
     def recordings(self, by_id: dict[str, np.ndarray]) -> list[Collection]:
         """Rows are steps in time, and columns channels."""
@@ -117,7 +123,7 @@ class Columns:
         recordings = []
         for name, rows in (by_id or {"": np.arange(len(values))}).items():
             steps, rate, source = values[rows], None, table.source + f" id {name}" * bool(by_id)
-            trends = {} if is_settled or len(names) == 1 else _trends(names, steps)
+            trends = {} if is_settled or len(names) == 1 else _trends(names, steps, keys)
             if times:
                 steps, rate = on_grid(table, times, rows, steps, keys)
             elif len(table.blank_steps) and not by_id:
@@ -145,7 +151,8 @@ class Columns:
         table, places, names = self.table, self.values, self.table.row_names
         if may_have_gaps and not (table.header or self.stated):  # so is an empty column
             places = sorted({*places, *set(range(places[0], places[-1])) - set(table.used)})
-        if not (self.schema or self.stated or self.keys.time is False):
+        is_settled = self.keys.time is False or (self.stated and not (self.keys.time and self.time))
+        if not (self.schema or is_settled):
             self._refuse_clocks_as_features()
         columns = tuple(map(table.name, places)) if table.header and not self.schema else ()
         table.places(columns)  # each name must stand once
@@ -160,8 +167,9 @@ class Columns:
         places = [n for n in self.values if not (table.header and is_number(table.name(n)))]
         if places and len(table.rows) >= _FEWEST_ROWS:
             X = table.parsed(places)
-            shares = np.maximum((X[1:] > X[:-1]).mean(axis=0), (X[1:] < X[:-1]).mean(axis=0))
-            suspects += np.array(places)[shares >= _MOSTLY].tolist()
+            few, many = np.sort([(X[1:] > X[:-1]).sum(axis=0), (X[1:] < X[:-1]).sum(axis=0)], 0)
+            is_steady = many >= _MOSTLY * np.maximum(few + many, _FEWEST_ROWS - 1)
+            suspects += np.array(places)[is_steady].tolist()
         if names := list(map(table.name, suspects[:10])):
             raise ValueError(
                 f"{table.source}: the column {names[0]!r} is a time, or only rises or only falls, "
@@ -193,9 +201,14 @@ def _for_new_table(keys: Keys, table: Table, schema: Schema) -> Keys:
             f"{table.source}: the training table had more than its series, and so may this one. "
             + keys.advice(("ignore", ignored, "if it has"), ("ignore", [], "if not"))
         )
+    # y is a label only beside other values, and a direction among several channels.
+    others = (n for n in table.used if n not in (*table.index, *map(table.find, ["y", *ignored])))
+    has_label_y = schema.n_channels == 1 and any(
+        not is_time(table, n) and table.name(n) != keys.time for n in others
+    )
     remembered = {
         "channels": names or (keys.channels if None not in map(table.find, keys.channels) else []),
-        "ignore": [*ignored, *LABEL_NAMES - {"y" if schema.n_channels > 1 else ""}],
+        "ignore": [*ignored, *LABEL_NAMES - {"" if has_label_y else "y"}],
         **{
             key: None
             for key in ("time", "id")
@@ -211,6 +224,9 @@ def _known_names(table: Table, schema: Schema) -> list[str]:
     if not names:
         is_named = holds_all(schema.channels, header) and not are_positions(schema.channels)
         return list(schema.channels) if is_named else []
+    is_narrow = schema.kind == "series" and len(table.used) ** 2 <= len(names)
+    if is_narrow and not set(map(meaning, header or ())) & set(map(meaning, names)):
+        return []  # a recording, whose steps are its rows
     if not (header or all(map(is_number, names))):
         raise ValueError(f"{table.source} has no header with the names {', '.join(names):.200}")
     if header and (step := re.fullmatch(r"(\D*)([01])", names[0])):
@@ -223,6 +239,14 @@ def _known_names(table: Table, schema: Schema) -> list[str]:
     return names if header else []
 
 
+def _plain_id(table: Table) -> int | None:
+    """The column of this name, unless it holds measurements, as a motor's current `Id` does."""
+    if (place := table.find("id")) is None or not table.holds_numbers(place):
+        return place
+    numbers = table.parsed([place])
+    return None if (np.floor(numbers) < numbers).any() else place
+
+
 def _is_word(table: Table, place: int) -> bool:
     """Whether a column of numbers or times ends in a word, as in a last row `Total,31044`."""
     last = table.column(place)[-1]
@@ -230,11 +254,14 @@ def _is_word(table: Table, place: int) -> bool:
     return is_word and (table.holds_numbers(place) or is_time(table, place))
 
 
-def _trends(names: Sequence[str], values: np.ndarray) -> dict[str, bool | None]:
+def _trends(names: Sequence[str], values: np.ndarray, keys: Keys) -> dict[str, bool | None]:
     """`Collection.trends`, for values (length, channels)."""
-    steps = np.diff(values.astype(np.float64), axis=0)
-    net, travel = abs(np.nansum(steps, axis=0)), np.nansum(abs(steps), axis=0)
-    moves = (travel > 0) & (len(values) > 2)
-    return {
-        x: bool(net[n] >= _MOSTLY * travel[n]) if moves[n] else None for n, x in enumerate(names)
-    }
+    trends, gaps = {}, find_gaps(values, keys)
+    for n, name in enumerate(names):
+        x = values[slice(None) if gaps is None else ~gaps[:, n], n].astype(np.float64)
+        if len(x) >= _FEWEST_ROWS:  # medians of three take out a lone faulty stamp
+            x = np.clip(x[1:-1], np.minimum(x[:-2], x[2:]), np.maximum(x[:-2], x[2:]))
+        travel = abs(np.diff(x)).sum()
+        is_moving = travel > 0 and len(x) > 2
+        trends[name] = bool(abs(x[-1] - x[0]) >= _MOSTLY * travel) if is_moving else None
+    return trends

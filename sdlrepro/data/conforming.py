@@ -149,11 +149,11 @@ def _check_values(part: Collection, X: np.ndarray, schema: Schema) -> None:
 def _in_unit(part: Collection, schema: Schema) -> np.ndarray:
     """Whole numbers from images and sounds are counts, whose value depends on their bit depth."""
     X, scale = np.ma.getdata(part.samples), schema.scale
-    # A model of whole numbers was trained on SciPy's arrays, so a sound file keeps its counts.
-    is_sound = schema.is_sound or (part.is_sound and not (scale and scale.step == 1))
-    if is_sound and X.dtype.kind in "iu":
+    if (schema.is_sound or part.is_sound) and X.dtype.kind in "iu":
         full = np.float32({1: 2**7, 4: 2**31}.get(X.itemsize, 2**15))
-        return (X.astype(np.float32) - full * (X.dtype == np.uint8)) / full
+        X = (X.astype(np.float32) - full * (X.dtype == np.uint8)) / full
+    if part.is_sound and not schema.is_sound and scale and scale.step == 1:
+        return scale.as_sound_counts(X)  # the model was trained on SciPy's arrays
     if not scale or not (part.counts or (schema.kind == "image" and X.dtype.kind in "biu")):
         return X
     if part.counts:

@@ -14,7 +14,7 @@ from sdlrepro.data.scale import Scale
 from sdlrepro.data.schema import Schema
 
 _FEW_CHANNELS = 16  # a side of at most this is a series' channels,
-_ELONGATION = 8  # if the other is at least this many times as long
+ELONGATION = 8  # if the other is at least this many times as long
 _MOST_OBLONG = 3  # any other sample whose sides differ more needs `kind`
 
 
@@ -81,6 +81,24 @@ def refuse_clocks(recordings: Sequence[Collection], keys: Keys) -> None:
         )
 
 
+def _refuse_constants(recordings: Sequence[Collection], keys: Keys) -> None:
+    """So would a day or a subject's number, which changes only from one recording to the next."""
+    names = list(recordings[0].channels) if recordings else []
+    for name in names:
+        if any(one.trends.get(name, False) is not None for one in recordings):
+            continue
+        columns = (one.samples[0, :, one.channels.index(name)] for one in recordings)
+        if len({x[x == x][0] for x in columns if len(x) > 2 and (x == x).any()}) > 1:
+            raise ValueError(
+                f"{recordings[0].source}: the column {name!r} changes only from one recording to "
+                "the next, so it may be a date or a name, or a channel. "
+                + keys.advice(
+                    ("channels", [x for x in names if x != name], "to leave it out"),
+                    ("channels", names, "to keep it"),
+                )
+            )
+
+
 def _kind_of_arrays(pieces: Sequence[Collection], keys: Keys, is_resized: bool) -> Kind | None:
     shapes = sorted({piece.samples.shape[1:] for piece in pieces})
     short, long = sorted((*shapes[0], 1)[:2])
@@ -96,7 +114,7 @@ def _kind_of_arrays(pieces: Sequence[Collection], keys: Keys, is_resized: bool) 
         return "series"
     if len(shapes[0]) == 1:
         return None
-    if short == 1 or keys.channels or (short <= _FEW_CHANNELS and long >= _ELONGATION * short):
+    if short == 1 or keys.channels or (short <= _FEW_CHANNELS and long >= ELONGATION * short):
         return "series"
     is_padded = any(np.ma.is_masked(x.samples) or (x.samples != x.samples).any() for x in pieces)
     if long > _MOST_OBLONG * short or is_padded:
@@ -110,6 +128,7 @@ def _kind_of_arrays(pieces: Sequence[Collection], keys: Keys, is_resized: bool) 
 def _of_series(pieces: Sequence[Collection], keys: Keys) -> Schema:
     """What most recordings have. `conform` then names any that differs."""
     refuse_clocks(pieces, keys)
+    _refuse_constants([piece for piece in pieces if piece.trends and piece.channels], keys)
     typed = [piece for piece in pieces if piece.kind]
     sides = np.array([_two_sides(piece) for piece in typed or pieces])
     has_two_sides = pieces[0].samples.shape[3:] == (1,) or pieces[0].samples.ndim == 3

@@ -9,6 +9,8 @@ import numpy as np
 
 from sdlrepro.data.collection import Collection, numbered, stacked
 from sdlrepro.data.columns import Columns
+from sdlrepro.data.forms import ELONGATION
+from sdlrepro.data.names import are_positions
 from sdlrepro.data.numerals import parse
 from sdlrepro.data.options import Keys
 from sdlrepro.data.schema import Schema
@@ -19,6 +21,11 @@ from sdlrepro.data.times import is_named_time
 @dataclass(frozen=True, kw_only=True)
 class Frame(Table):
     data: Any  # a DataFrame
+    n_levels: int = 0  # its first columns, which were its index
+
+    @property
+    def index(self) -> list[int]:
+        return sorted({*range(self.n_levels), *super().index})
 
     @property
     def used(self) -> list[int]:
@@ -55,16 +62,16 @@ def collect(
     if is_frame(X):
         return _columns(X, "X", keys, schema).samples()
     if not is_listing(X):
-        return [X if isinstance(X, Collection) else numbered(X)]
+        return [X if isinstance(X, Collection) else _bare(numbered(X), keys)]
     items = list(X.values() if isinstance(X, dict) else X)
     if not items or np.isscalar(items[0]):
         raise ValueError("X must hold samples. Reshape your data, or put one sample in a list.")
     if isinstance(items[0], Collection):
         return items
     if are_images or (schema and schema.kind == "image") or not any(map(_is_recording, items)):
-        return [replace(numbered(stacked(list(map(_array, items)))), are_rows=False)]
+        return [_bare(replace(numbered(stacked(list(map(_array, items)))), are_rows=False), keys)]
     return [
-        _columns(x, f"X[{n}]", keys, schema).recordings({})[0]
+        _one_sample(x, f"X[{n}]", keys, schema)
         if _is_recording(x)
         else Collection(_array(x)[None], np.array([f"X[{n}]"]))
         for n, x in enumerate(items)
@@ -82,19 +89,39 @@ def is_listing(X: Any) -> bool:
     return isinstance(X, Iterable) and not isinstance(X, str | bytes)
 
 
+def _bare(arrays: Collection, keys: Keys) -> Collection:
+    if str(keys.stated.get("time")).lstrip("-").isdecimal():
+        raise ValueError("An array has no column of times. Pick its others with `channels`.")
+    return arrays
+
+
+def _one_sample(x: Any, source: str, keys: Keys, schema: Schema | None) -> Collection:
+    """A recording, or one row of a table of samples."""
+    columns = _columns(x, source, keys, schema, is_one=True)
+    return (columns.samples() if schema and len(x) == 1 else columns.recordings({}))[0]
+
+
 def _is_recording(x: Any) -> bool:
-    """A DataFrame, or a pandas Series whose index is the time."""
-    if is_frame(x) or not hasattr(x, "to_frame"):
-        return is_frame(x)
+    """A DataFrame, unless its columns count steps; or a pandas Series whose index is the time."""
+    if is_frame(x):
+        return x.shape[1] < ELONGATION * len(x) or not are_positions(list(map(str, x.columns)))
+    if not hasattr(x, "to_frame"):
+        return False
     return x.index.dtype.kind in "mM" or is_named_time(str(x.index.name))
 
 
 def _array(x: Any) -> np.ndarray:
     array = x if np.ma.isMaskedArray(x) else np.asarray(x)
-    return array.astype(float) if array.dtype == object else array
+    if array.dtype != object:
+        return array
+    import pandas as pd
+
+    return np.where(pd.isna(array), np.nan, array).astype(float)
 
 
-def _columns(frame: Any, source: str, keys: Keys, schema: Schema | None) -> Columns:
+def _columns(
+    frame: Any, source: str, keys: Keys, schema: Schema | None, is_one: bool = False
+) -> Columns:
     """An index is no channel, so it comes first and loses its name, unless that says its role."""
     import pandas as pd
 
@@ -103,8 +130,12 @@ def _columns(frame: Any, source: str, keys: Keys, schema: Schema | None) -> Colu
     if not (frame := frame if isinstance(frame, pd.DataFrame) else pd.DataFrame(frame)).size:
         raise ValueError(f"{source} has no values: its shape is {frame.shape}.")
     header, levels = list(map(str, frame.columns)), list(map(str, frame.index.names))
+    is_repeated = set(levels) <= set(header)  # as after `set_index(…, drop=False)`
     levels = [x if is_named_time(x) or x in (keys.time, keys.id, "id") else "" for x in levels]
-    if any(levels) or frame.index.dtype.kind not in "iuf":
-        frame, header = frame.reset_index(allow_duplicates=True), levels + header
-    table = Frame(source=source, rows=np.arange(len(frame)), header=header, data=frame)
-    return Columns(table, keys, schema)
+    if is_repeated or not (any(levels) or frame.index.dtype.kind not in "iuf"):
+        levels = []
+    frame, rows = frame.reset_index(drop=not levels, allow_duplicates=True), np.arange(len(frame))
+    table = Frame(
+        source=source, rows=rows, header=levels + header, data=frame, n_levels=len(levels)
+    )
+    return Columns(table, keys, schema, is_one=is_one)

@@ -61,7 +61,8 @@ def labels_of_samples(
     if path.suffix.lower() == ".npy":
         return read_npy(path)
     sheet, ids = _sheet(options), [list(map(_name, column)) for column in ids]
-    if found := _by_name(sheet, ids, options):
+    numbers = [[re.sub(r"^0+(?=\d)|\.0+$", "", name) for name in column] for column in ids]
+    if found := _by_name(sheet, ids + numbers, options):
         if None in found:
             raise ValueError(f"{path} has no label for sample number {found.index(None) + 1}.")
         return np.array(found)
@@ -76,10 +77,12 @@ def labels_of_samples(
     columns = {place: sheet.column(place).tolist() for place in sheet.used}
     naming = [place for place, cells in columns.items() if len(set(cells)) == n_samples]
     place = _label_place(sheet, [n for n in sheet.used if n not in naming] or sheet.used, options)
+    own = [column for column in ids if len(set(column)) == n_samples]
     for other in set(naming) - {place}:
         names = columns[other]
         is_counting = names in ([str(n + first) for n in range(n_samples)] for first in (0, 1))
-        if not is_counting and (ids or names != sorted(names, key=_natural_order)):
+        is_sorted = all(map(_is_sorted, own)) if is_counting else _is_sorted(names) and not ids
+        if not is_sorted:
             raise ValueError(
                 f"{sheet.where(0, other)}: these names are not the samples', or not in their "
                 "order. Give the samples a column of the same names, or delete this column to "
@@ -164,6 +167,10 @@ def _label_place(sheet: Sheet, places: list[int], options: ReadingOptions) -> in
 
 def _name(text: str) -> str:
     return unicodedata.normalize("NFC", text).casefold()
+
+
+def _is_sorted(names: Sequence[str]) -> bool:
+    return list(names) == sorted(names, key=_natural_order)
 
 
 def _natural_order(name: str) -> list:

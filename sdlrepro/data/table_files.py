@@ -69,7 +69,7 @@ def read_recording(path: Path, keys: Keys, schema: Schema | None) -> Collection:
             f"{path} has {n_rows} rows of {width} values. A recording needs a row for each step in "
             "time, and a column for each channel."
         )
-    return Columns(sheet, keys, schema).recordings({})[0]
+    return Columns(sheet, keys, schema, is_one=True).recordings({})[0]
 
 
 def read_new(path: Path, keys: Keys, schema: Schema) -> list[Collection]:

@@ -16,7 +16,11 @@ _SECONDS = {"ns": 1e-9, "us": 1e-6, "μs": 1e-6, "ms": 1e-3, "min": 60.0, "h": 3
 _SECONDS |= dict.fromkeys(["s", "sec", "seconds"], 1.0)
 _UNIT = re.compile(rf"[\W_]+({'|'.join(_SECONDS)})\W*$")
 _TIME_NAME = re.compile(r"times?|time[ _]?stamps?|date([ _]?time)?")
-_CLOCK = re.compile(r"(\d+):(\d\d)(?::(\d\d))?(?:[.,](\d+))?(?:\s*([ap])\.?m\b\.?)?", re.IGNORECASE)
+_CLOCK = re.compile(
+    r"(\d+):(\d\d)(?::(\d\d))?(?:(?:[.,]|:(?=\d{3}))(\d+))?(?:\s*([ap])\.?m\b\.?)?", re.IGNORECASE
+)
+_AS_IN_FILE_NAMES = re.compile(r"(?<=\d\d)[_ T](\d\d)[-_:](\d\d)[-_:](\d\d)")
+_SHORT_YEAR = re.compile(r"\d\d-\d\d-\d\d\b")  # it may come first
 _DAY_OR_MONTH = re.compile(r"(\d\d?)[-/.]\d\d?\b")
 _MIDNIGHT, _DAY = "00:00:00", 86400  # seconds
 JUMP = 2.5  # usual steps; rounded times make shorter ones
@@ -24,7 +28,7 @@ _DRIFT = 0.01  # of a clock's rate
 
 
 class Times(NamedTuple):
-    """Of every row of a table. A day and a month that could be swapped give two readings."""
+    """Of every row of a table. A day and a month that could be swapped give several readings."""
 
     place: int
     readings: list[np.ndarray]
@@ -65,7 +69,7 @@ def read_times(table: Table, places: Sequence[int], keys: Keys) -> Times:
         readings, is_time_of_day = _from_text(columns[0].tolist(), keys.dayfirst)
     else:
         return _from_numbers(table, place, keys)
-    return _checked(table, Times(place, readings, True, is_time_of_day))
+    return _checked(table, keys, Times(place, readings, True, is_time_of_day))
 
 
 def on_grid(
@@ -73,9 +77,9 @@ def on_grid(
 ) -> tuple[np.ndarray, Rate | None]:
     """These rows' values (n_rows, channels) in order of time, with NaN in gaps, and their rate."""
     stamps, *others = (reading[rows] for reading in times.readings)
-    if others and not np.allclose(np.diff(stamps), np.diff(others[0])):
+    if not all(np.allclose(np.diff(stamps), np.diff(other)) for other in others):
         raise ValueError(
-            f"{table.where(rows[0], times.place)}: the day and the month could be swapped. "
+            f"{table.where(rows[0], times.place)}: the date's parts could be swapped. "
             + keys.advice(("dayfirst", True, "if the day comes first"), ("dayfirst", False, ""))
         )
     stamps = np.unwrap(stamps, period=_DAY) if times.is_time_of_day else stamps
@@ -103,7 +107,11 @@ def on_grid(
     rate = Rate(float(1 / period), float(tolerance + (counts.max() > 1) / n_rows), times.in_seconds)
     if not is_jump.any():
         return values, rate
-    if not times.in_seconds and np.array_equal(np.diff(stamps[marks] // 100) > 0, is_jump):
+    if (
+        not times.in_seconds
+        and np.array_equal(np.diff(stamps[marks] // 100) > 0, is_jump)
+        and (stamps % 100 < 60).all()
+    ):
         raise ValueError(
             f"{table.where(rows[marks[1:][is_jump][0]], times.place)}: the numbers jump at each "
             "hundred, so they may be dates or times of day. Write those with separators, or else "
@@ -131,16 +139,18 @@ def _tick(steps: np.ndarray, stated_rate: float | None) -> float:
 def _from_numbers(table: Table, place: int, keys: Keys) -> Times:
     [numbers] = table.numbers([place], keys).T.astype(np.float64)
     if unit := _UNIT.search(meaning(table.name(place))):
-        return _checked(table, Times(place, [numbers * _SECONDS[unit[1]]], True))
-    digits = f"{numbers[0]:.0f}"
-    if re.fullmatch(r"(19|20)(\d\d){2,6}", digits) and not (numbers % 1).any():  # as in 20240131
+        return _checked(table, keys, Times(place, [numbers * _SECONDS[unit[1]]], True))
+    # Dates as digits: 20240131, and with a time of day down to 20240131093058250.
+    parts, whole = np.modf(numbers / (1000 if 1e16 < numbers[0] < 1e17 else 1))
+    digits = f"{whole[0]:.0f}"
+    if re.fullmatch(r"(19|20)(\d\d){2,6}", digits) and (len(digits) == 14 or not parts.any()):
         import pandas as pd  # slow to import
 
         form = "%Y%m%d%H%M%S"[: len(digits) - 2]
-        dates = pd.to_datetime(numbers.astype(np.int64).astype(str), format=form, errors="coerce")
+        dates = pd.to_datetime(whole.astype(np.int64).astype(str), format=form, errors="coerce")
         if dates.notna().all():
-            return Times(place, [(dates - dates[0]).total_seconds().to_numpy()], True)
-    return _checked(table, Times(place, [numbers], False))
+            return Times(place, [(dates - dates[0]).total_seconds().to_numpy() + parts], True)
+    return _checked(table, keys, Times(place, [numbers], False))
 
 
 def _from_text(cells: list[str], dayfirst: bool | None) -> tuple[list[np.ndarray], bool]:
@@ -153,6 +163,8 @@ def _from_text(cells: list[str], dayfirst: bool | None) -> tuple[list[np.ndarray
     if pd.notna(pd.to_datetime(cells[0], format="ISO8601", errors="coerce")):
         return [seconds(pd.to_datetime(cells, format="ISO8601", utc=True, errors="coerce"))], False
     # pandas takes other spellings one by one, which is slow. So it gets only the distinct days.
+    if _AS_IN_FILE_NAMES.search(cells[0]):
+        cells = [_AS_IN_FILE_NAMES.sub(r" \1:\2:\3", cell) for cell in cells]
     clocks = np.array(list(map(_time_of_day, cells)))
     days, codes = np.unique([_CLOCK.sub(_MIDNIGHT, cell, 1) for cell in cells], return_inverse=True)
     spans = pd.to_timedelta(days, errors="coerce")
@@ -167,6 +179,12 @@ def _from_text(cells: list[str], dayfirst: bool | None) -> tuple[list[np.ndarray
         # Where the order that it was given is impossible, pandas takes the other.
         dates = dates.where((leads == 0) | (leads == (dates.day if order else dates.month)))
         readings.append(seconds(dates)[codes] + clocks)
+    if _SHORT_YEAR.match(days[0]) and not dayfirst:
+        dates = pd.to_datetime(
+            np.strings.add("20", days), format="ISO8601", utc=True, errors="coerce"
+        )
+        if dayfirst is None or np.isnan(readings[0]).any():
+            readings.append(seconds(dates)[codes] + clocks)
     faults = [np.isnan(reading).sum() for reading in readings]
     return [one for one, n in zip(readings, faults, strict=True) if n == min(faults)], False
 
@@ -182,8 +200,11 @@ def _time_of_day(cell: str) -> float:
     return 3600 * hours + 60 * minutes + seconds + float(f"0.{fraction or 0}")
 
 
-def _checked(table: Table, times: Times) -> Times:
+def _checked(table: Table, keys: Keys, times: Times) -> Times:
     if (is_bad := np.isnan(times.readings[0])).any():
         cell = str(table.column(times.place)[row := int(is_bad.argmax())])
-        raise ValueError(f"{table.where(row, times.place)}: {cell[:40]!r} is not a time.")
+        raise ValueError(
+            f"{table.where(row, times.place)}: {cell[:40]!r} is not a time. "
+            + keys.advice(("ignore", [table.name(times.place)], "to take the rows as they come"))
+        )
     return times

@@ -63,5 +63,6 @@ def checked_array(X: Any) -> Any:
 def is_one_sample(X: Any, schema: Schema) -> bool:
     """Whether X cannot be a batch."""
     if is_frame(X):
-        return bool(schema.kind) and X.shape[1] < schema.n_features and not schema.columns
+        has_rows = set(map(str, X.columns)) & set(schema.columns)
+        return bool(schema.kind) and X.shape[1] < schema.n_features and not has_rows
     return hasattr(X, "shape") and not is_listing(X) and schema.takes_as_one(X.shape)

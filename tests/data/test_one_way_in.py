@@ -276,3 +276,101 @@ def test_trains_are_classes(tmp_path, other):
         (folder := tmp_path / ["freight_train", other][n % 2]).mkdir(exist_ok=True)
         np.save(folder / f"{n}.npy", x[:, 0])
     assert load_path(tmp_path, 0.25, 0).class_names == ("freight_train", other)
+
+
+def clocked(stamps):
+    """Noise, beside a clock that gives the class away."""
+    days = 1.7e9 + 86400 * Y
+    return [pd.DataFrame({"ts": stamps(day), "x": RNG.normal(size=40)}) for day in days]
+
+
+@pytest.mark.parametrize(
+    "stamps",
+    [
+        lambda day: np.where(STEPS == 20, 0, day + STEPS),
+        lambda day: np.where(STEPS // 4 == 5, -9999, day + STEPS),
+        lambda day: np.where(STEPS % 2, np.nan, day + STEPS),
+        lambda day: day,
+    ],
+    ids=["faulty", "marked", "sparse", "constant"],
+)
+def test_an_imperfect_clock_is_no_channel(stamps):
+    with pytest.raises(ValueError, match=r"'ts'.*channels=\['x'\]"):
+        small(missing=-9999).fit(clocked(stamps), Y)
+
+
+def test_a_time_that_cannot_be_taken_out_is_refused():
+    with pytest.raises(ValueError, match="An array has no column of times"):
+        small(time=1, kind="series").fit(X, Y)
+    with pytest.raises(ValueError, match="'ts' is a time, or only rises"):
+        small().fit(pd.DataFrame(X[..., 0]).assign(ts=np.arange(24) // 2), Y)
+
+
+def test_a_long_table_without_its_id_is_not_read_as_rows(tmp_path):
+    rows = [f.assign(run=n, t=STEPS, label=Y[n]) for n, f in enumerate(FRAMES)]
+    pd.concat(rows).to_csv(tmp_path / "long.csv", index=False)
+    with pytest.raises(ValueError, match="`id: COLUMN`"):
+        load_path(tmp_path / "long.csv", 0.25, 0, label="label", time="t", channels=["a"])
+
+
+@pytest.mark.parametrize("spelling", ["{:03}", "{}.0", "s{}"])
+def test_shuffled_ids_are_never_matched_by_order(tmp_path, spelling):
+    order = RNG.permutation(24)
+    table = pd.DataFrame(
+        {"id": [spelling.format(n + 1) for n in order], "y0": Y[order] + X[:, 0, 1] / 9}
+    )
+    table.to_csv(tmp_path / "x.csv", index=False)
+    pd.DataFrame({"n": np.arange(1, 25), "label": Y}).to_csv(tmp_path / "y.csv", index=False)
+    source = (tmp_path / "x.csv", 0.25, 0)
+    if spelling == "s{}":
+        with pytest.raises(ValueError, match="these names are not the samples'"):
+            load_path(*source, labels=str(tmp_path / "y.csv"))
+    else:
+        data = load_path(*source, labels=str(tmp_path / "y.csv"))
+        np.testing.assert_array_equal(data.train.samples[:, 0].round(), data.y_train)
+
+
+def test_a_current_named_id_is_a_channel():
+    frames = [pd.DataFrame({"time": STEPS, "Id": x[:, 0], "Iq": x[:, 1]}) for x in X]
+    assert small().fit(frames, Y).channel_names_.tolist() == ["Id", "Iq"]
+    bare = small().fit(X[..., :2], Y)
+    np.testing.assert_array_equal(bare.predict_proba(frames[0]), bare.predict_proba(X[:1, :, :2]))
+
+
+def test_a_model_of_counts_hears_the_same_at_any_depth(tmp_path, printed):
+    sounds = (X[..., 0] * 9000).astype(np.int16)
+    model, sound = small().fit(sounds, Y), sounds[1]
+    for same in (sound, sound / np.float32(2**15), sound.astype(np.int32) << 16):
+        wavfile.write(tmp_path / "a.wav", 8000, same)
+        np.testing.assert_allclose(
+            printed(model, tmp_path / "a.wav"), model.predict_proba([sound]), atol=1e-4
+        )
+
+
+def test_a_model_of_one_channel_takes_it_under_any_name_and_from_any_table():
+    rows, x = pd.DataFrame(X[..., 0]).add_prefix("w"), X[0, :, 0]
+    rows.index = pd.date_range("2024-01-01", periods=24, name="date")
+    model = small().fit(rows, Y)
+    for recording in (pd.DataFrame({"time": STEPS, "y": x}), pd.DataFrame({"x": x})):
+        np.testing.assert_array_equal(model.predict_proba(recording), model.predict_proba([x]))
+        pd.testing.assert_frame_equal(model.scan(recording, 5), model.scan(x, 5))
+    pd.testing.assert_frame_equal(model.explain(rows.iloc[[0]]), model.explain(x))
+    np.testing.assert_array_equal(
+        model.predict_proba([pd.Series([pd.NA, *x])]), model.predict_proba([np.r_[np.nan, x]])
+    )
+
+
+def test_a_recording_of_too_many_channels_is_not_read_as_rows():
+    model = small().fit([x[: 20 + n, 0] for n, x in enumerate(X)], Y)
+    with pytest.raises(ValueError, match="has 10 channels"):
+        model.predict(pd.DataFrame(X[:10, :, 0].T).assign(time=STEPS))
+
+
+def test_frames_whose_columns_count_steps_are_arrays():
+    turned = X[..., :2].swapaxes(1, 2)
+    assert small().fit(list(map(pd.DataFrame, turned)), Y).schema_.shape == (40, 2)
+
+
+def test_an_index_that_repeats_a_column_is_left_out(model):
+    frame = FRAMES[0].assign(time=STEPS).set_index("time", drop=False)
+    np.testing.assert_array_equal(model.predict_proba([frame]), model.predict_proba(X[:1]))

@@ -34,6 +34,12 @@ def dates(start, step, form):
 SPELLINGS = {
     "digits": (dates("2024-01-01", "D", "%Y%m%d").astype(int), 86400),
     "digits with a time": (dates("2024-01-31 23:58", "s", "%Y%m%d%H%M%S").astype("i8"), 1),
+    "digits with milliseconds": (
+        dates("2024-01-31 23:59", "500ms", "%Y%m%d%H%M%S%f").str[:17].astype("i8"),
+        0.5,
+    ),
+    "a colon before milliseconds": (dates("2024-01-01", "250ms", "%H:%M:%S:%f").str[:12], 0.25),
+    "as in file names": (dates("2024-03-05 23:59", "s", "%Y-%m-%d_%H-%M-%S"), 1),
     "month first": (dates("2023-01-13 09:00", "min", "%m/%d/%Y %H:%M").str.lstrip("0"), 60),
     "two-digit years": (dates("2023-01-12 22:00", "min", "%m/%d/%y %H:%M"), 60),
     "AM and PM": (dates("2023-01-13 11:00", "min", "%m/%d/%Y %I:%M:%S %p"), 60),
@@ -218,3 +224,24 @@ def test_two_rows_that_could_be_the_header_are_refused(tmp_path):
     with pytest.raises(ValueError, match="Give `header: 1`, or `header: 2`"):
         source(tmp_path, frame_of)
     np.testing.assert_array_equal(in_order(source(tmp_path, frame_of, header=1))[..., 0], X)
+
+
+def test_a_short_year_may_come_first(tmp_path):
+    times = dates("2024-03-05 23:00", "min", "%y-%m-%d %H:%M:%S")
+    with pytest.raises(ValueError, match="could be swapped"):
+        source(tmp_path, lambda _, x: pd.DataFrame({"time": times, "x": x}))
+    np.testing.assert_array_equal(in_order(load_path(tmp_path, 0.25, 0, dayfirst=False))[..., 0], X)
+
+
+def test_a_named_time_can_be_ignored_as_its_refusal_says(tmp_path):
+    times = np.where(STEPS == 50, 0, STEPS)
+    with pytest.raises(ValueError, match=r"`ignore: \[ts\]`"):
+        source(tmp_path, lambda _, x: pd.DataFrame({"ts": times, "x": x}), time="ts")
+    data = load_path(tmp_path, 0.25, 0, time="ts", ignore=["ts"])
+    np.testing.assert_array_equal(in_order(data)[..., 0], X)
+
+
+def test_a_gap_may_cross_a_hundred(tmp_path):
+    times = np.r_[50:80, 120:150]
+    data = source(tmp_path, lambda _, x: pd.DataFrame({"time": times, "x": x[:60]}))
+    assert data.schema.shape == (100, 1)
