@@ -169,7 +169,7 @@ def test_blank_samples_tiny_classes_and_many_atoms_work(options):
         ({"random_state": "x"}, {}, "'random_state' parameter"),
         ({"kappa": "0.1"}, {}, "must be a number above 0, not '0.1'"),
         ({"mu": []}, {}, "mu must be"),
-        ({"preprocess": None}, {"X": [[1e30, 0], [0, 1e30]]}, "too large"),
+        ({"preprocess": None}, {"X": [[1e29, 0], [0, 1e29]]}, "too large"),
         ({"preprocess": None}, {"X": [[1e-50, 0], [0, 1e-50]]}, "too small"),
     ],
 )
