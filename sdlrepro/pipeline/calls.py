@@ -7,6 +7,7 @@ names, and `job` is the job itself. What it returns is saved as the rule's first
 import shutil
 from collections.abc import Iterable
 from inspect import signature
+from pathlib import Path
 from types import UnionType
 from typing import Any, get_args, get_origin
 
@@ -31,7 +32,7 @@ def call(job: Job) -> None:
         write_record(job.output[0], result)
 
 
-def copy(source: str, target: str) -> None:
+def copy(source: str | Path, target: str | Path) -> None:
     with atomic_path(target) as temporary:
         shutil.copyfile(source, temporary)
 
@@ -39,7 +40,7 @@ def copy(source: str, target: str) -> None:
 def _read(kind: Any, paths: Any) -> Any:
     """An input, as its argument's annotation says. An `Iterable` reads one file at a time."""
     container, contents = get_origin(kind), get_args(kind)
-    if container is UnionType:  # with None, for an input that is empty
+    if container is UnionType:  # the first choice, or None for an input that is empty
         return _read(contents[0], paths) if paths else None
     if not isinstance(paths, str):
         items = (_read(contents[0], path) for path in paths)

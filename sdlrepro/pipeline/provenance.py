@@ -7,25 +7,23 @@ from collections.abc import Iterable
 from importlib import metadata
 from typing import Any
 
+from sdlrepro.pipeline.jobs import Job
 from sdlrepro.pipeline.origins import CODE_PARAMETER, JobRecord, Origins
 from sdlrepro.pipeline.usage import Usage, current_commit
 
 
-def provenance(targets: Iterable[str], origins: Origins, config: object) -> dict[str, Any]:
-    """The content of provenance.json, for the jobs that the targets descend from."""
-    jobs, by_rule, data = (
-        ancestors(targets, origins),
-        defaultdict[str, list[Usage]](list),
-        dict[str, str](),
-    )
-    usages, limits = [job.usage for job in jobs if job.usage], defaultdict(list)
-    for job in jobs:
-        by_rule[job.rule] += [job.usage] if job.usage else []
-        for warning in job.convergence_warnings:
-            limits[warning].append(job.outputs[0])
-        data |= job.origin.parameters.get("checksums", {})
-        for number, digest in enumerate(job.origin.files, start=1):
-            data[f"input {number} of {job.outputs[0]}"] = digest
+def provenance(job: Job, artifacts: list[str], config: object) -> dict[str, Any]:
+    """The content of provenance.json, for the jobs that the artifacts descend from."""
+    jobs, data = ancestors(artifacts, job.origins), dict[str, str]()
+    by_rule = defaultdict[str, list[Usage]](list)
+    usages, limits = [one.usage for one in jobs if one.usage], defaultdict(list)
+    for one in jobs:
+        by_rule[one.rule] += [one.usage] if one.usage else []
+        for warning in one.convergence_warnings:
+            limits[warning].append(one.outputs[0])
+        data |= one.origin.parameters.get("checksums", {})
+        for number, digest in enumerate(one.origin.files, start=1):
+            data[f"input {number} of {one.outputs[0]}"] = digest
     return {
         "commit": current_commit(),
         "cpu": " and ".join(sorted({usage.cpu for usage in usages})),

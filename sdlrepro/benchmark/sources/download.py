@@ -1,6 +1,8 @@
-"""Fetching one checksummed file, or saying why that failed."""
+"""Fetching checksummed files, or saying why that failed."""
 
 import hashlib
+import logging
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -12,6 +14,8 @@ from urllib3.exceptions import HTTPError
 from urllib3.util import Retry
 
 from sdlrepro._base.files import atomic_path, describe
+from sdlrepro.pipeline.calls import copy
+from sdlrepro.pipeline.jobs import Job
 
 MAX_DOWNLOAD_BYTES = 256 * 2**20
 _TIMEOUT_SECONDS = (4, 8)  # to connect, and of silence after that
@@ -22,6 +26,16 @@ _RETRY = Retry(
     status_forcelist=range(400, 600),
     raise_on_status=False,
 )
+
+
+def download(job: Job, checksums: dict[str, str], urls: Sequence[str], is_mirrored: bool) -> None:
+    """Copy a source's files, checked, out of the download cache, fetching those that it lacks."""
+    # Not parameters: where the files come from must not make anything rerun.
+    mirror = (os.environ.get("SDLREPRO_MIRROR") or job.config["mirror"]) if is_mirrored else None
+    for name, sha256 in checksums.items():
+        logging.getLogger("sdlrepro").info("fetching %s", name)
+        cached = fetch(name, Path(job.config["downloads"], name), sha256, urls, mirror=mirror)
+        copy(cached, Path(job.output[0], cached.name))
 
 
 def fetch(

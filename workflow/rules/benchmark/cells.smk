@@ -58,12 +58,12 @@ def path_of(pattern, one):
 
 
 # Most rules are one of these two. One that asks for no resources stays on a cluster's login node.
-rule render:
+rule light:
     script:
         CALL
 
 
-rule compute:
+rule heavy:
     resources:
         mem_mb=growing(1500),
         runtime=growing(20),

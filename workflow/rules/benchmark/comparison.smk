@@ -35,7 +35,7 @@ rule evaluate_split:
         "../../scripts/call_or_give_up.py"
 
 
-use rule render as list_splits with:
+use rule light as list_splits with:
     input:
         data=lambda w: DATASET.format(source=slug(source_name(w))),
         runs=lambda w: paths(
@@ -69,7 +69,7 @@ PICTURES = ["critical_difference", "pairs", "time"]
 PICTURES += ["learning_curves"] * (len(EVALUATION.n_per_class or []) > 1)
 
 
-use rule render as render_comparison with:
+use rule light as render_comparison with:
     input:
         runs=paths(SPLIT_RUN, CELLS, split=SPLITS),
     output:
@@ -99,12 +99,11 @@ rule comparison:
         COMPARISON_ARTIFACTS,
 
 
-rule record_provenance:
+use rule light as record_provenance with:
     input:
         artifacts=lambda _: ARTIFACTS,
     output:
         f"{PAPER}/provenance.json",
     params:
+        code=["sdlrepro.pipeline.provenance.provenance"],
         config=CONFIG.stated,
-    script:
-        "../../scripts/record_provenance.py"

@@ -19,21 +19,19 @@ def own_files(wildcards):
     return by_content(*source_of(wildcards).own_files)
 
 
-rule download:
-    """Copy a source's files, checked, out of the download cache, fetching those that it lacks."""
+use rule light as download with:
     output:
         directory(RAW),
     priority: FIRST
     retries: 0
     params:
+        code=["sdlrepro.benchmark.sources.download.download"],
         checksums=lambda w: source_of(w).checksums,
         is_mirrored=lambda w: not source_of(w).url,
         urls=lambda w: source_of(w).urls,
-    script:
-        "../../scripts/download.py"
 
 
-use rule compute as prepare_dataset with:
+use rule heavy as prepare_dataset with:
     input:
         raw=downloads,
         files=own_files,

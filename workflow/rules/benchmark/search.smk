@@ -22,7 +22,7 @@ def sets_of(one):
 
 
 # Search a column's grid. SDL takes λ₂ from REC, and then chooses λ₀, and SDL-D μ too.
-use rule compute as tune with:
+use rule heavy as tune with:
     input:
         data=DATASET,
         rec=lambda w: path_of(TUNED, cell(w).rec),
@@ -41,7 +41,7 @@ use rule compute as tune with:
 
 
 # Score one method at one (k, κ) on every fold.
-use rule compute as cross_validate with:
+use rule heavy as cross_validate with:
     input:
         data=DATASET,
         tuned=TUNED,
@@ -56,7 +56,7 @@ use rule compute as cross_validate with:
 
 
 # Score one of the cheap search's best points without its caps on samples and steps.
-use rule compute as retrain_finalist with:
+use rule heavy as retrain_finalist with:
     input:
         data=DATASET,
         tuned=TUNED,
@@ -71,7 +71,7 @@ use rule compute as retrain_finalist with:
 
 
 # Train one set of models on the whole training set. `sdlrepro.load` opens it.
-use rule compute as train_set with:
+use rule heavy as train_set with:
     input:
         data=DATASET,
         tuned=TUNED,

@@ -25,7 +25,7 @@ def inspected(suffix, name):
     )
 
 
-use rule render as render_table1 with:
+use rule light as render_table1 with:
     input:
         runs=TABLE1_RUNS,
     output:
@@ -36,7 +36,7 @@ use rule render as render_table1 with:
         published=PUBLISHED_TABLE1,
 
 
-use rule render as render_cross_validation with:
+use rule light as render_cross_validation with:
     input:
         points=[path for one in SEARCHED_CELLS for path in points_of(one)],
         finalists=[path for one in SEARCHED_CELLS for path in finalists_of(one)],
@@ -51,7 +51,7 @@ use rule render as render_cross_validation with:
 
 
 # Every setting that was tried once per data set, with its validation error.
-use rule render as list_tuning with:
+use rule light as list_tuning with:
     input:
         tunings=paths(TUNED, CELLS),
     output:
@@ -60,7 +60,7 @@ use rule render as list_tuning with:
         code=["sdlrepro.benchmark.report.searches.list_tuning"],
 
 
-use rule render as export_model with:
+use rule light as export_model with:
     input:
         source=lambda w: path_of(CELL_MODEL, cell(w)),
     output:
@@ -71,7 +71,7 @@ use rule render as export_model with:
         code=["sdlrepro.pipeline.calls.copy"],
 
 
-use rule render as render_mistakes with:
+use rule light as render_mistakes with:
     input:
         data=lambda w: path_of(DATASET, cell(w)),
         run=lambda w: path_of(CELL_RUN, cell(w)),

@@ -8,7 +8,7 @@ BILINEAR_VARIANTS = {
 PUBLISHED_SURVEY = PUBLISHED["table2"] if SURVEYED and CONFIG.sources[SURVEY.source].brodatz else {}
 
 
-use rule render as render_extensions with:
+use rule light as render_extensions with:
     input:
         variants=ROW_RUNS,
         votes=paths(CELL_RUN, [s for one in CELLS if one.column == "SDL-D L" for s in one.repeats]),
@@ -21,7 +21,7 @@ use rule render as render_extensions with:
         titles=EVERY_TITLE,
 
 
-use rule render as list_searches with:
+use rule light as list_searches with:
     input:
         variants=ROW_RUNS,
         textures=list(dict.fromkeys(TABLE2_RUNS + FURTHER_PAIRS)) + TEXTURE_VARIANT_RUNS,
@@ -32,7 +32,7 @@ use rule render as list_searches with:
         code=["sdlrepro.replication.extensions.list_searches"],
 
 
-use rule render as render_survey with:
+use rule light as render_survey with:
     input:
         pairs=SURVEYED,
         screened=SCREENED.format(source=slug(SURVEY.source)) if SURVEYED else [],
@@ -46,7 +46,7 @@ use rule render as render_survey with:
         published=PUBLISHED_SURVEY,
 
 
-use rule render as render_likeness with:
+use rule light as render_likeness with:
     input:
         seeds=expand(TEXTURE_ATOMS, source=PAIR, m=LARGEST, repeat=range(TEXTURES.repeats)),
         variants=expand(rules.train_texture_variant.output.atoms, variant=BILINEAR_VARIANTS),
@@ -58,7 +58,7 @@ use rule render as render_likeness with:
         names=lambda _: list(BILINEAR_VARIANTS.values()),
 
 
-use rule render as render_basis with:
+use rule light as render_basis with:
     input:
         bases=expand(rules.learn_basis.output[0], penalty=["l1", "log"]),
     output:
@@ -67,7 +67,7 @@ use rule render as render_basis with:
         code=["sdlrepro.replication.figures.natural_bases"],
 
 
-use rule render as judge_claims with:
+use rule light as judge_claims with:
     input:
         cells=TABLE1_RUNS,
         variants=ROW_RUNS,

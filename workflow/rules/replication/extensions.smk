@@ -25,7 +25,7 @@ use rule train_textures as train_texture_variant with:
         seed=CONFIG.seed_for("textures", LARGEST, 0),
 
 
-use rule compute as compare_kernels with:
+use rule heavy as compare_kernels with:
     input:
         data=DATASET,
     output:
@@ -42,7 +42,7 @@ use rule compute as compare_kernels with:
         seed=seed_for("kernels", "source", "condition"),
 
 
-use rule compute as learn_basis with:
+use rule heavy as learn_basis with:
     output:
         atoms=f"{RESULTS}/basis/{{penalty}}.npz",
     params:
@@ -51,7 +51,7 @@ use rule compute as learn_basis with:
         seed=seed_for("basis"),
 
 
-use rule compute as draw_pairs with:
+use rule heavy as draw_pairs with:
     input:
         raw=downloads,
         files=own_files,
@@ -68,7 +68,7 @@ use rule compute as draw_pairs with:
 
 
 # Table 2's experiment on one of the survey's pairs of textures.
-use rule compute as survey_pair with:
+use rule heavy as survey_pair with:
     input:
         raw=downloads,
         files=own_files,

@@ -44,7 +44,7 @@ def our_files(suffix, tables=OUR_TABLES):
 runs_of(plans_of(*OUR_TABLES))
 
 
-use rule render as render_our_table with:
+use rule light as render_our_table with:
     input:
         runs=lambda w: runnable(w.table),
     output:
@@ -66,7 +66,7 @@ use rule render_our_table as render_our_curve with:
         table=any_of(OUR_CURVES),
 
 
-use rule render as list_our_searches with:
+use rule light as list_our_searches with:
     input:
         runs=runs_of(one for one in plans_of(*OUR_TABLES) if one.entry.search),
     output:

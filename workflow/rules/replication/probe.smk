@@ -5,7 +5,7 @@ def probed_cell(wildcards):
     return Cell(CONFIG, source_name(wildcards), "SDL-D L")
 
 
-use rule compute as probe with:
+use rule heavy as probe with:
     input:
         data=DATASET,
         tuned=lambda w: path_of(TUNED, probed_cell(w)),
@@ -38,7 +38,7 @@ PROBE_POINTS = expand(
 )
 
 
-use rule render as render_figure3 with:
+use rule light as render_figure3 with:
     input:
         dictionaries=rules.train_one_vs_all.output[0].format(source=slug(CONFIG.dictionary_dataset)),
         probe=PROBE_POINTS,

@@ -17,7 +17,7 @@ use rule record_provenance as record_full_provenance with:
         f"{PAPER}/provenance_with_extensions.json",
 
 
-use rule render as collect_numbers with:
+use rule light as collect_numbers with:
     input:
         results=[path for path in PAPER_ARTIFACTS + EXTENSION_ARTIFACTS if path.endswith(".csv")]
         + [*rules.record_provenance.output, *rules.record_full_provenance.output],
@@ -45,7 +45,7 @@ use rule record_provenance as record_our_provenance with:
         config=CONFIG.stated_for_ours,
 
 
-use rule render as collect_our_study with:
+use rule light as collect_our_study with:
     input:
         tables=once_runnable(our_files("md") + our_files("tex") + our_files("csv")),
         provenance=rules.record_our_provenance.output[0],

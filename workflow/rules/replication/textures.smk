@@ -29,7 +29,7 @@ def texture_runs(names, sizes, repeats):
 TABLE2_RUNS = texture_runs([TEXTURES.pair], TEXTURES.sizes, TEXTURES.repeats)
 
 
-use rule render as read_textures with:
+use rule light as read_textures with:
     input:
         raw=downloads,
         files=own_files,
@@ -41,7 +41,7 @@ use rule render as read_textures with:
 
 
 # Choose, train and score all six methods at one training size.
-use rule compute as train_textures with:
+use rule heavy as train_textures with:
     input:
         images=IMAGES,
     output:
@@ -76,7 +76,7 @@ use rule export_model as export_texture_model with:
         column=any_of(TEXTURE_COLUMNS),
 
 
-use rule render as render_table2 with:
+use rule light as render_table2 with:
     input:
         runs=TABLE2_RUNS,
     output:
@@ -88,7 +88,7 @@ use rule render as render_table2 with:
 
 
 # With the textures, and without them for those that may not be redistributed.
-use rule render as render_figure4 with:
+use rule light as render_figure4 with:
     input:
         images=IMAGES.format(source=PAIR),
         atoms=TEXTURE_ATOMS.format(source=PAIR, m=LARGEST, repeat=0),
