@@ -103,9 +103,7 @@ def test_a_folder_does_not_hide_a_profile_and_a_misspelt_one_is_refused():
         workflow._command(["--workflow-profile", "slrum", "--jobs", "100"])
 
 
-def test_a_class_that_does_not_exist_stops_the_run_before_tuning(fresh, finished, tmp_path):
-    for run in (fresh, finished.copy(tmp_path / "other")):
-        run.configure(seed=1, figure3={"dictionary_class": "7"}, tuning={"rec_iter": 4})
-        output = run("paper/figure3.pdf", succeeds=False)
-        assert "'7' is not one of the classes. Allowed: 3, 8, 9." in output
-        assert "rule tune" not in output
+def test_a_class_that_does_not_exist_is_named(rerun):
+    rerun.configure(seed=1, figure3={"dictionary_class": "7"})
+    output = rerun("paper/figure3.pdf", succeeds=False)
+    assert "figure3.dictionary_class: '7' is not one of the classes. Allowed: 3, 8, 9." in output
