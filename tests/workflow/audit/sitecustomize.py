@@ -39,7 +39,7 @@ def note_undeclared(event, arguments):
 def kill_at_write(event, arguments):
     opens = event == "open" and not isinstance(arguments[0], int) and arguments[2] & os.O_WRONLY
     if (opens or event == "os.rename") and "results" in str(arguments[0]) and running_job():
-        with Path("../writers.txt").open("a+") as notes:
+        with (Path.cwd().parent / "writers.txt").open("a+") as notes:
             print(os.getpid(), file=notes)
             notes.seek(0)
             writers = notes.readlines()
