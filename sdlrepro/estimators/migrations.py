@@ -25,7 +25,7 @@ def _from_version_2(header: Header, arrays: Arrays) -> None:
 
 
 def _from_version_3(header: Header, arrays: Arrays) -> None:
-    """What was known of the training samples becomes a schema."""
+    """What was known of the training samples becomes a schema, and the one head becomes several."""
     for prefix, own in _shift_invariant(header).items():
         known = {
             name.removeprefix(prefix): x for name, x in arrays.items() if name.startswith(prefix)
@@ -34,6 +34,8 @@ def _from_version_3(header: Header, arrays: Arrays) -> None:
             {n: x.tolist() for n, x in known.items() if n.endswith("_")} | own["objects"]
         )
         arrays[f"{prefix}schema_"] = np.array(json.dumps(schema))
+        parts = _as_parts(known, is_series=schema["kind"] == "series")
+        arrays.update({prefix + name: np.asarray(value) for name, value in parts.items()})
         if schema["kind"] == "image" and max(schema["shape"][:2]) > 3 * min(schema["shape"][:2]):
             own["parameters"]["kind"] = "image"  # so that it can be fitted again
     if "reading" in header:
@@ -86,6 +88,46 @@ def _schema_of_reading(reading: dict[str, Any], lengths_vary: bool) -> dict[str,
         "scale": scale,
         "dtype": "float64" if reading.get("precise") else "float32",
         "keys": keys | ({"samples": "columns"} if reading.get("by_column") else {}),
+    }
+
+
+def _as_parts(old: Arrays, is_series: bool) -> dict[str, Any]:
+    """Version 3 had one bank, and one head on all its pools, with an inverse temperature."""
+    names, knots, gain = old["poolings"].tolist(), old["head_knots"], float(old["sharpness"])
+    n_atoms = sum(len(old[f"atoms_{index}"]) for index in range(len(old["views"])))
+    n_maps = n_atoms + 2 * np.sum(old["views"][:, 1] - old["views"][:, 0])
+    parts: dict[str, Any] = {}
+    heads, first = list[list[str]](), 0
+
+    def add_head(kind: str, pool: str, weights: np.ndarray, **arrays: np.ndarray) -> None:
+        arrays["weights"] = gain * weights.astype(float)
+        parts.update({f"head_{len(heads)}_{name}": array for name, array in arrays.items()})
+        heads.append([kind, pool, "main"])
+
+    for index, name in enumerate(names):
+        if name.startswith("quantiles"):  # they come last
+            usual, centre = knots[len(knots) // 2], old["head_centre"][first:]
+            add_head("ramps", name, old["head_linear"][:, first:], knots=knots, centre=centre)
+        else:
+            size = n_maps * int(name[5:]) ** (2 - is_series) if name.startswith("mean") else n_atoms
+            usual = old["head_centre"][(columns := slice(first, first := first + size))]
+            add_head("linear", name, old["head_linear"][:, columns], centre=usual)
+        parts[f"range_{index}"] = usual + np.array([[0], [-1e30], [1e30]])
+    for index in range(sum(name.startswith("head_axes_") for name in old)):
+        axes = old[f"head_axes_{index}"]
+        axes = axes.astype(float) if axes.shape[1:2] == (1,) else axes
+        add_head("quadratic", names[0], old[f"head_weights_{index}"], centre=usual, axes=axes)
+    # It trusted a series of under a quarter of the usual length by the square of that share.
+    shares, whole = np.linspace(0, 1, 33), old["usual_width"] * len(old["channel_centres"])
+    return parts | {
+        "levelling": "none",
+        "banks": ["main"] * len(old["views"]),
+        "pools": [[name, "main"] for name in names],
+        "heads": heads,
+        "intercepts": gain * old["head_bias"].astype(float),
+        "trust_counts": shares * whole / 4,
+        "trust_factors": shares**2,
+        "trust_prior": np.zeros(len(old["head_bias"])),
     }
 
 

@@ -1,51 +1,44 @@
 """`ShiftInvariantClassifier`: code every patch, pool the codes, and classify."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import softmax
-from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import check_consistent_length
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from sdlrepro._base.masks import refuse_masked
-from sdlrepro._base.threads import in_threads
+from sdlrepro.data.axes import find_axis
 from sdlrepro.data.collection import Collection, Kind
 from sdlrepro.data.groups import number_groups, part_unlabelled
-from sdlrepro.data.schema import Schema
-from sdlrepro.estimators.arguments import Running, checked
-from sdlrepro.estimators.fitted import Classifier, Estimator
-from sdlrepro.estimators.inputs import conformed, is_one_sample, training_samples
+from sdlrepro.estimators.arguments import checked
+from sdlrepro.estimators.fitted import Classifier
+from sdlrepro.estimators.inputs import is_one_sample
 from sdlrepro.estimators.labels import encode_known_labels, encode_labels
-from sdlrepro.estimators.pooled_arrays import from_arrays, to_arrays
+from sdlrepro.estimators.patch_features import PatchEstimator, as_inputs
+from sdlrepro.estimators.pooled_arrays import head_arrays, read_model
 from sdlrepro.estimators.scanning import scan
 from sdlrepro.estimators.stored import Arrays, Stored
 from sdlrepro.estimators.weights import sample_weights, weigh_by_class
 from sdlrepro.learning.task import Samples
-from sdlrepro.learning.voting import Ballot, single_vote
 from sdlrepro.pooled import few_labels, reasons
 from sdlrepro.pooled.augmenting import Change, augmented
 from sdlrepro.pooled.features import blocks_of
-from sdlrepro.pooled.geometry import Shape
 from sdlrepro.pooled.model import PooledModel
-from sdlrepro.pooled.plan import PooledSettings
-from sdlrepro.pooled.training import Trainer, without_copies
+from sdlrepro.pooled.recipes import PooledSettings
+from sdlrepro.pooled.training import without_copies
 
 if TYPE_CHECKING:
     import pandas as pd
 
 MAX_CLASSES = 1000
-MAX_CHANNELS = 256
-MAX_VALUES = 2**24  # in one sample
 _N_MATCHES = 20
 
 
-class ShiftInvariantClassifier(
-    ClassNamePrefixFeaturesOutMixin, Classifier, TransformerMixin, Estimator
-):
+class ShiftInvariantClassifier(Classifier, PatchEstimator):
     """Dictionaries of patches, for images, series and spectra.
 
     Every patch is coded by the lasso, the codes are pooled over the sample, and a classifier takes
@@ -55,7 +48,8 @@ class ShiftInvariantClassifier(
     X holds images, (n, height, width) or (n, height, width, channels), or series: (n, length),
     (n, length, channels), (n, channels, length), or a list of series of any lengths. A DataFrame
     in a list is a recording: its rows are steps in time, and its columns named channels. Trailing
-    NaN is padding, and any other NaN or masked value is a gap. The unit does not matter.
+    NaN is padding, and any other NaN or masked value is a gap. The unit does not matter, and nor
+    does a sample's gain or exposure, unless validation shows that it tells the classes apart.
 
     The model remembers `time`, `channels`, `rate` and `missing`. Any method that takes new samples
     can override them, as in `predict(X, time="stamp")`.
@@ -65,7 +59,8 @@ class ShiftInvariantClassifier(
     n_components : int or None
         k, the number of atoms for each size of patch. A series shares them out among its values and
         its slopes, in all channels together and in each alone. None means 64 for each of those,
-        and 96 for images, or 192 for 5,000 or more in colour.
+        and 96 for images, or 192 for 5,000 or more in colour. A large image may get as many again,
+        or 64, to find small marks.
     kind : "series", "image" or None
         None takes a sample with two sides for a series if one is at most 16 and the other at least
         8 times that, and for an image if neither is over 3 times the other. Any other needs a
@@ -89,8 +84,9 @@ class ShiftInvariantClassifier(
     kappa : float
         κ, the weight of sparsity, for patches of about unit norm.
     supervised : bool or None
-        Train the atoms on the labels. With False they only reconstruct. None means True for images,
-        and for series, or where most labels are guessed, only if `max_iter` is given.
+        Train the atoms on the labels. With False they only reconstruct. None means True if
+        `max_iter` is given, and else for images, unless small marks decide or most labels are
+        guessed.
     max_iter : int or None
         Steps of supervision, of 32 samples each. None means 10 passes over the samples, but at most
         2,000 steps, and fewer of both for large samples.
@@ -119,6 +115,8 @@ class ShiftInvariantClassifier(
     kind_ : "series" or "image"
     input_shape_ : tuple of int
         Of the longest sample, if `lengths_vary_`.
+    usual_length_ : int
+        The median length of the training series.
     channel_names_ : (n_channels,)
         Only if the channels had names. Those of later DataFrames are then found by name.
     patch_sizes_ : tuple of int
@@ -126,6 +124,8 @@ class ShiftInvariantClassifier(
         For each size, k atoms with the axes of `input_shape_`. An atom has at most 9 values along
         an axis, so a larger patch is seen at a lower resolution. An atom of slopes is given as the
         waveform that has them.
+    atoms_ : list of arrays
+        The same atoms, always as (k, rows, columns, channels). A series has one row.
     atom_importances_ : list of arrays
         For each size, (n_classes, k): what each atom adds to the logit of a class's usual sample.
     n_windows_ : int
@@ -150,8 +150,6 @@ class ShiftInvariantClassifier(
 
     _model: PooledModel
     _merits: np.ndarray  # (n_classes, all atoms)
-    schema_: Schema
-    input_shape_: tuple[int, ...]
 
     def __init__(
         self,
@@ -207,47 +205,41 @@ class ShiftInvariantClassifier(
         A sample of weight zero is left out. Validation never parts the samples of one of the
         `groups` (n_samples,), nor copies. A fit that fails or is interrupted changes nothing.
         """
-        settings, running = checked(PooledSettings, self), checked(Running, self)
+        settings = checked(PooledSettings, self)
         with self._fitting() as draft:
             samples, groups = draft._samples(X, y, sample_weight, groups)
             if settings.augment:
                 samples, groups = augmented(samples, groups, settings.augment)
             inputs, labels = without_copies(samples, groups)
-            trainer = Trainer(
-                inputs, labels, settings, running.draw_seed(), running.n_jobs, running.verbose > 0
-            )
+            trainer, has_unlabelled = self._trainer(inputs), labels.y.min() < 0
             weigh = partial(weigh_by_class, self.class_weight, draft.classes_)
-            has_unlabelled = trainer.labels.y.min() < 0
-            trained = few_labels.train(trainer, weigh) if has_unlabelled else trainer.train()
-            draft._model, draft.loss_curve_, draft._merits = trained
+            draft._model, draft.loss_curve_, draft._merits = (
+                few_labels.train(trainer, labels, weigh)
+                if has_unlabelled
+                else trainer.train(labels)
+            )
+            draft._extractor = draft._model.extractor
             draft.n_iter_ = len(draft.loss_curve_) + 1
         return self
 
     def predict(self, X: ArrayLike, **keys: Any) -> np.ndarray:
         """The label of each sample, (n_samples,)."""
-        best = self._logits(X, keys).argmax(axis=1)
+        best = self._logits(self._inputs(X, keys)).argmax(axis=1)
         return self.classes_[best]
 
     def predict_proba(self, X: ArrayLike, **keys: Any) -> np.ndarray:
         """Probabilities (n_samples, n_classes), calibrated on held-out training samples."""
-        return softmax(self._logits(X, keys), axis=1)
+        return softmax(self._logits(self._inputs(X, keys)), axis=1)
 
     def decision_function(self, X: ArrayLike, **keys: Any) -> np.ndarray:
         """The log-odds of the second class (n_samples,), or else logits (n_samples, n_classes)."""
-        logits = self._logits(X, keys)
+        logits = self._logits(self._inputs(X, keys))
         return logits[:, 1] - logits[:, 0] if len(self.classes_) == 2 else logits
-
-    def transform(self, X: ArrayLike, **keys: Any) -> np.ndarray:
-        """Features, float32 (n_samples, n_pooled), ordered by pooling, size, atom and window."""
-        inputs = self._inputs(X, keys)
-        features = np.empty((len(inputs), self._n_features_out), np.float32)
-        return self._fill(features, self._model.features, inputs)
 
     def evidence(self, X: Any, label: object = None, **keys: Any) -> np.ndarray:
         """Where each sample speaks for a class: (n_samples, length) or (n_samples, height, width).
 
-        In a series, a place's value is what the matches there add to the class's logit. In an
-        image, it is the rate at which that logit would grow if the codes of the patches there grew.
+        A place's value is what the matches there add to the class's logit.
         Without a `label`, each sample's predicted class is used. One sample alone gets one map.
         """
         check_is_fitted(self)
@@ -262,9 +254,10 @@ class ShiftInvariantClassifier(
         """The 20 matches in one sample that do most for its predicted class, or for `label`.
 
         A row's atom is `components_[patch_sizes_.index(size)][atom]`, and the strongest is first.
-        In a series, it matched the steps from `start` to before `stop`, mainly in `channel`, and
-        added `contribution` to the class's logit. In an image, it matched the pixels
-        `x[top:bottom, left:right]`, and without that the logit would lose about `contribution`.
+        It added `contribution` to the class's logit. In an image, it matched the pixels
+        `x[top:bottom, left:right]`. In a series, it matched the steps from `start` to before
+        `stop`, mainly in `channel`. Where the model knows them, `channel_name` follows, and
+        `axis_start`, `axis_stop` and `axis_unit` give the place in seconds, or as in the header.
         """
         import pandas as pd  # slow to import
 
@@ -274,9 +267,17 @@ class ShiftInvariantClassifier(
         table = pd.DataFrame(matches, columns=reasons.Match._fields)
         if self.kind_ == "image":
             return table.drop(columns="channel")
-        return table.drop(columns=["top", "bottom"]).rename(
-            columns={"left": "start", "right": "stop"}
-        )
+        table = table.drop(columns=["top", "bottom"])
+        table = table.rename(columns={"left": "start", "right": "stop"})
+        if self.schema_.channels:
+            table["channel_name"] = self.channel_names_[table["channel"].to_numpy(int)]
+        if axis := find_axis(self.schema_, sample.shape[2]):
+            ends = (
+                axis.starts[table["start"].to_numpy(int)],
+                axis.stops[table["stop"].to_numpy(int) - 1],
+            )
+            table = table.assign(axis_start=ends[0], axis_stop=ends[1], axis_unit=axis.unit)
+        return table
 
     def scan(
         self, recording: ArrayLike, step: int, window: int | None = None, **keys: Any
@@ -287,95 +288,33 @@ class ShiftInvariantClassifier(
         `window`, they are as long as the training series, or as their median.
         """
         check_is_fitted(self)
-        window = self._usual_length if window is None else window
+        window = self.usual_length_ if window is None else window
 
         def probabilities_of(windows: Collection) -> np.ndarray:
-            return softmax(self._logits_of(_as_inputs(windows)), axis=1)
+            return softmax(self._logits(as_inputs(windows)), axis=1)
 
         return scan(recording, step, window, self.schema_, keys, probabilities_of, self.classes_)
 
     @property
-    def kind_(self) -> Kind | None:
-        return self.schema_.kind
-
-    @property
-    def lengths_vary_(self) -> bool:
-        return self.schema_.lengths_vary
-
-    @property
-    def channel_names_(self) -> np.ndarray:
-        if not self.schema_.channels:
-            raise AttributeError("The channels of the training samples had no names.")
-        return np.array(self.schema_.channels)
-
-    @property
-    def components_(self) -> list[np.ndarray]:
-        sides, patterns = list(self.input_shape_), self._patterns
-        if self.kind_ == "image":
-            return [atoms.reshape(atoms.shape[: 1 + len(sides)]) for atoms in patterns]
-        sides[sides.index(self.schema_.shape[0])] = -1  # an atom's length
-        is_turned = self.schema_.channels_first and sides[0] == self.schema_.n_channels
-        return [(x.mT if is_turned else x).reshape(len(x), *sides) for x in patterns]
-
-    @property
     def atom_importances_(self) -> list[np.ndarray]:
-        ends = np.cumsum([len(atoms) for atoms in self._patterns])
-        return np.split(self._merits, ends[:-1], axis=1)
-
-    @property
-    def patch_sizes_(self) -> tuple[int, ...]:
         check_is_fitted(self)
-        return tuple(self._model.extractor.by_size())
-
-    @property
-    def n_windows_(self) -> int:
-        check_is_fitted(self)
-        return max(self._model.extractor.window_counts)
-
-    @property
-    def _n_features_out(self) -> int:
-        return self._model.extractor.n_features
-
-    @property
-    def _patterns(self) -> list[np.ndarray]:
-        """For each size, the atoms (k, rows, columns, channels)."""
-        check_is_fitted(self)
-        by_size = self._model.extractor.by_size().values()
-        return [np.vstack([dictionary.patterns() for dictionary in own]) for own in by_size]
-
-    @property
-    def _usual_length(self) -> int:
-        return self._model.extractor.shape.width
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.three_d_array = True
-        tags.input_tags.allow_nan = True
-        tags.transformer_tags.preserves_dtype = ["float32"]
-        return tags
+        ends = np.cumsum([len(dictionary.atoms) for dictionary in self._extractor.dictionaries])
+        return [own.T for own in self._by_size(np.split(self._merits.T, ends[:-1]))]
 
     def _arrays(self) -> Arrays:
-        own = {"schema_": np.array(self.schema_.to_json()), "atom_merits": self._merits}
-        return super()._arrays() | to_arrays(self._model) | own
+        return super()._arrays() | head_arrays(self._model) | {"atom_merits": self._merits}
 
     def _restore(self, stored: Stored) -> None:
-        checked(PooledSettings, self)
         super()._restore(stored)
         self.classes_, self.loss_curve_ = stored.classes(), stored.numbers("loss_curve_", None)
-        self.input_shape_ = tuple(stored.counts("input_shape_", None).tolist())
-        self.schema_ = Schema.from_json(stored.shaped("schema_").item())
-        if not np.prod(self.input_shape_) == self.schema_.n_features == self.n_features_in_:
-            raise ValueError(f"input_shape_ and schema_ must hold {self.n_features_in_} features.")
-        shape = Shape(*(1, *self.schema_.shape)[-3:])
-        self._model = from_arrays(stored, shape, len(self.classes_))
-        self._merits = reasons.atom_merits(self._model, None)
+        self._model = read_model(stored, self._extractor, n_classes := len(self.classes_))
+        # The oldest files have no merits. They get what an atom adds if it is used twice as much.
+        twice = {
+            p: np.tile(2 * own[0], (n_classes, 1)) for p, own in self._extractor.ranges.items()
+        }
+        self._merits = reasons.atom_merits(self._model, twice)
         if "atom_merits" in stored.arrays:
             self._merits = stored.numbers("atom_merits", *self._merits.shape)
-
-    def _voice(self, X: ArrayLike) -> tuple[Ballot, np.ndarray]:
-        """This model's part in a vote, and its probabilities."""
-        logits = self._logits(X, {})
-        return single_vote(logits), softmax(logits, axis=1)
 
     def _samples(
         self, X: Any, y: Any, sample_weight: Any, groups: Any
@@ -383,23 +322,8 @@ class ShiftInvariantClassifier(
         """The checked samples, and their groups."""
         refuse_masked(y=y)
         y = validate_data(self, y=y)
-        self.schema_, samples, self.input_shape_ = training_samples(X, self)
-        check_consistent_length(samples.ids, y)
-        if (n_channels := self.schema_.n_channels) > MAX_CHANNELS:
-            raise ValueError(
-                f"The samples have {n_channels} channels; the limit is {MAX_CHANNELS}. Channels "
-                "go on the last axis."
-            )
-        self.n_features_in_ = self.schema_.n_features
-        if self.n_features_in_ > MAX_VALUES:
-            raise ValueError(
-                f"A sample has {self.n_features_in_:,} values; the limit is {MAX_VALUES:,}."
-            )
-        if self.schema_.columns and all(
-            isinstance(name, str) for name in getattr(X, "columns", [0])
-        ):
-            self.feature_names_in_ = np.array(self.schema_.columns, dtype=object)
-        inputs, weights = _as_inputs(samples), sample_weights(sample_weight, len(y))
+        check_consistent_length(inputs := self._training_inputs(X), y)
+        weights = sample_weights(sample_weight, len(y))
         groups = np.arange(len(y)) if groups is None else number_groups(groups, len(y))
         if not weights.all():
             inputs, y, weights, groups = (
@@ -412,32 +336,10 @@ class ShiftInvariantClassifier(
             weights = weigh_by_class(self.class_weight, self.classes_, weights, codes)
         return Samples(inputs, codes, weights), part_unlabelled(groups, codes)
 
-    def _inputs(self, X: Any, keys: dict[str, Any] | None = None) -> np.ndarray:
-        check_is_fitted(self)
-        return _as_inputs(conformed(X, self.schema_, keys or {}))
-
     def _class_numbers(self, label: object) -> np.ndarray | None:
         if label is None:
             return None
         return encode_known_labels(np.array([label], dtype=object), self.classes_, "label")
 
-    def _logits(self, X: Any, keys: dict[str, Any]) -> np.ndarray:
-        return self._logits_of(self._inputs(X, keys))
-
-    def _logits_of(self, inputs: np.ndarray) -> np.ndarray:
+    def _logits(self, inputs: np.ndarray) -> np.ndarray:
         return self._fill(np.empty((len(inputs), len(self.classes_))), self._model.logits, inputs)
-
-    def _fill(
-        self, results: np.ndarray, compute: Callable[[np.ndarray], np.ndarray], inputs: np.ndarray
-    ) -> np.ndarray:
-        """A block at a time. The results for a short series fill only the start of their rows."""
-        blocks = blocks_of(inputs)
-        parts = in_threads(lambda block: compute(block.of(inputs)), blocks, self.n_jobs)
-        for block, part in zip(blocks, parts, strict=True):
-            results[block.rows, ..., : part.shape[-1]] = part
-        return results
-
-
-def _as_inputs(samples: Collection) -> np.ndarray:
-    """(n, height, width, channels), with series as images of one row."""
-    return samples.padded()[:, None] if samples.kind == "series" else samples.samples

@@ -15,7 +15,7 @@ from sdlrepro.estimators.fitted import Classifier
 from sdlrepro.estimators.inputs import conformed, is_one_sample
 from sdlrepro.estimators.labels import encode_known_labels
 from sdlrepro.estimators.scanning import scan
-from sdlrepro.learning.voting import Ballot, elect, in_order_of
+from sdlrepro.learning.voting import Ballot, elect, in_order_of, single_vote
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -77,7 +77,7 @@ class WorkflowModel(Classifier, BaseEstimator):
         if not own.kind:
             schema = replace(own, kind="series", shape=(*own.shape, 1), centres=(), spreads=())
         if window is None:
-            window = getattr(self.estimators_[0], "_usual_length", schema.shape[0])
+            window = getattr(self.estimators_[0], "usual_length_", schema.shape[0])
 
         def probabilities_of(windows: Collection) -> np.ndarray:
             if not own.kind:
@@ -105,10 +105,6 @@ class WorkflowModel(Classifier, BaseEstimator):
             return None
         return encode_known_labels(np.array([label], dtype=object), self.classes_, "label")[0]
 
-    def _inputs(self, X: Any) -> np.ndarray:
-        """The samples (n, height, width, channels) as a shift-invariant voter sees them."""
-        return self._explainer._inputs(self._given(X, {}))
-
     def _given(self, X: Any, keys: dict[str, Any]) -> Collection | np.ndarray:
         return self._for_voters(self.schema_.standardised(conformed(X, self.schema_, keys)))
 
@@ -123,7 +119,7 @@ class WorkflowModel(Classifier, BaseEstimator):
     def _voices(self, samples: Collection) -> list[tuple[Ballot, np.ndarray]]:
         """Each voter's ballot and probabilities, for standardised samples."""
         given = self._for_voters(samples)
-        return [estimator._voice(given) for estimator in self.estimators_]
+        return [voice(estimator, given) for estimator in self.estimators_]
 
     def _for_voters(self, samples: Collection) -> Collection | np.ndarray:
         own = getattr(self.estimators_[0], "schema_", None)
@@ -131,6 +127,13 @@ class WorkflowModel(Classifier, BaseEstimator):
             return samples
         rows = samples.as_rows(self.schema_.shape)
         return preprocess(rows, self.preprocess, np.float64) if self.preprocess else rows
+
+
+def voice(estimator: Any, X: Any) -> tuple[Ballot, np.ndarray]:
+    """Its ballot and its probabilities. An estimator that is one classifier casts one vote."""
+    if hasattr(estimator, "_voice"):
+        return estimator._voice(X)
+    return single_vote(probabilities := estimator.predict_proba(X)), probabilities
 
 
 def vote(voices: list[tuple[Ballot, np.ndarray]]) -> tuple[np.ndarray, np.ndarray]:

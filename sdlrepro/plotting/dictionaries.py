@@ -103,7 +103,7 @@ def _dictionary_of(given: Any, index: int) -> tuple[np.ndarray, tuple[int, ...] 
     if not hasattr(model, "components_"):
         raise ValueError(f"This {type(model).__name__} has no atoms. Fit it first.")
     is_of_patches = hasattr(model, "patch_sizes_")
-    components = model._patterns if is_of_patches else model.components_
+    components = model.atoms_ if is_of_patches else model.components_
     dictionaries = components if np.ndim(components[0]) > 1 else [components]
     if not -len(dictionaries) <= index < len(dictionaries):
         raise ValueError(f"index is {index}, but the model has {len(dictionaries)} dictionaries.")

@@ -8,8 +8,13 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.image import AxesImage
 from matplotlib.patches import Rectangle
+from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
+from sdlrepro.data.axes import Axis, find_axis
+from sdlrepro.data.conforming import conform
+from sdlrepro.data.frames import collect
+from sdlrepro.data.options import Arguments
 from sdlrepro.plotting.dictionaries import new_axes, plot_dictionary
 
 _N_ATOMS = 6  # for each class
@@ -35,7 +40,7 @@ def plot_atoms(
     >>> plot_atoms(model).savefig("atoms.png")
     """
     estimator = _estimator_in(model)
-    by_size = zip(estimator.patch_sizes_, estimator._patterns, strict=True)
+    by_size = zip(estimator.patch_sizes_, estimator.atoms_, strict=True)
     atoms = [(size, number, atom) for size, own in by_size for number, atom in enumerate(own)]
     classes, importances = model.classes_.tolist(), np.hstack(estimator.atom_importances_)
     shown = classes[:_MAX_CLASSES] if labels is None else list(labels)
@@ -53,14 +58,14 @@ def plot_atoms(
     ):
         ranking = np.argsort(-importances[classes.index(label)], kind="stable")
         for ax, index in zip(row, ranking, strict=False):
-            _draw_atom(ax, *atoms[index])
+            _draw_atom(ax, *atoms[int(index)], _channel_names(estimator))
         beside: dict[str, Any] = {"transform": row[0].transAxes, "ha": "right", "va": "center"}
         row[0].text(-0.1, 0.5, str(label), weight="bold", **beside, **_AS_TEXT)
     return figure
 
 
 def plot_evidence(
-    model: Any, x: ArrayLike, label: object = None, *, ax: Axes | None = None
+    model: Any, x: ArrayLike, label: object = None, *, ax: Axes | None = None, **keys: Any
 ) -> Axes:
     """Show one sample, in red where it speaks for a class and in blue where it speaks against.
 
@@ -79,18 +84,28 @@ def plot_evidence(
     'evidence for 0'
     """
     estimator = _estimator_in(model)
-    label = model.predict([x])[0] if label is None else label
-    [evidence], [sample] = model.evidence([x], label), model._inputs([x]).astype(float)
+    label = model.predict([x], **keys)[0] if label is None else label
+    [evidence], stated = (
+        model.evidence([x], label, **keys),
+        Arguments(**keys).over(model.schema_.keys),
+    )
+    given = conform(collect([x], stated, model.schema_), model.schema_, stated)
+    if given.kind == "series" and model.schema_.shape[1:] == estimator.schema_.shape[1:]:
+        sample = given.padded(len(evidence))[0, : len(evidence)].astype(float)
+    else:
+        sample = given.samples[0].reshape(*evidence.shape, -1).astype(float)
     peak = np.abs(evidence).max() or 1.0
     colours: dict[str, Any] = {"cmap": "RdBu_r", "vmin": -peak, "vmax": peak}
-    patterns = dict(zip(estimator.patch_sizes_, estimator._patterns, strict=True))
-    best = zip(_MATCH_COLOURS, model.explain(x, label).itertuples(), strict=False)
+    patterns = dict(zip(estimator.patch_sizes_, estimator.atoms_, strict=True))
+    best = zip(_MATCH_COLOURS, model.explain(x, label, **keys).itertuples(), strict=False)
     matches = [(match, patterns[match.size][match.atom], colour) for colour, match in best]
     if estimator.kind_ == "series":
         if ax is None:
-            ax = new_axes(figsize=(9, min(2.2 + 0.8 * sample.shape[2], 12)), layout="constrained")
-        lines = _stacked(sample[0])
-        shown = _draw_series(ax, lines, evidence, colours)
+            ax = new_axes(figsize=(9, min(2.2 + 0.8 * sample.shape[1], 12)), layout="constrained")
+        lines = _stacked(sample)
+        shown = _draw_series(ax, lines, evidence, colours, _channel_names(estimator))
+        if axis := find_axis(estimator.schema_, len(lines)):
+            _label_steps(ax, axis)
         for match, atom, colour in matches:
             _draw_match(ax, lines, match, atom[0], colour)
         if matches:
@@ -105,7 +120,7 @@ def plot_evidence(
     return ax
 
 
-def _draw_atom(ax: Axes, size: int, number: int, atom: np.ndarray) -> None:
+def _draw_atom(ax: Axes, size: int, number: int, atom: np.ndarray, names: list[str]) -> None:
     """An atom (rows, columns, channels). Of a series, only the channels that it sees."""
     title = f"atom {number}, size {size}"
     if len(atom) > 1:
@@ -115,9 +130,9 @@ def _draw_atom(ax: Axes, size: int, number: int, atom: np.ndarray) -> None:
             ax.plot(atom[0, :, channel], color=f"C{channel}")
         if atom.shape[2] > 1 and len(channels):
             first, last = channels[[0, -1]]
-            title += f"\nchannel {first}" if first == last else f"\nchannels {first}–{last}"
+            title += f"\n{names[first]}" + f" to {names[last]}" * (first != last).item()
         ax.set_axis_off()
-    ax.set_title(title, fontsize="small")
+    ax.set_title(title, fontsize="small", **_AS_TEXT)
 
 
 def _stacked(series: np.ndarray) -> np.ndarray:
@@ -127,7 +142,9 @@ def _stacked(series: np.ndarray) -> np.ndarray:
     return bands - np.arange(series.shape[1])
 
 
-def _draw_series(ax: Axes, lines: np.ndarray, evidence: np.ndarray, colours: dict) -> AxesImage:
+def _draw_series(
+    ax: Axes, lines: np.ndarray, evidence: np.ndarray, colours: dict, names: list[str]
+) -> AxesImage:
     length, n_channels = lines.shape
     ax.plot(lines, color="black", linewidth=0.7)
     headroom = 0.12 * n_channels  # for the legend
@@ -135,8 +152,22 @@ def _draw_series(ax: Axes, lines: np.ndarray, evidence: np.ndarray, colours: dic
     shown = ax.imshow(evidence[None], extent=extent, aspect="auto", alpha=0.5, **colours)
     ax.set(xlabel="step", ylim=(extent[2], extent[3] + headroom))
     numbers = np.arange(0, n_channels * (n_channels > 1), -(-n_channels // 32))
-    ax.set_yticks(-numbers, [f"channel {number}" for number in numbers])
+    ax.set_yticks(-numbers, [names[number] for number in numbers], **_AS_TEXT)
     return shown
+
+
+def _label_steps(ax: Axes, axis: Axis) -> None:
+    """The ticks stand at round values of the data's own axis. The coordinates remain steps."""
+    order = np.argsort(axis.starts)
+    low, high = axis.starts[order[[0, -1]]]
+    ticks = [tick for tick in MaxNLocator(8).tick_values(low, high) if low <= tick <= high]
+    ax.set_xticks(np.interp(ticks, axis.starts[order], order), [f"{tick:g}" for tick in ticks])
+    ax.set_xlabel(axis.unit, **_AS_TEXT)
+
+
+def _channel_names(estimator: Any) -> list[str]:
+    schema = estimator.schema_
+    return list(schema.channels) or [f"channel {number}" for number in range(schema.n_channels)]
 
 
 def _draw_match(ax: Axes, lines: np.ndarray, match: Any, atom: np.ndarray, colour: str) -> None:

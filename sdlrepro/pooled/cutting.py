@@ -1,13 +1,11 @@
-"""Preparing a patch for the encoder: it is cut out, centred, and divided by √(‖x‖² + floor).
-
-Dictionaries learn from these patches, and `kernel` codes them, so both see the same.
-"""
+"""Preparing a patch for the encoder: it is cut out, centred, and divided by √(‖x‖² + floor)."""
 
 from typing import NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
-from sdlrepro.coding.compiler import allocating, inlined, kernel
+from sdlrepro.coding.compiler import allocating, inlined
 from sdlrepro.coding.simd import LANES, add, load, multiply, multiply_add, splat, store, total, zero
 
 
@@ -64,30 +62,11 @@ def cut(cutter: Cutter, sample: np.ndarray, place: int, energy: float, patch: np
             filled += length
 
 
-def cut_patches(
-    samples: np.ndarray, patching: Patching, floor: float, owners: np.ndarray, places: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Patch `places[i]` of sample `owners[i]`, (n, n_features), and its ‖x‖² once centred."""
-    patches = np.zeros(
-        (len(owners), patching.runs.size * patching.run_length + LANES), samples.dtype
-    )
-    energies = np.zeros(len(owners), samples.dtype)
-    _cut_all(samples, patching, float(floor), owners, places, patches, energies)
-    return patches[:, :-LANES], energies
-
-
-@kernel
-def _cut_all(
-    samples: np.ndarray,
-    patching: Patching,
-    floor: float,
-    owners: np.ndarray,
-    places: np.ndarray,
-    patches: np.ndarray,
-    energies: np.ndarray,
-) -> None:
-    cutter = new_cutter(samples, patching, floor)
-    for index in range(len(owners)):
-        sample, place = samples[owners[index]], places[index]
-        energies[index] = measure(cutter, sample, place)
-        cut(cutter, sample, place, energies[index], patches[index])
+def centred_patches(
+    samples: np.ndarray, patching: Patching, owners: np.ndarray, places: np.ndarray
+) -> np.ndarray:
+    """Patch `places[i]` of sample `owners[i]`, (n, n_features), before it is normalised."""
+    runs = sliding_window_view(samples, patching.run_length, axis=1)
+    patches = runs[owners[:, None, None], patching.corners[places, None, None] + patching.runs]
+    patches -= patches.mean(axis=(2, 3), keepdims=True)
+    return patches.reshape(len(owners), patching.runs.size * patching.run_length)

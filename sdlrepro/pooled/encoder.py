@@ -43,7 +43,7 @@ class Group(NamedTuple):
     """Work space. A slot that is free has coefficient zero, and is zero in the inverse."""
 
     effects: np.ndarray  # (k, width) −(G + ρI)
-    pushes: np.ndarray  # (GROUP, width) q − κ/2: the caller's input, and zero past k
+    correlations: np.ndarray  # (GROUP, width) less κ/2: the caller's input, and zero past k
     codes: np.ndarray  # (GROUP, 16) by slot
     atoms: np.ndarray  # (GROUP, 16) by slot
     depths: np.ndarray  # (GROUP,) no slot from this one on has been used
@@ -60,15 +60,15 @@ class Group(NamedTuple):
 def new_group(gram: np.ndarray) -> Group:
     n_atoms, real = len(gram), gram.dtype
     width = -(-n_atoms // _CHUNK) * _CHUNK + LANES  # one more keeps rows out of the same cache sets
-    effects, pushes = aligned_rows(n_atoms, width, real), aligned_rows(GROUP, width, real)
-    pushes.fill(0)
+    effects, correlations = aligned_rows(n_atoms, width, real), aligned_rows(GROUP, width, real)
+    correlations.fill(0)
     for atom in range(n_atoms):
         for other in range(width):
             effects[atom, other] = -gram[atom, other] if other < n_atoms else 0
         effects[atom, atom] -= RIDGE
     return Group(
         effects=effects,
-        pushes=pushes,
+        correlations=correlations,
         codes=aligned_rows(GROUP, LANES, real),
         atoms=np.zeros((GROUP, LANES), dtype=np.uint32),
         depths=np.zeros(GROUP, dtype=np.uint32),
@@ -88,10 +88,10 @@ def _choose_atoms(group: Group, n_going: int, depth: int) -> int:
     n_kept = 0
     for turn in range(n_going):
         signal = group.going[turn]
-        push, peaks = group.pushes[signal], zero(group.codes)
+        row, peaks = group.correlations[signal], zero(group.codes)
         for start in range(0, len(group.effects), _CHUNK):
-            a, b = load(push, start), load(push, start + LANES)
-            c, d = load(push, start + 2 * LANES), load(push, start + 3 * LANES)
+            a, b = load(row, start), load(row, start + LANES)
+            c, d = load(row, start + 2 * LANES), load(row, start + 3 * LANES)
             for slot in range(depth):
                 weight = splat(group.codes[signal, slot])
                 effect = group.effects[group.atoms[signal, slot]]
@@ -144,7 +144,7 @@ def _add_atoms(group: Group, n_going: int, depth: int) -> int:
         scaled = multiply(splat(np.reciprocal(pivot)), direction)
         _add_outer(inverse, min(depth + 1, LANES), direction, scaled)
 
-        violation = group.pushes[signal, atom] + total(multiply(products, code))
+        violation = group.correlations[signal, atom] + total(multiply(products, code))
         target = multiply_add(splat(violation), scaled, code)
         store(group.earlier[signal], 0, code)
         store(group.codes[signal], 0, target)
@@ -179,7 +179,7 @@ def _drop_atom(group: Group, signal: int, depth: int) -> None:
 
 @inlined
 def code_group(group: Group, n_signals: int) -> None:
-    """Find `codes`, `atoms`, `depths` and `inverses` for the first rows of `pushes`."""
+    """Find `codes`, `atoms`, `depths` and `inverses` for the first rows of `correlations`."""
     for signal in range(n_signals):
         group.going[signal], group.sizes[signal] = signal, 0
         store(group.codes[signal], 0, zero(group.codes))

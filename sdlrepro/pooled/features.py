@@ -1,24 +1,43 @@
-"""From inputs to features through every dictionary and every pooling, and the way back."""
+"""From inputs to features, through every view, dictionary and pooling, and the way back.
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
-from itertools import accumulate, chain, groupby, pairwise
-from typing import Any, NamedTuple, TypeVar
+Inputs are (n, height, width, channels), and a series has height 1.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import accumulate, chain, pairwise
+from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 from sklearn.utils import gen_batches
 
 from sdlrepro._base.threads import in_threads
 from sdlrepro.data.collection import series_lengths
-from sdlrepro.data.units import Units
 from sdlrepro.pooled.dictionaries import Dictionary
-from sdlrepro.pooled.geometry import Grid, Shape
-from sdlrepro.pooled.kernel import Sums, sum_codes, trace_back
-from sdlrepro.pooled.pooling import POOLINGS, MeanCodes, Pooling, Summed
-from sdlrepro.pooled.views import Bridged, bridge
+from sdlrepro.pooled.geometry import Shape
+from sdlrepro.pooled.kernel import Sums, trace_back
+from sdlrepro.pooled.levels import Leveller
+from sdlrepro.pooled.pooling import POOLINGS, Coding, Pooling
 
 Result = TypeVar("Result")
+
+MAIN = "main"  # the bank that every recipe has
+KEPT_VALUES = 2**26  # features that may be in memory at once
+_ROUNDING = 1e-4  # of the largest feature in a pool; one that varies by less is constant
+
+
+class Pool(NamedTuple):
+    """The features that one pooling makes of all the dictionaries in one bank."""
+
+    name: str
+    bank: str = MAIN
+
+    @property
+    def pooling(self) -> Pooling:
+        return POOLINGS[self.name]
+
+
+Pooled = dict[Pool, np.ndarray]  # each (n, the pool's size)
 
 
 class Block(NamedTuple):
@@ -32,12 +51,12 @@ class Block(NamedTuple):
 
 
 def blocks_of(inputs: np.ndarray, rows: np.ndarray | None = None, most: int = 256) -> list[Block]:
-    """Inputs (n, height, width, channels), or some rows of them. No block has a series' padding."""
+    """Of all the inputs, or of some rows. No block has a series' padding."""
     shape, rows = Shape(*inputs.shape[1:]), np.arange(len(inputs)) if rows is None else rows
     widths = np.full(len(rows), shape.width)
     if shape.is_series:
         for place in np.flatnonzero(np.isnan(inputs[rows, 0, -1]).all(axis=1)):
-            [widths[place]] = series_lengths(inputs[rows[place]])
+            [widths[place]] = series_lengths(inputs[rows[place]]).clip(1)
     blocks = []
     for width in np.unique(widths).tolist():
         own, size = rows[widths == width], min(shape._replace(width=width).block_size, most)
@@ -45,125 +64,83 @@ def blocks_of(inputs: np.ndarray, rows: np.ndarray | None = None, most: int = 25
     return blocks
 
 
-class Traced(NamedTuple):
-    """One dictionary's part in a loss L."""
-
-    dictionary: Dictionary
-    grid: Grid
-    by_atoms: np.ndarray  # ∂L/∂atoms
-    shares: np.ndarray  # as `kernel.trace_back` gives them
-
-
 @dataclass(frozen=True)
 class Extractor:
     """Its methods take the inputs of one block. No sample's result depends on another."""
 
-    units: Units
-    dictionaries: list[Dictionary]
-    pooling_names: tuple[str, ...]
+    leveller: Leveller
+    banks: dict[str, list[Dictionary]]  # the dictionaries of a bank share their poolings
+    pools: tuple[Pool, ...]
+    ranges: Pooled = field(default_factory=dict)  # as `find_range` gives them, after training
 
     @property
     def shape(self) -> Shape:
-        return self.dictionaries[0].scale.shape
+        return self.banks[MAIN][0].scale.shape
 
     @property
-    def poolings(self) -> list[Pooling]:
-        return [POOLINGS[name] for name in self.pooling_names]
-
-    @property
-    def window_counts(self) -> tuple[int, ...]:
-        return tuple(each.n_windows for each in self.poolings if isinstance(each, MeanCodes))
+    def dictionaries(self) -> list[Dictionary]:
+        return list(chain(*self.banks.values()))
 
     @property
     def n_features(self) -> int:
-        return self._places[-1][-1].stop
+        return sum(map(self.size, self.pools))
 
-    def with_windows(self, *counts: int) -> "Extractor":
-        """The same dictionaries, with only the mean codes under these numbers of windows."""
-        return replace(self, pooling_names=tuple(f"mean {count}" for count in counts))
+    def size(self, pool: Pool) -> int:
+        return self.columns(pool)[-1].stop
 
-    def columns_of(self, pooling_name: str) -> slice:
-        """A pooling's features lie together."""
-        own = self._places[self.pooling_names.index(pooling_name)]
-        return slice(own[0].start, own[-1].stop)
+    def columns(self, pool: Pool) -> list[slice]:
+        """Where each dictionary's features lie in a pool."""
+        return slices(map(pool.pooling.size, self.banks[pool.bank]))
 
-    def by_size(self) -> dict[int, list[Dictionary]]:
-        """The dictionaries of a size lie together, and their atoms are numbered through."""
-        return {size: list(own) for size, own in groupby(self.dictionaries, lambda d: d.scale.size)}
+    def with_pools(self, pools: Iterable[Pool]) -> Self:
+        """The same dictionaries, or those of them that these pools need."""
+        own = tuple(dict.fromkeys(pools))
+        return replace(self, pools=own, banks={each.bank: self.banks[each.bank] for each in own})
 
-    def prepare(self, inputs: np.ndarray) -> Bridged:
-        return prepare(self.units, inputs)
+    def code(self, inputs: np.ndarray) -> Iterator[Coding]:
+        batch, scales = self.leveller(inputs), {each.scale for each in self.dictionaries}
+        grids = {scale: scale.grid(inputs.shape[2]) for scale in scales}
+        for bank, dictionaries in self.banks.items():
+            poolings = [pool.pooling for pool in self.pools if pool.bank == bank]
+            yield from (Coding(each, batch, grids[each.scale], poolings) for each in dictionaries)
 
-    def code(self, inputs: Bridged) -> Iterator[Summed]:
-        """Each dictionary's sums, one after another."""
-        counts = self.window_counts
-        ends = pairwise(accumulate(map(self.shape.count_windows, counts), initial=0))
-        columns = {count: slice(*own) for count, own in zip(counts, ends, strict=True)}
-        for dictionary, grid in zip(self.dictionaries, self._grids(inputs), strict=True):
-            job = dictionary.job(inputs, grid, counts)
-            yield Summed(job, sum_codes(job, len(counts) < len(self.pooling_names)), columns)
+    def pool(self, codings: Iterable[Coding]) -> Pooled:
+        parts: dict[Pool, list[np.ndarray]] = {pool: [] for pool in self.pools}
+        for coding, places in zip(codings, self.places(), strict=True):
+            for pool in places:
+                parts[pool].append(pool.pooling.features(coding))
+        return {pool: np.hstack(parts.pop(pool)) for pool in self.pools}
 
-    def features(self, inputs: Bridged, coded: list[Summed] | None = None) -> np.ndarray:
-        """(n, n_features), ordered by pooling, dictionary, atom and window."""
-        features = np.empty((len(inputs.values), self.n_features), inputs.values.dtype)
-        for index, summed in enumerate(coded or self.code(inputs)):
-            for pooling, places in zip(self.poolings, self._places, strict=True):
-                features[:, places[index]] = pooling.features(summed)
-        return features
+    def features(self, inputs: np.ndarray) -> Pooled:
+        return self.pool(self.code(inputs))
 
-    def trace_back(
-        self, inputs: Bridged, coded: list[Summed], by_features: np.ndarray, by_atom: bool = False
-    ) -> Iterator[Traced]:
-        """From ∂L/∂features, for each dictionary in turn."""
-        steps = [pooling.trace_back for pooling in self.poolings]
-        return self._go_back(inputs, coded, by_features, steps, by_atom)
+    def transform(self, inputs: np.ndarray) -> np.ndarray:
+        """(n, n_features) within their `ranges`. Where a gap hides one, it has its usual value."""
+        parts = []
+        for pool, own in self.features(inputs).items():
+            usual, lowest, highest = self.ranges[pool]
+            parts.append(np.where(np.isnan(own), usual, own.clip(lowest, highest)))
+        return np.hstack(parts)
 
-    def share_out(
-        self, inputs: Bridged, coded: list[Summed], credits: np.ndarray, by_atom: bool
-    ) -> Iterator[Traced]:
-        """Share each feature's credit among the patches that made it, in proportion."""
-        steps = [pooling.share_out for pooling in self.poolings]
-        return self._go_back(inputs, coded, credits, steps, by_atom)
+    def go_back(
+        self, codings: list[Coding], slopes: Pooled, credits: Pooled, by_atom: bool = False
+    ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Each dictionary's `kernel.trace_back`. A pool has ∂L/∂features, or credits to share."""
+        for coding, places in zip(codings, self.places(), strict=True):
+            by_sums = Sums(*map(np.zeros_like, coding.sums))
+            for pool, columns in places.items():
+                if pool in slopes:
+                    pool.pooling.trace_back(coding, slopes[pool][:, columns], by_sums)
+                else:
+                    pool.pooling.share_out(coding, credits[pool][:, columns], by_sums)
+            yield trace_back(coding.job, coding.sums, by_sums, by_atom)
 
-    def sum_by_atom(self, by_features: np.ndarray) -> list[np.ndarray]:
-        """For each dictionary, the sum (n, k) over each atom's features."""
-        sums = [np.zeros((len(by_features), len(each.atoms))) for each in self.dictionaries]
-        for pooling, places in zip(self.poolings, self._places, strict=True):
-            width = pooling.size(self.shape, 1) - pooling.size(self.shape, 0)  # for each atom
-            for own, columns in zip(sums, places, strict=True):
-                own += (
-                    by_features[:, columns][:, : own.shape[1] * width]
-                    .reshape(*own.shape, width)
-                    .sum(2)
-                )
-        return sums
-
-    def _go_back(
-        self,
-        inputs: Bridged,
-        coded: list[Summed],
-        by_features: np.ndarray,
-        steps: Sequence[Callable[[Summed, np.ndarray, Sums], None]],
-        by_atom: bool,
-    ) -> Iterator[Traced]:
-        for index, (summed, grid) in enumerate(zip(coded, self._grids(inputs), strict=True)):
-            slopes = Sums(*map(np.zeros_like, summed.sums))
-            for step, places in zip(steps, self._places, strict=True):
-                step(summed, by_features[:, places[index]], slopes)
-            traced = trace_back(summed.job, summed.sums, slopes, by_atom)
-            yield Traced(self.dictionaries[index], grid, *traced)
-
-    def _grids(self, inputs: Bridged) -> list[Grid]:
-        scales = [dictionary.scale for dictionary in self.dictionaries]
-        grids = {scale: scale.grid(inputs.values.shape[2]) for scale in dict.fromkeys(scales)}
-        return [grids[scale] for scale in scales]
-
-    @cached_property
-    def _places(self) -> list[list[slice]]:
-        """The features of each pooling and dictionary."""
-        sizes = [p.size(d.shape, len(d.atoms)) for p in self.poolings for d in self.dictionaries]
-        places = (slice(*ends) for ends in pairwise(accumulate(sizes, initial=0)))
-        return [[next(places) for _ in self.dictionaries] for _ in self.poolings]
+    def places(self) -> Iterator[dict[Pool, slice]]:
+        """For each dictionary, where its features lie."""
+        for bank, dictionaries in self.banks.items():
+            columns = {pool: self.columns(pool) for pool in self.pools if pool.bank == bank}
+            for index in range(len(dictionaries)):
+                yield {pool: own[index] for pool, own in columns.items()}
 
 
 class Features(NamedTuple):
@@ -172,65 +149,81 @@ class Features(NamedTuple):
     extractor: Extractor
     inputs: np.ndarray
     n_jobs: int | None
-    on_progress: Callable[[int], Any]  # is told how many more samples are done
-    stored: np.ndarray | None = None  # (n, n_features), if they have all been made already
+    on_progress: Callable[[int], Any] = int  # is told how many more samples are done
+    stored: Pooled | None = None  # of all the samples, if they have been made already
+
+    def with_pools(self, pools: Iterable[Pool]) -> Self:
+        return self._replace(extractor=self.extractor.with_pools(pools))
+
+    def kept(self, most_values: float = KEPT_VALUES) -> Self:
+        """For several uses. They are stored if there is room."""
+        if len(self.inputs) * self.extractor.n_features > most_values:
+            return self
+        return self._replace(stored=self.of(np.arange(len(self.inputs))))
 
     def map(
-        self, function: Callable[[np.ndarray], Result], rows: np.ndarray
+        self, function: Callable[[Pooled], Result], rows: np.ndarray
     ) -> Iterator[tuple[np.ndarray, Result]]:
         """For each block of these rows, its own rows, and the function of its features."""
 
         def compute(block: Block) -> tuple[np.ndarray, Result]:
-            if self.stored is not None:
-                return block.rows, function(self.stored[block.rows])
-            prepared = self.extractor.prepare(block.of(self.inputs))
-            return block.rows, function(self.extractor.features(prepared))
+            if stored := self.stored:
+                own = {pool: stored[pool][block.rows] for pool in self.extractor.pools}
+                return block.rows, function(own)
+            return block.rows, function(self.extractor.features(block.of(self.inputs)))
 
         for own, result in in_threads(compute, blocks_of(self.inputs, rows), self.n_jobs):
             self.on_progress(len(own) * (self.stored is None))
             yield own, result
 
-    def of(self, rows: np.ndarray) -> np.ndarray:
-        features = np.empty((len(rows), self.extractor.n_features), np.float32)
-        places = np.empty(len(self.inputs), dtype=int)
+    def of(self, rows: np.ndarray) -> Pooled:
+        extractor, places = self.extractor, np.empty(len(self.inputs), dtype=int)
+        pooled = {p: np.empty((len(rows), extractor.size(p)), np.float32) for p in extractor.pools}
         places[rows] = np.arange(len(rows))
-        for own, part in self.map(np.asarray, rows):
-            features[places[own]] = part
-        return features
+        for own, part in self.map(dict, rows):
+            for pool, whole in pooled.items():
+                whole[places[own]] = part[pool]
+        return pooled
 
     def gather(
-        self,
-        function: Callable[[np.ndarray], Sequence[np.ndarray]],
-        rows: np.ndarray,
-        known: np.ndarray,
+        self, function: Callable[[Pooled], Sequence[np.ndarray]], rows: np.ndarray, known: Pooled
     ) -> list[np.ndarray]:
         """The float32 arrays (n, …) that a function makes of all features, a block at a time.
 
         The features of `rows` are `known` already.
         """
-        n = len(self.inputs)
-        wholes = [np.empty((n, *part.shape[1:]), np.float32) for part in function(known[:1])]
-        begun = ((rows[own], function(known[own])) for own in gen_batches(len(rows), 100))
+        n, first = len(self.inputs), function(take(known, slice(1)))
+        wholes = [np.empty((n, *part.shape[1:]), np.float32) for part in first]
+        begun = ((rows[own], function(take(known, own))) for own in gen_batches(len(rows), 100))
         for own, parts in chain(begun, self.map(function, np.setdiff1d(np.arange(n), rows))):
             for whole, part in zip(wholes, parts, strict=True):
                 whole[own] = part
         return wholes
 
 
-def class_means(features: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """(n_classes, n_features). A feature that no sample of a class has is NaN."""
-    owns = (features[y == label] for label in range(y.max() + 1))
-    with np.errstate(invalid="ignore"):
-        return np.array([np.nansum(own, axis=0) / np.sum(own == own, axis=0) for own in owns])
+def slices(sizes: Iterable[int]) -> list[slice]:
+    """One after another."""
+    return [slice(*ends) for ends in pairwise(accumulate(sizes, initial=0))]
 
 
-def fill_with_means(features: np.ndarray) -> np.ndarray:
-    """Replace NaN by its column's mean, in place, and return the means."""
-    is_known = ~np.isnan(features)
-    means = features.sum(axis=0, where=is_known, dtype=float) / is_known.sum(axis=0).clip(1)
-    np.copyto(features, means, where=~is_known)
-    return means
+def take(pooled: Pooled, rows: slice) -> Pooled:
+    return {pool: own[rows] for pool, own in pooled.items()}
 
 
-def prepare(units: Units, inputs: np.ndarray) -> Bridged:
-    return bridge(units.standardise(inputs))
+def known_means(features: np.ndarray) -> np.ndarray:
+    """Each column's mean without its NaN, or 0."""
+    means = features.mean(axis=0, dtype=float)
+    if np.isnan(means).any():
+        means = np.nansum(features, axis=0, dtype=float) / np.sum(features == features, 0).clip(1)
+    return means.astype(features.dtype)
+
+
+def find_range(features: np.ndarray) -> np.ndarray:
+    """(3, m): each feature's usual value, and limits that lie its own range outside that range.
+
+    A scaler would blow up a feature that hardly varied in training. Within the limits it cannot.
+    """
+    usual = known_means(features)
+    low, high = np.fmin(np.fmin.reduce(features), usual), np.fmax(np.fmax.reduce(features), usual)
+    varies = (widths := high - low) > _ROUNDING * np.maximum(-low, high).max()
+    return np.where(varies, [usual, low - widths, high + widths], usual)

@@ -17,8 +17,7 @@ from sdlrepro.pooled.cutting import Patching
 
 MAX_TAPS = 9  # along each axis; a larger patch is sampled more coarsely
 MAX_WINDOWS, _MAX_IMAGE_WINDOWS = 16, 8  # along each axis
-COARSE_WINDOWS = 4  # more in an image are too small to hold a pattern of patterns by themselves
-_SMALL_SIDE, _SMALL_COLOUR_SIDE = 20, 48
+_CELL_SIDE, _MAX_CELLS = 16, 24  # along each axis
 _BLOCK_VALUES = 2**17
 _ENOUGH_PATCHES = 4096  # of one size in one input
 _MANY_PATCHES = 2**24  # in a training set; past this, every other one is left out
@@ -46,6 +45,12 @@ class Shape(NamedTuple):
     def most_windows(self) -> int:
         """Along an axis."""
         return MAX_WINDOWS if self.is_series else _MAX_IMAGE_WINDOWS
+
+    @property
+    def cells(self) -> tuple[int, int]:
+        """The rows and columns of small squares in which peaks are sought."""
+        rows, columns = (min(-(-side // _CELL_SIDE), _MAX_CELLS) for side in self[:2])
+        return rows, columns
 
     def count_windows(self, along_each_axis: int) -> int:
         return along_each_axis ** (1 if self.is_series else 2)
@@ -98,6 +103,12 @@ class Grid:
     def __len__(self) -> int:
         return len(self.rows)
 
+    @cached_property
+    def cells(self) -> np.ndarray:
+        """The cell (n_patches,) that each patch's centre lies in."""
+        (down, across), (height, width) = self.scale.shape.cells, self.sides
+        return self.rows * down // height * across + self.columns * across // width
+
     def lay_out(self, inputs: np.ndarray) -> np.ndarray:
         """Smooth and pad inputs (n, height, width, channels), and flatten them for the kernels.
 
@@ -130,7 +141,7 @@ class Grid:
         For each count in turn, that many Gaussian windows lie along each axis. Each sums to 1.
         """
         if counts not in self._windows:
-            parts = []
+            parts = [np.zeros((len(self), 0))]
             for count in counts:
                 down = _bells(self.rows, self.sides[0], 1 if self.scale.shape.is_series else count)
                 across = _bells(self.columns, self.sides[1], count)
@@ -177,26 +188,6 @@ def _bells(positions: np.ndarray, side: int, count: int) -> np.ndarray:
     exponents = -2 * ((positions[:, None] + 0.5) * count / side - 0.5 - np.arange(count)) ** 2
     exponents -= exponents.max(axis=0)
     return np.exp(exponents) * (exponents > -30)  # subnormal weights would slow the sums
-
-
-def usual_sizes(shape: Shape) -> list[int]:
-    """Sizes that double, up to a series' length or a third of an image's side."""
-    side = math.isqrt(shape.height * shape.width)
-    if shape.is_series:
-        sizes, largest = [MAX_TAPS], shape.width
-    elif shape.n_channels > 1 and side < _SMALL_COLOUR_SIDE:
-        sizes, largest = [3, 5], side // 4
-    else:
-        sizes, largest = [3, 5, 7] if side < _SMALL_SIDE else [5, MAX_TAPS], side // 3
-    while 2 * sizes[-1] <= largest:
-        sizes.append(2 * sizes[-1])
-    return sorted({min(size, max(shape[:2])) for size in sizes})
-
-
-def usual_windows(shape: Shape) -> list[int]:
-    """The numbers of windows along an axis that are worth trying."""
-    counts = [1, 4, 16] if shape.is_series else [1, 2, 4] + [8] * (min(shape[:2]) >= _SMALL_SIDE)
-    return [count for count in counts if count <= max(shape[:2])]
 
 
 def plan_scales(shape: Shape, sizes: Sequence[int], n_samples: int) -> list[Scale]:

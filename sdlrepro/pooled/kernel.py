@@ -29,14 +29,14 @@ from sdlrepro.pooled.geometry import round_up
 from sdlrepro.pooled.whitening import NO_WHITENING, whiten
 
 # The rows of `Sums.by_atom`. A patch has the code α, the norm r before it was normalised, and the
-# push p = max(Dᵀx − κ/2, 0), which is what each atom's code would be if it had no rivals.
+# thresholded correlation p = max(Dᵀx − κ/2, 0): each atom's code if it had no rivals.
 LARGEST = 0  # max α
 LOUDNESS = 1  # Σ α·r
 CLOSEST = 2  # max p
 LOUDEST = 3  # max p·r
-FREQUENCY = 4  # how often p exceeds CLEAR_PUSH
+FREQUENCY = 4  # how often p exceeds CLEAR_MATCH
 N_STATISTICS = 5
-CLEAR_PUSH = 0.15
+CLEAR_MATCH = 0.15
 
 
 class Job(NamedTuple):
@@ -50,6 +50,7 @@ class Job(NamedTuple):
     whitening: np.ndarray  # W, as in `whitening`: what is coded is W times the normalised patch
     kappa: float
     floor: float
+    cells: np.ndarray = np.zeros(0, int)  # (n_patches,) for `find_peaks`
 
 
 class Sums(NamedTuple):
@@ -58,7 +59,7 @@ class Sums(NamedTuple):
     # (n, k + 2·n_channels, n_windows) the weighted sums of the codes, and then of what centring
     # takes away: the positive and the negative part of each channel's mean.
     by_window: np.ndarray
-    by_atom: np.ndarray  # (n, N_STATISTICS, k)
+    by_atom: np.ndarray  # (n, N_STATISTICS, k), or from `find_peaks` (n, n_cells, k)
     by_patch: np.ndarray  # (n, n_channels + 1, n_patches) each channel's mean, and r
 
 
@@ -78,6 +79,7 @@ class _Work(NamedTuple):
     thresholds: np.ndarray  # (width,) −κ/2
     faint: float  # a normalised patch with less than this ‖x‖² has the code zero
     windows: np.ndarray
+    cells: np.ndarray
     patches: np.ndarray  # (GROUP, n_features) centred and normalised
     places: np.ndarray  # (GROUP,) which patch each one is
     norms: np.ndarray  # (GROUP,) r
@@ -86,8 +88,8 @@ class _Work(NamedTuple):
 
 @inlined
 def _correlate(work: _Work, n_patches: int) -> None:
-    """pushes = patches·filters − κ/2, six patches at a time, which fills the registers."""
-    patches, pushes = work.patches, work.group.pushes
+    """correlations = patches·filters − κ/2, six patches at a time, which fills the registers."""
+    patches, correlations = work.patches, work.group.correlations
     for start in range(0, len(work.group.effects), LANES):
         for row in range(0, n_patches, 6):
             a = b = c = d = e = f = load(work.thresholds, start)
@@ -100,7 +102,7 @@ def _correlate(work: _Work, n_patches: int) -> None:
                 d = multiply_add(splat(six[3, feature]), atoms, d)
                 e = multiply_add(splat(six[4, feature]), atoms, e)
                 f = multiply_add(splat(six[5, feature]), atoms, f)
-            six = pushes[row:]
+            six = correlations[row:]
             store(six[0], start, a)
             store(six[1], start, b)
             store(six[2], start, c)
@@ -120,7 +122,7 @@ def _add_code(work: _Work, signal: int, by_window: np.ndarray) -> None:
 @inlined
 def _add_details(work: _Work, n_signals: int, by_atom: np.ndarray) -> None:
     """The rows of `by_atom` fill whole vectors."""
-    group, clear = work.group, splat(by_atom.dtype.type(CLEAR_PUSH))
+    group, clear = work.group, splat(by_atom.dtype.type(CLEAR_MATCH))
     for signal in range(n_signals):
         for slot in range(group.depths[signal]):
             atom, code = group.atoms[signal, slot], group.codes[signal, slot]
@@ -130,10 +132,10 @@ def _add_details(work: _Work, n_signals: int, by_atom: np.ndarray) -> None:
         closest, loudest = load(by_atom[CLOSEST], start), load(by_atom[LOUDEST], start)
         frequency = load(by_atom[FREQUENCY], start)
         for signal in range(n_signals):
-            pushes = load(group.pushes[signal], start)
-            closest = larger(pushes, closest)
-            loudest = larger(multiply(pushes, splat(work.norms[signal])), loudest)
-            frequency = add(frequency, exceeds(pushes, clear))
+            correlations = load(group.correlations[signal], start)
+            closest = larger(correlations, closest)
+            loudest = larger(multiply(correlations, splat(work.norms[signal])), loudest)
+            frequency = add(frequency, exceeds(correlations, clear))
         store(by_atom[CLOSEST], start, closest)
         store(by_atom[LOUDEST], start, loudest)
         store(by_atom[FREQUENCY], start, frequency)
@@ -172,32 +174,59 @@ def _trace_code(work: _Work, signal: int, slopes: Sums, trace: _Trace, index: in
 
 
 @inlined
-def _trace_pushes(work: _Work, signal: int, by_atom: np.ndarray, trace: _Trace, index: int) -> None:
-    """A push is linear in its atom. A count has no slope, but each patch in it has a share."""
+def _trace_matches(
+    work: _Work, signal: int, by_atom: np.ndarray, trace: _Trace, index: int
+) -> None:
+    """p is linear in its atom. A count has no slope, but each patch in it has a share."""
     shares, peaks = trace.shares[index, work.places[signal]], trace.peaks[index]
-    pushes, norm, real = work.group.pushes[signal], work.norms[signal], by_atom.dtype.type
+    correlations, norm, real = (
+        work.group.correlations[signal],
+        work.norms[signal],
+        by_atom.dtype.type,
+    )
     for atom in range(by_atom.shape[1]):
-        push, slope = pushes[atom], real(0)
-        if _is_peak(peaks[CLOSEST], atom, push):
+        match, slope = correlations[atom], real(0)
+        if _is_peak(peaks[CLOSEST], atom, match):
             slope += by_atom[CLOSEST, atom]
-        if _is_peak(peaks[LOUDEST], atom, push * norm):
+        if _is_peak(peaks[LOUDEST], atom, match * norm):
             slope += by_atom[LOUDEST, atom] * norm
         if slope != 0:
             add_scaled(trace.by_patches[atom], slope, work.patches[signal], len(work.filters))
-        counted = by_atom[FREQUENCY, atom] if push > real(CLEAR_PUSH) else real(0)
-        shares[atom if len(shares) > 1 else 0] += slope * push + counted
+        counted = by_atom[FREQUENCY, atom] if match > real(CLEAR_MATCH) else real(0)
+        shares[atom if len(shares) > 1 else 0] += slope * match + counted
+
+
+@inlined
+def _visit_peaks(
+    work: _Work, n_signals: int, by_cell: np.ndarray, trace: _Trace, index: int
+) -> None:
+    for signal in range(n_signals):
+        place, found = work.places[signal], work.group.correlations[signal]
+        cell, shares = work.cells[place], trace.shares[index]
+        if len(shares):
+            for atom in range(by_cell.shape[1]):
+                if _is_peak(trace.peaks[index, cell], atom, found[atom]):
+                    shares[place, atom if shares.shape[1] > 1 else 0] += (
+                        by_cell[cell, atom] * found[atom]
+                    )
+        else:
+            for start in range(0, by_cell.shape[1], LANES):
+                store(by_cell[cell], start, larger(load(found, start), load(by_cell[cell], start)))
 
 
 @inlined
 def _visit_group(work: _Work, n_signals: int, sums: Sums, trace: _Trace, index: int) -> None:
     _correlate(work, n_signals)
+    if len(work.cells):
+        _visit_peaks(work, n_signals, sums.by_atom[index], trace, index)
+        return
     code_group(work.group, n_signals)
     by_window, by_atom = sums.by_window[index], sums.by_atom[index]
     for signal in range(n_signals):
         if trace.shares.shape[1]:
             _trace_code(work, signal, sums, trace, index)
             if len(by_atom):
-                _trace_pushes(work, signal, by_atom, trace, index)
+                _trace_matches(work, signal, by_atom, trace, index)
         else:
             _add_code(work, signal, by_window)
     if len(by_atom) and not trace.shares.shape[1]:
@@ -242,7 +271,7 @@ def _visit(
     """
     (n_atoms, n_features), real = job.atoms.shape, gram.dtype
     group = new_group(gram)
-    filters = aligned_rows(n_features, group.pushes.shape[1], real)
+    filters = aligned_rows(n_features, group.correlations.shape[1], real)
     patches = aligned_rows(GROUP, trace.by_patches.shape[1] + LANES, real)
     filters.fill(0)
     patches.fill(0)
@@ -258,6 +287,7 @@ def _visit(
         thresholds=thresholds,
         faint=faint,
         windows=job.windows,
+        cells=job.cells,
         patches=patches,
         places=np.zeros(GROUP, np.uint32),
         norms=np.zeros(GROUP, real),
@@ -269,11 +299,20 @@ def _visit(
 
 def sum_codes(job: Job, detailed: bool) -> Sums:
     """Code every known patch, and keep the sums."""
+    return _sum(job, N_STATISTICS * detailed, (len(job.patching.runs) + 1) * detailed)
+
+
+def find_peaks(job: Job, n_cells: int) -> Sums:
+    """In place of codes, keep each atom's largest thresholded correlation in each of the cells."""
+    return _sum(job, n_cells, 0)
+
+
+def _sum(job: Job, rows_by_atom: int, rows_by_patch: int) -> Sums:
     (n, n_patches), n_channels, real = job.known.shape, len(job.patching.runs), job.samples.dtype
     sums = Sums(
         np.zeros((n, len(job.atoms) + 2 * n_channels, job.windows.shape[1]), real),
-        np.zeros((n, N_STATISTICS * detailed, round_up(len(job.atoms), LANES)), real),
-        np.zeros((n, (n_channels + 1) * detailed, n_patches), real),
+        np.zeros((n, rows_by_atom, round_up(len(job.atoms), LANES)), real),
+        np.zeros((n, rows_by_patch, n_patches), real),
     )
     _run(job, sums, sums.by_atom, np.zeros((n, 0, 0), real))
     return sums._replace(by_atom=sums.by_atom[..., : len(job.atoms)].copy())
@@ -302,6 +341,8 @@ def _run(job: Job, sums: Sums, peaks: np.ndarray, shares: np.ndarray) -> _Trace:
     trace = _Trace(peaks.copy(), shares, by_patches, np.zeros((n_atoms, n_atoms), real))
     mixed = whiten(atoms, job.whitening)
     faint = (kappa / 2) ** 2 / max(float(np.vecdot(mixed, mixed).max()), 1)
-    typed = Job(job.samples, job.patching, known, windows, atoms, NO_WHITENING, kappa, floor)
+    typed = Job(
+        job.samples, job.patching, known, windows, atoms, NO_WHITENING, kappa, floor, job.cells
+    )
     _visit(atoms @ atoms.T, mixed, faint, typed, sums, trace)
     return trace

@@ -3,38 +3,33 @@
 from typing import NamedTuple
 
 import numpy as np
+from sklearn.utils import gen_batches
 
-from sdlrepro.pooled.features import Extractor
-from sdlrepro.pooled.head import Head
+from sdlrepro.pooled.features import Extractor, Pooled, take
+from sdlrepro.pooled.heads import Head
+from sdlrepro.pooled.masking import Trust
 
-_FRAGMENT = 1 / 4  # of the usual length; the features of less are too noisy to be sure of
+_PIECE = 32  # samples whose expansions exist at a time
 
 
 class PooledModel(NamedTuple):
-    """Its methods take the inputs (n, height, width, channels) of one block."""
+    """Its methods take one block."""
 
     extractor: Extractor
-    head: Head  # steadied
-    sharpness: float
+    heads: list[Head]  # their weights are float64, so that no score depends on the block
+    intercepts: np.ndarray  # (n_outputs,)
+    trust: Trust
 
-    @property
-    def usual_features(self) -> np.ndarray:
-        knots = self.head.knots
-        straight = self.head.centre[: self.extractor.n_features - knots.shape[1]]
-        return np.r_[straight, knots[len(knots) // 2]]
+    def scores(self, pooled: Pooled) -> np.ndarray:
+        """(n, n_outputs), for samples that are whole."""
+        pieces = (take(pooled, own) for own in gen_batches(len(pooled[self.heads[0].pool]), _PIECE))
+        sums = [sum((head.scores(own) for head in self.heads), self.intercepts) for own in pieces]
+        return np.vstack(sums)
 
-    def features(self, inputs: np.ndarray) -> np.ndarray:
-        """(n, n_features). Where a gap leaves one unknown, it has its usual value."""
-        features = self.extractor.features(self.extractor.prepare(inputs))
-        np.copyto(features, self.usual_features, where=np.isnan(features))
-        return features
-
-    def logits(self, inputs: np.ndarray) -> np.ndarray:
+    def logits(self, inputs: np.ndarray, pooled: Pooled | None = None) -> np.ndarray:
         """(n, n_classes): their softmax gives the probabilities."""
-        features = self.extractor.features(self.extractor.prepare(inputs))
-        return self.gains(inputs)[:, None] * self.head.scores(features)
-
-    def gains(self, inputs: np.ndarray) -> np.ndarray:
-        """(n,): what turns each sample's scores into logits."""
-        length = inputs.shape[2] / self.extractor.shape.width
-        return np.full(len(inputs), self.sharpness * min(length / _FRAGMENT, 1) ** 2)
+        scores, factors = (
+            self.scores(pooled or self.extractor.features(inputs)),
+            self.trust.of(inputs),
+        )
+        return factors * scores + (1 - factors) * self.trust.prior

@@ -1,65 +1,110 @@
-"""From one dictionary's sums to features, and from the features' slopes back to the sums'.
+"""From one dictionary's codes to features, and from the features back to the kernel's sums.
 
 A feature is NaN if gaps leave nothing to measure it on.
 """
 
 import math
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import ClassVar
 
 import numpy as np
 
 from sdlrepro.pooled import kernel
-from sdlrepro.pooled.geometry import MAX_WINDOWS, Shape
-from sdlrepro.pooled.kernel import Job, Sums
+from sdlrepro.pooled.dictionaries import Dictionary
+from sdlrepro.pooled.geometry import MAX_WINDOWS, Grid
+from sdlrepro.pooled.kernel import Sums
+from sdlrepro.pooled.levels import Batch
+from sdlrepro.pooled.views import Signal
 
-_LEVEL_WEIGHT = 0.03  # of a patch's mean beside its code: about that of a few atoms
+_MEAN_WEIGHT = 0.03  # of a patch's mean beside its code: about that of a few atoms
 _ROOT_OFFSET = 1e-5  # keeps the square root's slope finite
 _LEAST_ENERGY = 0.02  # for each window; features much weaker than this are not scaled up
 _LEAST_KNOWN = 0.01  # of a window's weight
 
 
-class Summed(NamedTuple):
-    job: Job
-    sums: Sums
-    columns: dict[int, slice]  # of `by_window`, for each number of windows along an axis
+class Coding:
+    """One dictionary's work on one batch: as much as its poolings need."""
+
+    def __init__(
+        self, dictionary: Dictionary, batch: Batch, grid: Grid, poolings: list["Pooling"]
+    ) -> None:
+        self.dictionary, self.batch, self.grid = dictionary, batch, grid
+        self._counts = tuple(each.n_windows for each in poolings if isinstance(each, MeanCodes))
+        if (kinds := set(map(type, poolings))) == {Level}:
+            return
+        self.job = dictionary.job(batch, grid, self._counts)
+        if Peaks in kinds:
+            self.job = self.job._replace(cells=grid.cells, kappa=0)
+            self.sums = kernel.find_peaks(self.job, math.prod(dictionary.shape.cells))
+        else:
+            self.sums = kernel.sum_codes(self.job, bool(kinds - {MeanCodes, Level}))
+
+    def windows(self, count: int) -> slice:
+        """The columns of `Sums.by_window` for so many windows along an axis."""
+        counts, in_all = self._counts, self.dictionary.shape.count_windows
+        first = sum(map(in_all, counts[: counts.index(count)]))
+        return slice(first, first + in_all(count))
+
+
+class Pooling:
+    """Its features are ordered by atom, and then by window or cell."""
+
+    has_atoms: ClassVar[bool] = True
+    n_windows: int = 1  # along each axis
+
+    def size(self, dictionary: Dictionary) -> int:
+        return len(dictionary.atoms) * self.size_for_atom(dictionary)
+
+    def size_for_atom(self, dictionary: Dictionary) -> int:
+        return int(self.has_atoms)
+
+    def features(self, coding: Coding) -> np.ndarray:
+        raise NotImplementedError
+
+    def trace_back(self, coding: Coding, by_features: np.ndarray, slopes: Sums) -> None:
+        """From ∂L/∂features, add ∂L/∂sums to `slopes`, if supervision can move them."""
+
+    def share_out(self, coding: Coding, credits: np.ndarray, slopes: Sums) -> None:
+        """Add the slopes that share each feature's credit among its patches, in proportion."""
 
 
 @dataclass(frozen=True)
-class MeanCodes:
-    """The roots of the mean code and level under each window, scaled to about unit norm."""
+class MeanCodes(Pooling):
+    """The roots of the mean code and patch mean under each window, scaled to about unit norm."""
 
-    n_windows: int  # along each axis
+    n_windows: int
 
-    def size(self, shape: Shape, n_atoms: int) -> int:
-        return (n_atoms + 2 * shape.n_channels) * shape.count_windows(self.n_windows)
+    def size(self, dictionary: Dictionary) -> int:
+        n_maps = len(dictionary.atoms) + 2 * dictionary.view.n_channels
+        return n_maps * self.size_for_atom(dictionary)
 
-    def features(self, summed: Summed) -> np.ndarray:
-        weights, roots, norms = self._roots(summed)
+    def size_for_atom(self, dictionary: Dictionary) -> int:
+        return dictionary.shape.count_windows(self.n_windows)
+
+    def features(self, coding: Coding) -> np.ndarray:
+        weights, roots, norms = self._roots(coding)
         roots /= norms
-        return (roots if weights.all() else np.where(weights, roots, np.nan)).reshape(
-            len(roots), -1
-        )
+        roots = roots if weights.all() else np.where(weights, roots, np.nan)
+        return roots.reshape(len(roots), -1)
 
-    def trace_back(self, summed: Summed, by_features: np.ndarray, slopes: Sums) -> None:
-        weights, roots, norms = self._roots(summed)
+    def trace_back(self, coding: Coding, by_features: np.ndarray, slopes: Sums) -> None:
+        weights, roots, norms = self._roots(coding)
         by_features = by_features.reshape(roots.shape)
         along = np.sum(by_features * roots, axis=(1, 2), keepdims=True)
         by_roots = (by_features - roots * along / norms**2) / norms
         by_means = by_roots / (2 * (roots + math.sqrt(_ROOT_OFFSET)))
-        slopes.by_window[..., summed.columns[self.n_windows]] += weights * by_means
+        slopes.by_window[..., coding.windows(self.n_windows)] += weights * by_means
 
-    def share_out(self, summed: Summed, credits: np.ndarray, slopes: Sums) -> None:
-        columns = summed.columns[self.n_windows]
-        sums = summed.sums.by_window[..., columns]
-        slopes.by_window[..., columns] += _for_each_unit(credits.reshape(sums.shape), sums)
+    def share_out(self, coding: Coding, credits: np.ndarray, slopes: Sums) -> None:
+        columns = coding.windows(self.n_windows)
+        slopes.by_window[..., columns] += _per_unit(credits, coding.sums.by_window[..., columns])
 
-    def _roots(self, summed: Summed) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def _roots(self, coding: Coding) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The weights that turn sums into means, the means' roots, and each sample's norm."""
-        job, columns = summed.job, summed.columns[self.n_windows]
-        sums = summed.sums.by_window[..., columns].copy()
+        job, columns = coding.job, coding.windows(self.n_windows)
+        sums = coding.sums.by_window[..., columns].copy()
         weights = np.ones(sums.shape[1:], sums.dtype)
-        weights[len(job.atoms) :] = _LEVEL_WEIGHT
+        weights[len(job.atoms) :] = _MEAN_WEIGHT
         if not job.known.all():
             shares = np.einsum("np,pw->nw", job.known, job.windows[:, columns])[:, None]
             weights = weights * (shares > _LEAST_KNOWN) / np.maximum(shares, _LEAST_KNOWN)
@@ -71,71 +116,100 @@ class MeanCodes:
 
 
 @dataclass(frozen=True)
-class AtomStatistic:
+class AtomStatistic(Pooling):
     """One number for each atom, wherever it matched: a maximum, or a mean over the patches."""
 
     row: int  # of `Sums.by_atom`
     is_mean: bool = False
     is_rooted: bool = False
 
-    def size(self, shape: Shape, n_atoms: int) -> int:
-        return n_atoms
-
-    def features(self, summed: Summed) -> np.ndarray:
-        values = summed.sums.by_atom[:, self.row] * self._weights(summed)
-        values[~summed.job.known.any(axis=1)] = np.nan
+    def features(self, coding: Coding) -> np.ndarray:
+        values = coding.sums.by_atom[:, self.row] * self._weights(coding)
+        values[~coding.job.known.any(axis=1)] = np.nan
         return _to_roots(values) if self.is_rooted else values
 
-    def trace_back(self, summed: Summed, by_features: np.ndarray, slopes: Sums) -> None:
-        weights = self._weights(summed)
+    def trace_back(self, coding: Coding, by_features: np.ndarray, slopes: Sums) -> None:
+        weights = self._weights(coding)
         if self.is_rooted:
-            values = summed.sums.by_atom[:, self.row] * weights
+            values = coding.sums.by_atom[:, self.row] * weights
             by_features = by_features / (2 * np.sqrt(values + _ROOT_OFFSET))
         slopes.by_atom[:, self.row] += weights * by_features
 
-    def share_out(self, summed: Summed, credits: np.ndarray, slopes: Sums) -> None:
-        slopes.by_atom[:, self.row] += _for_each_unit(credits, summed.sums.by_atom[:, self.row])
+    def share_out(self, coding: Coding, credits: np.ndarray, slopes: Sums) -> None:
+        slopes.by_atom[:, self.row] += _per_unit(credits, coding.sums.by_atom[:, self.row])
 
-    def _weights(self, summed: Summed) -> np.ndarray | float:
+    def _weights(self, coding: Coding) -> np.ndarray | float:
         if not self.is_mean:
             return 1.0
-        counts = np.count_nonzero(summed.job.known, axis=1, keepdims=True)
-        return 1 / np.maximum(counts, 1).astype(summed.sums.by_atom.dtype)
+        counts = np.count_nonzero(coding.job.known, axis=1, keepdims=True)
+        return 1 / np.maximum(counts, 1).astype(coding.sums.by_atom.dtype)
 
 
 @dataclass(frozen=True)
-class Quantiles:
-    """Of the means and norms that preparing the patches takes away. No atom has a part in them."""
+class Peaks(Pooling):
+    """Each atom's largest correlation, in each cell or in all. It needs no lasso."""
 
-    cuts: tuple[tuple[int, int], ...]  # into how many parts a series is cut, and their quantiles
+    by_cell: bool
 
-    def size(self, shape: Shape, n_atoms: int) -> int:
-        return (shape.n_channels + 1) * sum(map(math.prod, self.cuts))
+    def size_for_atom(self, dictionary: Dictionary) -> int:
+        return math.prod(dictionary.shape.cells) if self.by_cell else 1
 
-    def features(self, summed: Summed) -> np.ndarray:
-        known, values, found = summed.job.known, summed.sums.by_patch, []
+    def features(self, coding: Coding) -> np.ndarray:
+        peaks = coding.sums.by_atom
+        return peaks.mT.reshape(len(peaks), -1) if self.by_cell else peaks.max(axis=1)
+
+    def share_out(self, coding: Coding, credits: np.ndarray, slopes: Sums) -> None:
+        peaks = coding.sums.by_atom.mT
+        if not self.by_cell:
+            credits = credits[..., None] * (np.arange(peaks.shape[2]) == peaks.argmax(2)[..., None])
+        slopes.by_atom[:] += _per_unit(credits, peaks).mT
+
+
+@dataclass(frozen=True)
+class Quantiles(Pooling):
+    """Of the means and norms that preparing the patches takes away."""
+
+    parts: tuple[int, ...]  # into how many a series is cut, in turn
+    keeps_level: bool = False  # or else they are relative to the sample's own
+    has_atoms = False
+    _SHARES = np.linspace(0, 1, 9)
+
+    def size(self, dictionary: Dictionary) -> int:
+        return (dictionary.view.n_channels + 1) * sum(self.parts) * len(self._SHARES)
+
+    def features(self, coding: Coding) -> np.ndarray:
+        known, values, found = coding.job.known, coding.sums.by_patch, []
         if has_gaps := not known.all():
             values = np.where(known[:, None], values, np.nan)
-        for n_parts, n_quantiles in self.cuts:
+        for n_parts in self.parts:
             length = -(-known.shape[1] // n_parts)  # of a part; they may overlap by a patch
             starts = np.arange(n_parts) * (known.shape[1] - length) // max(n_parts - 1, 1)
-            places, levels = starts[:, None] + np.arange(length), np.linspace(0, 1, n_quantiles)
-            ordered = values.take(places, axis=2)
+            ordered = values.take(places := starts[:, None] + np.arange(length), axis=2)
             ordered.sort()  # NaN comes last
             if has_gaps:
                 last = known[:, places].sum(axis=2)[:, None, :, None] - 1
-                found.append(np.take_along_axis(ordered, np.rint(last * levels).astype(int), 3))
+                own = np.take_along_axis(ordered, np.rint(last * self._SHARES).astype(int), 3)
             else:
-                found.append(ordered.take(np.rint((length - 1) * levels).astype(int), axis=3))
-        return np.hstack([part.reshape(len(known), -1) for part in found])
+                own = ordered.take(np.rint((length - 1) * self._SHARES).astype(int), axis=3)
+            if self.keeps_level:
+                own *= coding.batch.scales.clip(max=1e6)
+                if (view := coding.dictionary.view).signal == Signal.VALUES:
+                    own[:, :-1] += coding.batch.centres[:, 0, 0, view.channels, None, None]
+            found.append(own.reshape(len(own), -1))
+        return np.hstack(found)
 
-    def trace_back(self, summed: Summed, by_features: np.ndarray, slopes: Sums) -> None:
-        pass
 
-    share_out = trace_back
+class Level(Pooling):
+    """Each channel's mean and the logarithm of its spread, before the sample was levelled."""
 
+    has_atoms = False
 
-Pooling = MeanCodes | AtomStatistic | Quantiles
+    def size(self, dictionary: Dictionary) -> int:
+        return 2 * dictionary.view.n_channels
+
+    def features(self, coding: Coding) -> np.ndarray:
+        return np.hstack(list(coding.batch.levels[..., coding.dictionary.view.channels]))
+
 
 # By the names that model files use.
 POOLINGS: dict[str, Pooling] = {
@@ -145,13 +219,18 @@ POOLINGS: dict[str, Pooling] = {
     "closest": AtomStatistic(kernel.CLOSEST),
     "loudest": AtomStatistic(kernel.LOUDEST, is_rooted=True),
     "frequency": AtomStatistic(kernel.FREQUENCY, is_mean=True),
-    "quantiles": Quantiles(((1, 9),)),
-    "quantiles by parts": Quantiles(((1, 9), (3, 9))),
+    "peaks": Peaks(by_cell=False),
+    "peaks by cell": Peaks(by_cell=True),
+    "quantiles": Quantiles((1,)),
+    "quantiles by parts": Quantiles((1, 3)),
+    "quantiles with level": Quantiles((1,), keeps_level=True),
+    "quantiles by parts with level": Quantiles((1, 3), keeps_level=True),
+    "level": Level(),
 }
 
 
-def _for_each_unit(credits: np.ndarray, sums: np.ndarray) -> np.ndarray:
-    return np.divide(credits, sums, out=np.zeros(sums.shape), where=sums > 0)
+def _per_unit(credits: np.ndarray, sums: np.ndarray) -> np.ndarray:
+    return np.divide(credits.reshape(sums.shape), sums, out=np.zeros(sums.shape), where=sums > 0)
 
 
 def _to_roots(values: np.ndarray) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""The quadratic part of the head: which features occur together.
+"""The quadratic head: which features occur together.
 
 Features are maps over a square grid of windows. Each neighbourhood of windows is projected on a few
 axes and normalised, which gives a vector u. The products uuᵀ are summed over each quarter of the
@@ -17,27 +17,20 @@ from sdlrepro.coding.simd import LANES, load, multiply, multiply_add, splat, sto
 _LEAST_ENERGY = 0.1  # a vector much shorter than its root is not scaled up
 
 
-class Quadratic(NamedTuple):
-    """A term of the scores. If all features count as maps of one window, it is a plain uᵀAu."""
+class Products(NamedTuple):
+    """An `Expansion`. If all features count as maps of one window, its head is a plain uᵀAu."""
 
+    centre: np.ndarray  # (n_features,)
     axes: np.ndarray  # (n_maps, side, side, r) for neighbourhoods of side × side windows
-    weights: np.ndarray  # (n_classes, n_products)
 
-    def steadied(self) -> "Quadratic":
-        """In float64 wherever rounding would otherwise depend on the other samples of a batch."""
-        real = np.float64 if self.axes.shape[1] == 1 else np.float32
-        return Quadratic(self.axes.astype(real), self.weights.astype(np.float64))
+    def expand(self, features: np.ndarray) -> np.ndarray:
+        return products(project(features - self.centre, self.axes)[0])
 
-    def scores(self, centred: np.ndarray) -> np.ndarray:
-        """(n, n_classes), from centred features (n, m)."""
-        return products(project(centred, self.axes)[0]) @ self.weights.T
-
-    def trace_back(self, centred: np.ndarray, by_scores: np.ndarray) -> np.ndarray:
-        """From ∂L/∂scores to ∂L/∂centred."""
-        u, norms = project(centred, self.axes)
+    def trace_back(self, features: np.ndarray, by_expanded: np.ndarray) -> np.ndarray:
+        u, norms = project(features - self.centre, self.axes)
         (n, n_places, rank), (n_maps, side, *_) = u.shape, self.axes.shape
         regions, (places, factors) = _regions(n_places), _unpacking(rank)
-        by_products = (by_scores @ self.weights).reshape(n, len(regions), -1)
+        by_products = by_expanded.reshape(n, len(regions), -1)
         by_u, factors = np.zeros_like(u), (factors / math.sqrt(regions.size)).astype(u.dtype)
         for region, own in zip(regions, by_products.swapaxes(0, 1), strict=True):
             by_u[:, region] += u[:, region] @ (own.take(places, axis=1) * factors)
@@ -71,8 +64,9 @@ def count_products(n_places: int, rank: int) -> int:
 
 
 def products(u: np.ndarray, room: np.ndarray | None = None, first: int = 0) -> np.ndarray:
-    """From u (n, n_places, r), each quarter's `pack` of Σuuᵀ, scaled to a norm of about 1.
+    """From u (n, n_places, r), the lower triangle of each quarter's Σuuᵀ, normalised.
 
+    Entries off the diagonal are multiplied by √2, which keeps the matrices' inner products.
     They are written to `room` from column `first` on, and spoil the 16 columns after them.
     """
     (n, n_places, rank), size = u.shape, count_products(*u.shape[1:])
@@ -83,15 +77,9 @@ def products(u: np.ndarray, room: np.ndarray | None = None, first: int = 0) -> n
     return room[:, first : first + size]
 
 
-def pack(matrices: np.ndarray) -> np.ndarray:
-    """Symmetric matrices (…, r, r) as vectors that have the same inner products."""
-    rows, columns = np.tril_indices(matrices.shape[-1])
-    return matrices[..., rows, columns] * np.where(rows == columns, 1, math.sqrt(2))
-
-
 @cache
 def _unpacking(rank: int) -> tuple[np.ndarray, np.ndarray]:
-    """Where each entry (r, r) of a matrix lies in its `pack`, and what makes it twice the entry."""
+    """Where each entry (r, r) of a matrix lies in its triangle, and what doubles the entry."""
     low, high = np.sort(np.indices((rank, rank)), axis=0)
     return high * (high + 1) // 2 + low, np.where(low == high, 2, math.sqrt(2))
 

@@ -1,8 +1,8 @@
 """Why a model decides as it does: which atoms matched where, and what that did for a class.
 
-A class's logit is always taken relative to the mean of all. Under a linear head, a feature that is
-above its usual value adds its excess times its slope, and the matches that made it share that.
-Under any other head, a match counts by its code times the logit's slope in that code.
+A class's logit is always taken relative to the mean of all. A feature that is above its usual value
+is credited with its excess times the logit's slope, and the matches that made it share that.
+Under a quadratic head, a match counts by its code times the logit's slope in that code.
 """
 
 from collections.abc import Iterator
@@ -11,9 +11,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy import ndimage
 
-from sdlrepro.pooled.features import Traced
+from sdlrepro.pooled.features import Pooled
 from sdlrepro.pooled.geometry import Grid
 from sdlrepro.pooled.model import PooledModel
+from sdlrepro.pooled.pooling import Coding
+from sdlrepro.pooled.products import Products
 
 
 class Match(NamedTuple):
@@ -30,7 +32,7 @@ class Match(NamedTuple):
 def evidence(model: PooledModel, inputs: np.ndarray, classes: np.ndarray | None) -> np.ndarray:
     """(n, height, width): what the matches at each place do for a class, or for the best one."""
     traced = _trace(model, inputs, classes, by_atom=False)
-    return np.sum([each.grid.spread(each.shares[..., 0]) for each in traced], axis=0)
+    return np.sum([coding.grid.spread(shares[..., 0]) for coding, shares in traced], axis=0)
 
 
 def best_matches(
@@ -38,7 +40,8 @@ def best_matches(
 ) -> list[Match]:
     """Of one sample (1, height, width, channels), the matches that do most for the class."""
     matches, counted = [], dict[int, int]()
-    for dictionary, grid, _, shares in _trace(model, sample, classes, by_atom=True):
+    for coding, shares in _trace(model, sample, classes, by_atom=True):
+        dictionary, grid = coding.dictionary, coding.grid
         size, n_atoms, boxes = dictionary.scale.size, len(dictionary.atoms), grid.boxes()
         first = counted.get(size, 0)
         counted[size] = first + n_atoms
@@ -51,36 +54,40 @@ def best_matches(
     return sorted(matches, key=lambda match: -match.contribution)[:n_matches]
 
 
-def atom_merits(model: PooledModel, class_means: np.ndarray | None) -> np.ndarray:
-    """What each atom adds to the logit of each class's usual sample, (n_classes, all atoms).
-
-    Without the classes' mean features, it is what the atom adds if it is used twice as much.
-    """
-    n_classes = len(model.head.bias)
-    if class_means is None:
-        class_means = np.tile(2 * model.usual_features, (n_classes, 1))
-    by_scores = model.sharpness * (np.eye(n_classes) - 1 / n_classes)
-    return np.hstack(model.extractor.sum_by_atom(_credits(model, class_means, by_scores)))
+def atom_merits(model: PooledModel, class_means: Pooled) -> np.ndarray:
+    """What each atom adds to the logit of each class's usual sample, (n_classes, all atoms)."""
+    extractor, n_classes, merits = model.extractor, len(model.intercepts), []
+    _, credits = _credits(model, class_means, np.eye(n_classes) - 1 / n_classes)
+    for dictionary, places in zip(extractor.dictionaries, extractor.places(), strict=True):
+        merits.append(own := np.zeros((n_classes, n_atoms := len(dictionary.atoms))))
+        for pool, columns in places.items():
+            width = pool.pooling.size_for_atom(dictionary)
+            own += credits[pool][:, columns][:, : n_atoms * width].reshape(*own.shape, width).sum(2)
+    return np.hstack(merits)
 
 
 def _trace(
     model: PooledModel, inputs: np.ndarray, classes: np.ndarray | None, by_atom: bool
-) -> Iterator[Traced]:
-    extractor, head, n_classes = model.extractor, model.head, len(model.head.bias)
-    coded = list(extractor.code(prepared := extractor.prepare(inputs)))
-    features = extractor.features(prepared, coded)
+) -> Iterator[tuple[Coding, np.ndarray]]:
+    """For each dictionary, its patches' shares, as `kernel.trace_back` gives them."""
+    extractor, n_classes = model.extractor, len(model.intercepts)
+    pooled = extractor.pool(codings := list(extractor.code(inputs)))
     if classes is None:
-        classes = head.scores(features).argmax(axis=1)
+        classes = model.logits(inputs, pooled).argmax(axis=1)
     chosen = (classes[:, None] == np.arange(n_classes)) - 1 / n_classes
-    by_scores = model.gains(inputs)[:, None] * chosen
-    if head.terms:
-        return extractor.trace_back(prepared, coded, head.trace_back(features, by_scores), by_atom)
-    return extractor.share_out(prepared, coded, _credits(model, features, by_scores), by_atom)
+    slopes, credits = _credits(model, pooled, model.trust.of(inputs) * chosen)
+    quadratic = {h.pool: slopes[h.pool] for h in model.heads if isinstance(h.expansion, Products)}
+    traced = extractor.go_back(codings, quadratic, credits, by_atom)
+    return zip(codings, (shares for _, shares in traced), strict=True)
 
 
-def _credits(model: PooledModel, features: np.ndarray, by_scores: np.ndarray) -> np.ndarray:
-    excess = np.maximum(model.head.centred(features)[:, : features.shape[1]], 0)
-    return excess * model.head.trace_back(features, by_scores)
+def _credits(model: PooledModel, pooled: Pooled, by_scores: np.ndarray) -> tuple[Pooled, Pooled]:
+    """The slopes in the features, and the features' credits."""
+    slopes = {pool: np.zeros(own.shape) for pool, own in pooled.items()}
+    for head in model.heads:
+        slopes[head.pool] += head.trace_back(pooled, by_scores)
+    usual = {pool: own[0] for pool, own in model.extractor.ranges.items()}
+    return slopes, {p: slopes[p] * np.fmax(own - usual[p], 0) for p, own in pooled.items()}
 
 
 def _runs(shares: np.ndarray, grid: Grid, n_runs: int) -> Iterator[tuple[int, int, float]]:

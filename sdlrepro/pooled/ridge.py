@@ -1,72 +1,66 @@
-"""Weighted ridge regression on ±1 labels, with its exact leave-one-out scores."""
+"""Weighted ridge regression, with its exact leave-one-out scores."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
 from scipy import linalg
 
 from sdlrepro._base.threads import stop_if_abandoned
-from sdlrepro.pooled.calibration import Labels
-from sdlrepro.pooled.svm import signs_of
+from sdlrepro.pooled.targets import Targets
 
-_RIDGES = np.logspace(1.5, -3, 10)  # for rows whose mean square is about 1
-_UNVALIDATED_RIDGE = 0.1
-
-
-class Tuned(NamedTuple):
-    ridge: float
-    loss: float  # the mean squared hinge loss of the scores
-    scores: np.ndarray  # (n, n_classes) each by the solution that leaves out the sample's group
+_PENALTIES = np.logspace(1.5, -3, 10)  # for rows whose mean square is about 1
+_UNVALIDATED_PENALTY = 0.1
 
 
 class Ridge:
-    """Minimises Σ weight·‖signs − θᵀz − b‖² + ridge·‖θ‖² over the rows z of a design (n, m)."""
+    """Minimises Σ weight·‖target − θᵀz − b‖² + penalty·‖θ‖² over the rows z of a design (n, m)."""
 
-    def __init__(self, design: np.ndarray, labels: Labels) -> None:
-        self._labels, self._signs = labels, signs_of(labels.y, labels.n_classes)
-        shares, self._roots = (
-            labels.weights / labels.weights.sum(),
-            np.sqrt(labels.weights)[:, None],
-        )
-        self._centre, self._mean = shares @ design, shares @ self._signs
-        self._design = (design - self._centre) * self._roots
-        self._targets = (self._signs - self._mean) * self._roots
+    def __init__(self, design: np.ndarray, targets: Targets) -> None:
+        self._targets, self._roots = targets, np.sqrt(targets.weights)[:, None]
+        self._centre = targets.weights @ design / targets.weights.sum()
+        weighted = (design - self._centre) * self._roots
+        self._sums, self._axes = linalg.eigh(weighted.T @ weighted, driver="evd", overwrite_a=True)
+        self._turned = np.hstack([weighted @ self._axes, self._roots])  # the last is for b
+        self._squares = self._turned**2
+        self._products = self._turned.T @ (targets.values * self._roots)
+        self._together = list(_groups_by_size(targets.groups))
 
-    def solve(self, ridge: float) -> tuple[np.ndarray, np.ndarray]:
-        """θ (m, n_classes) and b (n_classes,)."""
-        products = self._design.T @ self._design + ridge * np.eye(len(self._centre))
-        slopes = linalg.cho_solve(linalg.cho_factor(products), self._design.T @ self._targets)
-        return slopes, self._mean - self._centre @ slopes
+    def solve(self, penalty: float) -> tuple[np.ndarray, np.ndarray]:
+        """θ (m, n_outputs) and b (n_outputs,)."""
+        solution = self._inverse(penalty)[:, None] * self._products
+        slopes = self._axes @ solution[:-1]
+        return slopes, solution[-1] - self._centre @ slopes
 
-    def tune(self, is_held: np.ndarray) -> Tuned:
-        """The ridge whose scores have the least loss on the samples that may be held out."""
-        if not is_held.any():
-            return Tuned(_UNVALIDATED_RIDGE, 1.0, np.zeros(self._signs.shape))
+    def tune(self) -> float:
+        """The penalty whose held-out scores have the least loss."""
+        if self._targets.folds.max() < 0:
+            return _UNVALIDATED_PENALTY
+        return min(_PENALTIES, key=lambda penalty: self._targets.loss(self.held_out(penalty)))
 
-        def judge(ridge: float, scores: np.ndarray) -> Tuned:
-            losses = np.mean(np.maximum(1 - self._signs * scores, 0) ** 2, axis=1)
-            return Tuned(ridge, np.average(losses, weights=self._labels.weights * is_held), scores)
+    def held_out(self, penalty: float) -> np.ndarray:
+        """Scores (n, n_outputs) with each group left out in turn, or NaN where it may not be."""
+        scores = self._targets.values - self._residuals(penalty) / self._roots
+        return np.where(self._targets.folds[:, None] >= 0, scores, np.nan)
 
-        return min(map(judge, _RIDGES, self.held_out(_RIDGES)), key=lambda tuned: tuned.loss)
+    def held_out_copies(self, penalty: float, design: np.ndarray, owners: np.ndarray) -> np.ndarray:
+        """The scores of changed copies of the rows `owners`, each without its owner's group."""
+        turned = np.c_[(design - self._centre) @ self._axes, np.ones(len(design))]
+        turned, groups = turned * self._inverse(penalty), self._targets.groups
+        influences = (turned @ self._turned.T) * (groups[owners, None] == groups)
+        return turned @ self._products - influences @ self._residuals(penalty)
 
-    def held_out(self, ridges: np.ndarray) -> Iterator[np.ndarray]:
-        """For each ridge, scores (n, n_classes) with each group left out in turn.
+    def _inverse(self, penalty: float) -> np.ndarray:
+        return 1 / np.append(self._sums + penalty, self._targets.weights.sum())
 
-        With the hat matrix H, leaving out group g turns its residuals e into (I − H_gg)⁻¹e.
-        """
-        sums, axes = linalg.eigh(self._design.T @ self._design, driver="evd", overwrite_a=True)
-        turned = np.hstack([self._design @ axes, self._roots])  # the last column is the intercept's
-        inverses = [np.r_[1 / (sums + ridge), 1 / self._labels.weights.sum()] for ridge in ridges]
-        leverages, products = np.array(inverses) @ (turned**2).T, turned.T @ self._targets
-        together = list(_groups_by_size(self._labels.groups))
-        for inverse, own in zip(inverses, leverages, strict=True):
-            stop_if_abandoned()
-            fitted = self._targets - turned @ (inverse[:, None] * products)
-            residuals = fitted / np.maximum(1 - own, 1e-12)[:, None]
-            for rows in together:
-                residuals[rows] = _without_groups(turned[rows], inverse, fitted[rows])
-            yield self._signs - residuals / self._roots
+    def _residuals(self, penalty: float) -> np.ndarray:
+        """With the hat matrix H, leaving out group g turns its residuals e into (I − H_gg)⁻¹e."""
+        stop_if_abandoned()
+        inverse, turned = self._inverse(penalty), self._turned
+        fitted = self._targets.values * self._roots - turned @ (inverse[:, None] * self._products)
+        residuals = fitted / np.maximum(1 - self._squares @ inverse, 1e-12)[:, None]
+        for rows in self._together:
+            residuals[rows] = _without_groups(turned[rows], inverse, fitted[rows])
+        return residuals
 
 
 def _without_groups(rows: np.ndarray, inverse: np.ndarray, residuals: np.ndarray) -> np.ndarray:

@@ -1,7 +1,7 @@
 """Training the dictionaries on the labels, by differentiating through the lasso.
 
-As in the paper, the atoms learn together with a linear classifier, the tutor. The head is stronger
-and takes over afterwards, but it fits the features so closely that it would hold the atoms still.
+As in the paper, the atoms learn together with a linear classifier: an auxiliary softmax head. The
+real heads are stronger, but they fit the features so closely that they would hold the atoms still.
 """
 
 import math
@@ -14,8 +14,8 @@ from scipy.special import log_softmax
 from sdlrepro._base.threads import in_threads
 from sdlrepro.learning.adam import Adam
 from sdlrepro.learning.task import Samples
-from sdlrepro.pooled.calibration import Labels
-from sdlrepro.pooled.features import Block, Extractor, Features, blocks_of, fill_with_means
+from sdlrepro.pooled.features import Block, Extractor, Features, blocks_of, known_means, slices
+from sdlrepro.pooled.targets import Targets
 
 _BATCH_SIZE = 32
 _ATOM_RATE = 0.05  # the distance that a unit atom moves in a step
@@ -30,7 +30,7 @@ _PASSES = 10
 _USUAL_PATCHES = 4096  # in a sample
 
 
-class Tutor(NamedTuple):
+class Softmax(NamedTuple):
     """A softmax classifier on gains·(features − centre)."""
 
     slopes: np.ndarray  # (n_classes, n_features)
@@ -39,7 +39,7 @@ class Tutor(NamedTuple):
     gains: np.ndarray  # (n_features,)
 
 
-class Lesson(NamedTuple):
+class Gradient(NamedTuple):
     """Sums over some samples."""
 
     loss: float
@@ -56,19 +56,19 @@ def usual_steps(features: Features) -> int:
 
 
 def supervise(
-    features: Features, labels: Labels, n_steps: int, rng: np.random.Generator
+    features: Features, targets: Targets, n_steps: int, rng: np.random.Generator
 ) -> Iterator[float]:
     """Step the extractor's atoms in place. Yield each batch's mean loss."""
     extractor, inputs = features.extractor, features.inputs
-    tutor = _new_tutor(
-        features, rng.permutation(len(inputs))[:_SAMPLES_FOR_SCALE], labels.n_classes
+    head = _new_softmax(
+        features, rng.permutation(len(inputs))[:_SAMPLES_FOR_SCALE], targets.values.shape[1]
     )
     dictionaries = [dictionary.atoms for dictionary in extractor.dictionaries]
-    adam = Adam([*dictionaries, tutor.slopes, tutor.bias], n_on_sphere=len(dictionaries))
+    adam = Adam([*dictionaries, head.slopes, head.bias], n_on_sphere=len(dictionaries))
 
-    def learn_from(block: Block) -> Lesson:
-        own = Samples(block.of(inputs), labels.y[block.rows], labels.weights[block.rows])
-        return lesson(extractor, tutor, own)
+    def learn_from(block: Block) -> Gradient:
+        own = Samples(block.of(inputs), targets.strata[block.rows], targets.weights[block.rows])
+        return gradient_of(extractor, head, own)
 
     for step in range(n_steps):
         batch = rng.choice(len(inputs), min(_BATCH_SIZE, len(inputs)), replace=False)
@@ -77,38 +77,40 @@ def supervise(
             *in_threads(learn_from, blocks, features.n_jobs), strict=True
         )
         gradients = [np.sum(own, axis=0) / len(batch) for own in zip(*parts, strict=True)]
-        gradients[-2] += _DECAY * tutor.slopes
+        gradients[-2] += _DECAY * head.slopes
         pace = min(1.0, 2 * (1 - step / n_steps))
         reach = _ATOM_RATE * pace * min((step + 1) / min(_WARM_UP, n_steps / 2), 1) ** 2
         rates = [reach / math.sqrt(atoms.shape[1]) for atoms in dictionaries]
         adam.step(gradients, [*rates, _SLOPE_RATE * pace, _BIAS_RATE * pace])
-        tutor.centre[:] += _DRIFT * sum(deviations) / len(batch)
+        head.centre[:] += _DRIFT * sum(deviations) / len(batch)
         yield sum(losses) / len(batch)
 
 
-def lesson(extractor: Extractor, tutor: Tutor, samples: Samples) -> Lesson:
-    """The tutor's weighted log loss on one block, and its gradient."""
+def gradient_of(extractor: Extractor, head: Softmax, samples: Samples) -> Gradient:
+    """The head's weighted log loss on one block, and its gradient."""
     inputs, y, weights = samples
-    coded = list(extractor.code(prepared := extractor.prepare(inputs)))
-    deviations = extractor.features(prepared, coded) - tutor.centre
+    codings = list(extractor.code(inputs))
+    deviations = np.hstack(list(extractor.pool(codings).values())) - head.centre
     deviations[is_gap := np.isnan(deviations)] = 0
-    scaled, rows = tutor.gains * deviations, np.arange(len(y))
-    logs = log_softmax(scaled @ tutor.slopes.T + tutor.bias, axis=1)
+    scaled, rows = head.gains * deviations, np.arange(len(y))
+    logs = log_softmax(scaled @ head.slopes.T + head.bias, axis=1)
     by_logits = np.exp(logs)
     by_logits[rows, y] -= 1
     by_logits *= weights[:, None]
-    by_features = np.where(is_gap, 0, by_logits @ tutor.slopes * tutor.gains)
-    by_atoms = [traced.by_atoms for traced in extractor.trace_back(prepared, coded, by_features)]
+    by_features = np.where(is_gap, 0, by_logits @ head.slopes * head.gains)
+    columns = zip(extractor.pools, slices(map(extractor.size, extractor.pools)), strict=True)
+    by_pool = {pool: by_features[:, own] for pool, own in columns}
+    by_atoms = [own for own, _ in extractor.go_back(codings, by_pool, {})]
     gradients = [*by_atoms, by_logits.T @ scaled, by_logits.sum(axis=0)]
-    return Lesson(float(-weights @ logs[rows, y]), gradients, deviations.sum(axis=0))
+    return Gradient(float(-weights @ logs[rows, y]), gradients, deviations.sum(axis=0))
 
 
-def _new_tutor(features: Features, rows: np.ndarray, n_classes: int) -> Tutor:
+def _new_softmax(features: Features, rows: np.ndarray, n_classes: int) -> Softmax:
     """It knows nothing yet. Its gains give every pooling the same share of a unit variance."""
-    extractor, known = features.extractor, features.of(rows)
-    centre, gains = fill_with_means(known).astype(np.float32), np.zeros(known.shape[1], np.float32)
-    for name in extractor.pooling_names:
-        variance = known[:, (own := extractor.columns_of(name))].var(axis=0).sum()
-        gains[own] = (len(extractor.pooling_names) * variance + _LEAST_VARIANCE) ** -0.5
-    slopes = np.zeros((n_classes, len(gains)), np.float32)
-    return Tutor(slopes, np.zeros(n_classes, np.float32), centre, gains)
+    known, centres, gains = features.of(rows), [], []
+    for own in known.values():
+        centres.append(known_means(own))
+        variance = np.nansum((own - centres[-1]) ** 2) / len(own)
+        gains.append(np.full_like(centres[-1], (len(known) * variance + _LEAST_VARIANCE) ** -0.5))
+    slopes = np.zeros((n_classes, features.extractor.n_features), np.float32)
+    return Softmax(slopes, np.zeros(n_classes, np.float32), np.hstack(centres), np.hstack(gains))

@@ -80,14 +80,9 @@ class Design(NamedTuple):
         return np.vstack([samples @ weights.T for _, samples in self.pieces(rows)])
 
 
-def signs_of(y: np.ndarray, n_classes: int) -> np.ndarray:
-    """(n_samples, n_classes): +1 for a sample's own class, and −1 for the others."""
-    return np.where(y[:, None] == np.arange(n_classes), np.int8(1), np.int8(-1))
-
-
 def solve_duals(
     design: Design,
-    y: np.ndarray,
+    signs: np.ndarray,
     ridges: np.ndarray,
     rows: np.ndarray,
     duals: np.ndarray,
@@ -98,8 +93,7 @@ def solve_duals(
     Each sample has its own ridge, which is smaller the more it weighs.
     `duals` (n_samples, n_classes), float32, holds the start, and then the solution.
     """
-    signs, weights = signs_of(y, duals.shape[1]), design.weights(duals)
-    open_ = np.ones(duals.shape, dtype=bool)
+    weights, open_ = design.weights(duals), np.ones(duals.shape, dtype=bool)
 
     def sweep() -> float:
         """Return the gaps' root mean square, as they were before each was closed."""

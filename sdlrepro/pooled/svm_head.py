@@ -1,4 +1,4 @@
-"""The head for images: SVMs that are linear in the features' main axes, and quadratic in a few.
+"""Quadratic heads: SVMs that are linear in the features' main axes, and quadratic in a few.
 
 On a fine grid of windows they are quadratic in each neighbourhood too; see `products`.
 """
@@ -13,13 +13,14 @@ from sklearn.utils.extmath import randomized_svd
 
 from sdlrepro._base.threads import in_threads
 from sdlrepro.data.splits import stratified_order
-from sdlrepro.pooled.calibration import Calibration, Labels, calibrate
-from sdlrepro.pooled.features import Features, class_means
-from sdlrepro.pooled.geometry import COARSE_WINDOWS
-from sdlrepro.pooled.head import Head
-from sdlrepro.pooled.products import Quadratic, project
+from sdlrepro.pooled.calibration import calibrate
+from sdlrepro.pooled.features import Features, Pool
+from sdlrepro.pooled.heads import Candidate, Centred, Fitted, Head, Summary, summarise
+from sdlrepro.pooled.products import Products, project
 from sdlrepro.pooled.svm import Design, solve_duals
+from sdlrepro.pooled.targets import Targets
 
+COARSE_WINDOWS = 4  # more in an image are too small to hold a pattern of patterns by themselves
 _SAMPLES_FOR_AXES = 2000
 _MAX_AXES = 768
 _SOME_SAMPLES, _MANY_SAMPLES = 5000, 20_000
@@ -39,7 +40,7 @@ class Axes(NamedTuple):
 
     centre: np.ndarray  # (n_features,)
     linear: np.ndarray  # (m, n_features)
-    terms: tuple[np.ndarray, ...]  # as `Quadratic.axes`
+    terms: tuple[np.ndarray, ...]  # as `Products.axes`
 
     def coordinates(self, features: np.ndarray) -> list[np.ndarray]:
         """The z of a `Design`, and then each term's u."""
@@ -47,11 +48,17 @@ class Axes(NamedTuple):
         z = np.pad(centred @ self.linear.T, [(0, 0), (0, 1)], constant_values=_BIAS)
         return [z, *(project(centred, axes)[0] for axes in self.terms)]
 
-    def head(self, design: Design, weights: np.ndarray) -> Head:
+    def heads(
+        self, pool: Pool, design: Design, weights: np.ndarray
+    ) -> tuple[list[Head], np.ndarray]:
+        """With their intercepts, from the SVMs' weights."""
         linear, *others, _ = np.split(weights, design.starts, axis=1)
-        terms = tuple(map(Quadratic, self.terms, map(np.ascontiguousarray, others)))
-        slopes, bias = linear[:, :-1] @ self.linear, _BIAS * linear[:, -1]
-        return Head(np.zeros((2, 0)), self.centre, slopes, bias, terms)
+        heads = [Head(pool, Centred(self.centre), linear[:, :-1] @ self.linear)]
+        for axes, own in zip(self.terms, others, strict=True):
+            # With one window, float32 would round by the other samples of a batch.
+            exact = axes.astype(np.float64 if axes.shape[1] == 1 else np.float32)
+            heads.append(Head(pool, Products(self.centre, exact), own))
+        return heads, _BIAS * linear[:, -1]
 
 
 def find_axes(features: np.ndarray, n_windows: int, n_samples: int, n_classes: int) -> Axes:
@@ -95,7 +102,7 @@ def _count_real(sums: np.ndarray) -> int:
 
 
 def _half_whitened(directions: np.ndarray, variances: np.ndarray, side: int) -> np.ndarray:
-    """As `Quadratic.axes`, scaled so that the first few do not make up all of the products."""
+    """As `Products.axes`, scaled so that the first few do not make up all of the products."""
     spreads = np.sqrt(variances)
     axes = np.ascontiguousarray(directions.T / np.sqrt(spreads * spreads.sum()))
     return axes.reshape(-1, side, side, len(spreads))
@@ -107,67 +114,59 @@ class _Tried(NamedTuple):
     ridge: float
     duals: dict[int, np.ndarray]  # by the fold that was held out
     scores: np.ndarray
-    calibration: Calibration
+    loss: float
 
 
-class SvmFitter:
-    """A `HeadFitter` that lowers its ridge for as long as cross-validation gains by it."""
+def svm_candidate(features: Features, targets: Targets, pool: Pool, seed: int) -> Candidate:
+    """On a pool of mean codes. The ridge is lowered for as long as cross-validation gains by it."""
+    held, zeros = [_describe(features, targets, pool, seed)], np.zeros(targets.values.shape, "f")
+    folds, short = np.unique(targets.folds[targets.folds >= 0]).tolist(), held[0][1].shortened()
 
-    def __init__(self, features: Features, labels: Labels, seed: int) -> None:
-        self._labels, self._seed, self.folds = labels, seed, labels.draw_folds(seed)
-        self.renew(features)
-        design, numbers = self._design.shortened(), np.unique(self.folds[self.folds >= 0]).tolist()
+    def solve(design: Design, ridge: float, duals: np.ndarray, fold: int | None) -> np.ndarray:
+        rng = np.random.default_rng([seed, 0 if fold is None else fold + 1])
+        rows = np.flatnonzero(targets.folds != fold)
+        return solve_duals(design, targets.values, ridge / targets.weights, rows, duals, rng)
 
-        def tried(ridge: float, folds: list[int], earlier: _Tried) -> _Tried:
-            """Solve these folds, from their earlier solutions, and keep the others."""
+    def tried(design: Design, ridge: float, some: list[int], earlier: _Tried) -> _Tried:
+        """Solve some folds, from their earlier solutions, and keep the others."""
 
-            def solve(fold: int) -> tuple[np.ndarray, np.ndarray]:
-                duals = earlier.duals.get(fold, self._zeros()).copy()
-                weights = self._solve(design, ridge, duals, fold)
-                return duals, design.scores(weights, np.flatnonzero(self.folds == fold))
+        def validate(fold: int) -> tuple[np.ndarray, np.ndarray]:
+            weights = solve(design, ridge, duals := earlier.duals.get(fold, zeros).copy(), fold)
+            return duals, design.scores(weights, np.flatnonzero(targets.folds == fold))
 
-            duals, scores = earlier.duals.copy(), earlier.scores.copy()
-            for fold, own in zip(folds, in_threads(solve, folds, features.n_jobs), strict=True):
-                duals[fold], scores[self.folds == fold] = own
-            is_held = np.isin(self.folds, list(duals))
-            return _Tried(ridge, duals, scores, calibrate(scores, labels, is_held))
+        duals, scores = earlier.duals.copy(), earlier.scores.copy()
+        for fold, own in zip(some, in_threads(validate, some, features.n_jobs), strict=True):
+            duals[fold], scores[targets.folds == fold] = own
+        return _Tried(ridge, duals, scores, calibrate([scores], targets).losses.sum() or np.inf)
 
-        n_deciding = 1 if len(labels.y) > _SOME_SAMPLES else len(numbers)  # folds are large then
-        unscored = calibrate(self._zeros(), labels, np.zeros(len(labels.y), dtype=bool))
-        best = _Tried(_UNVALIDATED_RIDGE, {}, self._zeros(), unscored)
-        for ridge in _RIDGES:
-            found, to_beat = tried(ridge, numbers[:n_deciding], best), best.calibration.loss
-            if found.calibration.loss < to_beat:
-                best = found
-            if found.calibration.loss >= (1 - _MIN_GAIN) * to_beat:
-                break
-        whole = tried(best.ridge, numbers[n_deciding:], best)
-        self.ridge, duals, self.scores, self.calibration = whole
-        self._start = sum(duals.values(), self._zeros()) / max(len(duals), 1)
+    n_deciding = 1 if len(zeros) > _SOME_SAMPLES else len(folds)  # folds are large then
+    best = _Tried(_UNVALIDATED_RIDGE, {}, zeros + np.nan, np.inf)
+    for ridge in _RIDGES:
+        found, to_beat = tried(short, ridge, folds[:n_deciding], best), best.loss
+        best = found if found.loss < to_beat else best
+        if found.loss >= (1 - _MIN_GAIN) * to_beat:
+            break
+    best = tried(short, best.ridge, folds[n_deciding:], best)
 
-    def renew(self, features: Features) -> None:
-        """Most features exist for only one block at a time."""
-        vars(self).pop("_design", None)  # it is large
-        y = self._labels.y
-        first = stratified_order(y, self._seed)[:_SAMPLES_FOR_AXES]
-        [n_windows], known = features.extractor.window_counts, features.of(first)
-        self._axes = find_axes(known, n_windows, len(y), self._labels.n_classes)
-        self.class_means = class_means(known, y[first])
-        z, *vectors = features.gather(self._axes.coordinates, first, known)
-        self._design = Design(z, tuple(vectors))
+    def fit(moved: Features | None) -> Fitted:
+        if moved:
+            held.clear()  # the design is large
+            held.append(_describe(moved, targets, pool, seed))
+        [(axes, design, summaries)] = held
+        duals = sum(best.duals.values(), zeros) / max(len(best.duals), 1)
+        solve(design.shortened(), best.ridge, duals, None)
+        return Fitted(*axes.heads(pool, design, design.weights(duals)), summaries)
 
-    def head(self) -> Head:
-        self._solve(self._design.shortened(), self.ridge, duals := self._start.copy(), None)
-        return self._axes.head(self._design, self._design.weights(duals))
+    return Candidate((pool,), best.scores, fit)
 
-    def _solve(
-        self, design: Design, ridge: float, duals: np.ndarray, fold: int | None
-    ) -> np.ndarray:
-        y, weights, *_ = self._labels
-        rng = np.random.default_rng([self._seed, 0 if fold is None else fold + 1])
-        return solve_duals(
-            design, y, ridge / weights, np.flatnonzero(self.folds != fold), duals, rng
-        )
 
-    def _zeros(self) -> np.ndarray:
-        return np.zeros((len(self.folds), self._labels.n_classes), np.float32)
+def _describe(
+    features: Features, targets: Targets, pool: Pool, seed: int
+) -> tuple[Axes, Design, dict[Pool, Summary]]:
+    """Most features exist for only one block at a time."""
+    features, first = features.with_pools([pool]), stratified_order(targets.strata, seed)
+    known = features.of(first := first[: max(_SAMPLES_FOR_AXES, targets.values.shape[1])])
+    n_windows = math.isqrt(pool.pooling.size_for_atom(features.extractor.dictionaries[0]))
+    axes = find_axes(known[pool], n_windows, *targets.values.shape)
+    z, *vectors = features.gather(lambda pooled: axes.coordinates(pooled[pool]), first, known)
+    return axes, Design(z, tuple(vectors)), summarise(known, targets.strata[first])

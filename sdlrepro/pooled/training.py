@@ -1,45 +1,77 @@
-"""Training the shift-invariant model: dictionaries, poolings, supervision, and the head."""
+"""Following a recipe: learn the dictionaries, validate and weigh the heads, supervise, and fit."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from tqdm import tqdm
 
 from sdlrepro._base.threads import in_threads, one_blas_thread
 from sdlrepro.data.groups import join_groups
-from sdlrepro.data.splits import group_copies, stratified_order
+from sdlrepro.data.splits import group_copies
 from sdlrepro.data.units import measure_units
 from sdlrepro.learning.task import Samples
-from sdlrepro.pooled.calibration import Calibration, Labels
-from sdlrepro.pooled.dictionaries import Dictionary, learn_dictionary
-from sdlrepro.pooled.features import Extractor, Features, blocks_of, prepare
-from sdlrepro.pooled.geometry import COARSE_WINDOWS, Shape
-from sdlrepro.pooled.head import HeadFitter
+from sdlrepro.pooled.calibration import Calibration, calibrate, log_shares
+from sdlrepro.pooled.dictionaries import Dictionary, Slot, learn_dictionary
+from sdlrepro.pooled.features import (
+    KEPT_VALUES,
+    MAIN,
+    Extractor,
+    Features,
+    Pool,
+    blocks_of,
+    find_range,
+)
+from sdlrepro.pooled.geometry import Shape
+from sdlrepro.pooled.heads import Candidate, Summary
+from sdlrepro.pooled.levels import Leveller
+from sdlrepro.pooled.masking import Trust
 from sdlrepro.pooled.model import PooledModel
-from sdlrepro.pooled.plan import Plan, PooledSettings, Slot, make_plan
 from sdlrepro.pooled.reasons import atom_merits
-from sdlrepro.pooled.ridge_head import RidgeFitter
+from sdlrepro.pooled.recipes import PooledSettings, Recipe, choose_recipe
 from sdlrepro.pooled.supervision import supervise, usual_steps
-from sdlrepro.pooled.svm_head import SvmFitter
-from sdlrepro.pooled.windows import choose_windows
+from sdlrepro.pooled.targets import Labels, Targets
 
-_VALUES_FOR_UNITS = 2**20
-_VALUES_FOR_DICTIONARIES = 2**22  # of the inputs from which patches are drawn
-_FEWEST_FOR_DICTIONARIES = 16  # inputs
-_SAMPLES_FOR_WINDOWS = 2000
+_VALUES_FOR_UNITS, _VALUES_FOR_DICTIONARIES = 2**20, 2**22  # of the inputs that are drawn
+_FEWEST_DRAWN = 16
+_SAME_LEVEL = 0.01  # in standard scores, or in the logarithm of the spread
+_LEAST_GAIN = 0.02  # of the loss, for which optional candidates are taken
+_WORTH_TEACHING = 0.5  # the least share of the decision for which atoms are supervised unasked
 
-# The model, the loss at each step of supervision, and `reasons.atom_merits`.
-Trained = tuple[PooledModel, np.ndarray, np.ndarray]
+
+class Ensemble(NamedTuple):
+    """All that validation has settled."""
+
+    extractor: Extractor
+    targets: Targets
+    candidates: list[Candidate]
+    calibration: Calibration
+    trust: Trust
+
+    @property
+    def held_out_logits(self) -> np.ndarray:
+        return self.calibration.logits([candidate.scores for candidate in self.candidates])
+
+
+class Trained(NamedTuple):
+    model: PooledModel
+    losses: np.ndarray  # at each step of supervision
+    merits: np.ndarray  # as `reasons.atom_merits` gives them
 
 
 def without_copies(samples: Samples, groups: np.ndarray) -> tuple[np.ndarray, Labels]:
-    """One of each sample, with the weight of its copies. Groups that share one are joined."""
+    """One of each sample, with the weight of its copies. Groups that share one are joined.
+
+    Blank samples are equal by nature, and not by copying, so each of them counts.
+    """
     (inputs, y, weights), n_classes = samples, int(samples.y.max()) + 1
     copies = group_copies(inputs)
+    for row in np.flatnonzero(np.bincount(copies)[copies] > 1):
+        if not (inputs[row] > np.fmin.reduce(inputs[row], axis=(0, 1))).any():
+            copies[row] = len(y) + row
     keys, groups = copies * (n_classes + 1) + y, join_groups(copies, groups)  # y may be −1
     _, firsts, places = np.unique(keys, return_index=True, return_inverse=True)
     if len(firsts) < len(y):
@@ -53,84 +85,118 @@ class Trainer:
     """`few_labels` calls the stages of `train` apart, and guesses labels between them."""
 
     inputs: np.ndarray  # (n, height, width, channels)
-    labels: Labels
     settings: PooledSettings
     seed: int
     n_jobs: int | None
     verbose: bool
 
-    def train(self) -> Trained:
-        extractor, fitter = self.validate(self.learn_dictionaries())
-        return self.finish(extractor, fitter, fitter.calibration)
-
-    def validate(self, extractor: Extractor) -> tuple[Extractor, HeadFitter]:
-        """Supervision shows the atoms every label, so all validation comes before it."""
-        with one_blas_thread():
-            if self._plan.chooses_windows:
-                extractor, fitter = self._choose_windows(extractor)
-                if len(fitter.folds) == len(self.inputs):
-                    return extractor, fitter
-            kind = RidgeFitter if extractor.shape.is_series else SvmFitter
-            with self.coding(extractor, self.inputs) as features:
-                return extractor, kind(features, self.labels, self.seed)
-
-    def finish(self, extractor: Extractor, fitter: HeadFitter, calibration: Calibration) -> Trained:
-        with one_blas_thread():
-            losses, (sharpness, offsets, _) = [], calibration
-            if self._plan.supervised:
-                losses = self._supervise(extractor)
-                with self.coding(extractor, self.inputs) as features:
-                    fitter.renew(features)
-            head = fitter.head().steadied()
-            head = head._replace(bias=head.bias + offsets / sharpness)
-            model = PooledModel(extractor, head, sharpness)
-            return model, np.array(losses), atom_merits(model, fitter.class_means)
-
     @cached_property
-    def _plan(self) -> Plan:
-        return make_plan(self.inputs, self.settings)
+    def recipe(self) -> Recipe:
+        return choose_recipe(self.inputs, self.settings)
+
+    def train(self, labels: Labels) -> Trained:
+        return self.finish(self.validate(self.learn_dictionaries(), labels.targets(self.seed)))
+
+    def train_without_labels(self) -> Extractor:
+        extractor = self.learn_dictionaries()
+        with self.coding(extractor) as features:
+            known = features.of(self._drawn(KEPT_VALUES // extractor.n_features))
+        return replace(extractor, ranges={pool: find_range(own) for pool, own in known.items()})
 
     def learn_dictionaries(self) -> Extractor:
-        """It looks at no label, so some may be −1."""
-        plan, order = self._plan, self._generator(0).permutation(len(self.inputs))
-        shape = Shape(*self.inputs.shape[1:])
-        rows = order[: max(_VALUES_FOR_UNITS // shape.n_values, _FEWEST_FOR_DICTIONARIES)]
-        units = measure_units(self.inputs, self.inputs[rows])
-        rows = order[: max(_VALUES_FOR_DICTIONARIES // shape.n_values, _FEWEST_FOR_DICTIONARIES)]
-        drawn = [prepare(units, block.of(self.inputs)) for block in blocks_of(self.inputs, rows)]
+        recipe, inputs, n_values = self.recipe, self.inputs, Shape(*self.inputs.shape[1:]).n_values
+        units = measure_units(inputs, inputs[self._drawn(_VALUES_FOR_UNITS // n_values)])
+        leveller = Leveller(units, recipe.levelling)
+        blocks = blocks_of(inputs, self._drawn(_VALUES_FOR_DICTIONARIES // n_values))
+        batches = [leveller(block.of(inputs)) for block in blocks]
 
         def learn(slot: Slot) -> Dictionary:
-            rng = self._generator(1, slot.scale.size, *slot.view)
-            return learn_dictionary(drawn, *slot, plan.learning, rng)
+            return learn_dictionary(batches, slot, self._generator(1, slot.scale.size, *slot.view))
 
-        learned = in_threads(learn, plan.slots, self.n_jobs)
-        dictionaries = list(self._bar(learned, "dictionaries", len(plan.slots)))
-        return Extractor(units, dictionaries, plan.pooling_names)
+        banks = {
+            name: list(self._bar(in_threads(learn, slots, self.n_jobs), "dictionaries", len(slots)))
+            for name, slots in recipe.banks.items()
+        }
+        levels = np.concatenate([batch.levels for batch in batches], axis=1)
+        have_one_level = np.ptp(levels, axis=1).max() < _SAME_LEVEL
+        pools = recipe.pools if have_one_level else [*recipe.pools, recipe.level]
+        return Extractor(leveller, banks, tuple(pools))
 
-    def _choose_windows(self, extractor: Extractor) -> tuple[Extractor, HeadFitter]:
-        """The fitter may have seen only some of the samples."""
-        n_rows = max(_SAMPLES_FOR_WINDOWS, 3 * self.labels.n_classes)
-        rows = np.sort(stratified_order(self.labels.y, self.seed)[:n_rows])
-        labels, is_subsample = self.labels.take(rows), len(rows) < len(self.inputs)
-        with self.coding(extractor, self.inputs[rows]) as features:
-            count, fitter = choose_windows(features, labels, self.seed, is_subsample)
-        return extractor.with_windows(count), fitter
+    def validate(self, extractor: Extractor, targets: Targets) -> Ensemble:
+        """Supervision shows the atoms every label, so all validation comes before it."""
 
-    def _supervise(self, extractor: Extractor) -> list[float]:
-        if not extractor.shape.is_series:  # a linear classifier gains nothing from fine windows
-            extractor = extractor.with_windows(min(*extractor.window_counts, COARSE_WINDOWS))
-        features = Features(extractor, self.inputs, self.n_jobs, on_progress=lambda _: None)
-        n_steps = self.settings.max_iter or usual_steps(features)
-        steps = supervise(features, self.labels, n_steps, self._generator(2))
-        return list(self._bar(steps, "supervising", n_steps))
+        def weigh(own: list[Candidate], rows: np.ndarray | bool = True) -> Calibration:
+            return calibrate([np.where(rows, each.scores, np.nan) for each in own], targets)
+
+        with one_blas_thread(), self.coding(extractor) as features:
+            candidates, optional, masked = self.recipe.shortlist(features, targets, self.seed)
+            for more in optional:
+                rows = ~np.isnan(sum(each.scores for each in more))
+                if weigh(candidates + more).beats(weigh(candidates, rows), _LEAST_GAIN):
+                    candidates = candidates + more
+            calibration = weigh(candidates)
+            trust = Trust(np.zeros(1), np.ones(1), log_shares(targets))
+            if masked:
+                logits = calibration.logits([each.masked_scores for each in candidates])
+                trust = masked.fit_trust(logits, targets, trust.prior)
+        extractor = extractor.with_pools(pool for each in candidates for pool in each.pools)
+        return Ensemble(extractor, targets, candidates, calibration, trust)
+
+    def finish(self, ensemble: Ensemble) -> Trained:
+        extractor, _, candidates, (weights, intercepts, _), trust = ensemble
+        heads, summaries = [], dict[Pool, Summary]()
+        with one_blas_thread():
+            losses = self._supervise(ensemble) if self._supervises(ensemble) else []
+            with self.coding(extractor, bool(losses)) as features:
+                moved = features.with_pools(p for p in extractor.pools if p.bank == MAIN)
+                moved = moved.kept() if losses and len(moved.extractor.pools) > 1 else moved
+                for candidate, weight in zip(candidates, weights, strict=True):
+                    fitted = candidate.fit(moved if losses and _is_taught(candidate) else None)
+                    heads += [
+                        h._replace(weights=weight * h.weights.astype(float)) for h in fitted.heads
+                    ]
+                    intercepts = intercepts + weight * fitted.intercepts
+                    summaries |= fitted.summaries
+            extractor = replace(extractor, ranges={p: own.range for p, own in summaries.items()})
+            model = PooledModel(extractor, heads, intercepts, trust)
+            merits = atom_merits(model, {pool: own.means for pool, own in summaries.items()})
+        return Trained(model, np.array(losses), merits)
 
     @contextmanager
-    def coding(self, extractor: Extractor, inputs: np.ndarray) -> Iterator[Features]:
-        with self._bar(None, "coding", len(inputs)) as bar:
-            yield Features(extractor, inputs, self.n_jobs, bar.update)
+    def coding(self, extractor: Extractor, is_shown: bool = True) -> Iterator[Features]:
+        with tqdm(desc="coding", unit=" samples", disable=not (self.verbose and is_shown)) as bar:
+            yield Features(extractor, self.inputs, self.n_jobs, bar.update)
+
+    def _supervises(self, ensemble: Ensemble) -> bool:
+        if self.settings.supervised is not None:
+            return self.settings.supervised
+        weights, is_taught = (
+            ensemble.calibration.weights,
+            list(map(_is_taught, ensemble.candidates)),
+        )
+        is_worthwhile = weights[is_taught].sum() > _WORTH_TEACHING * weights.sum()
+        return bool(self.settings.max_iter or (self.recipe.supervises and is_worthwhile))
+
+    def _supervise(self, ensemble: Ensemble) -> list[float]:
+        most, pools = self.recipe.coarse_windows, []
+        for pool in ensemble.extractor.pools:
+            is_fine = pool.pooling.n_windows > most
+            if pool.bank == MAIN and pool.pooling.has_atoms:
+                pools.append(Pool(f"mean {most}") if is_fine else pool)
+        features = Features(ensemble.extractor.with_pools(pools), self.inputs, self.n_jobs)
+        n_steps = self.settings.max_iter or usual_steps(features)
+        steps = supervise(features, ensemble.targets, n_steps, self._generator(2))
+        return list(self._bar(steps, "supervising", n_steps))
+
+    def _drawn(self, n_samples: int) -> np.ndarray:
+        return self._generator(0).permutation(len(self.inputs))[: max(n_samples, _FEWEST_DRAWN)]
 
     def _generator(self, *purpose: int) -> np.random.Generator:
         return np.random.default_rng([self.seed, *purpose])
 
-    def _bar(self, steps: Iterable | None, stage: str, total: int) -> Any:
+    def _bar(self, steps: Iterable, stage: str, total: int) -> Any:
         return tqdm(steps, stage, total, disable=not self.verbose)
+
+
+def _is_taught(candidate: Candidate) -> bool:
+    return any(pool.bank == MAIN and pool.pooling.has_atoms for pool in candidate.pools)

@@ -1,16 +1,17 @@
 """Choosing how many windows an image gets: how much it matters where a pattern lies."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import log_softmax
 
-from sdlrepro.pooled.calibration import Labels
-from sdlrepro.pooled.features import Features
-from sdlrepro.pooled.geometry import COARSE_WINDOWS, usual_windows
-from sdlrepro.pooled.svm_head import SvmFitter
+from sdlrepro.data.splits import stratified_order
+from sdlrepro.pooled.calibration import Calibration, calibrate
+from sdlrepro.pooled.features import Features, Pool
+from sdlrepro.pooled.heads import Candidate
+from sdlrepro.pooled.svm_head import COARSE_WINDOWS, svm_candidate
+from sdlrepro.pooled.targets import Labels, Targets
 
+_N_SAMPLES = 2000
 _NEAR_TIE = 1.2
 _FEWEST_MISTAKES = 5  # with fewer, there is too little to gain
 _SMALL_ERROR = 0.03  # below it, fine windows gain too little to be worth twice the time
@@ -18,59 +19,46 @@ _MOST_FEATURES = 2**17  # that fine windows may make
 
 
 class _Trial(NamedTuple):
-    n_windows: int
-    fitter: SvmFitter
-    losses: np.ndarray  # (n_groups,) the log loss of each group's held-out samples
+    candidate: Candidate
+    calibration: Calibration
     is_wrong: np.ndarray  # (n_samples,)
 
-    def clearly_beats(self, other: "_Trial") -> bool:
-        """By a standard error."""
-        gains = other.losses - self.losses
-        return bool(gains.sum() > np.sqrt(len(gains)) * gains.std())
 
+def choose_windows(features: Features, targets: Targets, counts: list[int], seed: int) -> Candidate:
+    """The SVM with the number of windows along each axis that cross-validation picks."""
+    n_maps, n_classes = features.extractor.size(Pool("mean 1")), targets.values.shape[1]
+    if len(counts) == 1:
+        return svm_candidate(features, targets, Pool(f"mean {counts[0]}"), seed)
+    counts = [n for n in counts if n <= COARSE_WINDOWS or n_maps * n**2 <= _MOST_FEATURES]
+    rows = np.sort(stratified_order(targets.strata, seed)[: max(_N_SAMPLES, 3 * n_classes)])
+    is_subsample, own = len(rows) < len(features.inputs), targets
+    if is_subsample:
+        labels = Labels(targets.strata, targets.weights, targets.groups, n_classes)
+        own = labels.take(rows).targets(seed)
+    coded = features._replace(inputs=features.inputs[rows])
+    coded = coded.with_pools(Pool(f"mean {count}") for count in counts).kept(np.inf)
 
-def choose_windows(
-    features: Features, labels: Labels, seed: int, is_subsample: bool
-) -> tuple[int, SvmFitter]:
-    """The number along each axis that cross-validation picks, and the fitter that tried it."""
-    validate = _validator(features, labels, seed)
-    counts = usual_windows(features.extractor.shape)
-    best = first = validate(1)
-    if len(np.unique(labels.groups[first.is_wrong])) < _FEWEST_MISTAKES:
-        return 1, first.fitter
-    least = first.losses.sum()
-    for count in _affordable(features, counts[1:]):
+    best = first = _try(coded, own, 1, seed)
+    least = first.calibration.losses.sum()
+    for count in counts[1:] if len(set(own.groups[first.is_wrong])) >= _FEWEST_MISTAKES else ():
         if count > COARSE_WINDOWS and best.is_wrong.mean() < _SMALL_ERROR:
             break
         # More samples favour more windows, so near ties go to more. Fine ones need the most.
-        if (trial := validate(count)).losses.sum() > _NEAR_TIE * least:
+        trial = _try(coded, own, count, seed)
+        if (loss := trial.calibration.losses.sum()) > _NEAR_TIE * least:
             break
-        if count <= COARSE_WINDOWS or is_subsample or trial.clearly_beats(best):
-            best, least = trial, min(least, trial.losses.sum())
-    best = best if best.clearly_beats(first) else first  # one window is indifferent to shifts
-    return best.n_windows, best.fitter
+        if count <= COARSE_WINDOWS or is_subsample or trial.calibration.beats(best.calibration):
+            best, least = trial, min(least, loss)
+    # One window is indifferent to shifts.
+    chosen = (best if best.calibration.beats(first.calibration) else first).candidate
+    if not is_subsample:
+        return chosen
+    [pool] = chosen.pools
+    del coded, best, first, chosen  # they are large
+    return svm_candidate(features, targets, pool, seed)
 
 
-def _affordable(features: Features, counts: list[int]) -> list[int]:
-    n_maps = features.extractor.with_windows(1).n_features
-    return [n for n in counts if n <= COARSE_WINDOWS or n_maps * n**2 <= _MOST_FEATURES]
-
-
-def _validator(features: Features, labels: Labels, seed: int) -> Callable[[int], _Trial]:
-    """The samples are coded once, for all the counts."""
-    extractor, rows = features.extractor, np.arange(len(labels.y))
-    every = extractor.with_windows(*_affordable(features, usual_windows(extractor.shape)))
-    known = features._replace(extractor=every).of(rows)
-    groups = np.unique(labels.groups, return_inverse=True)[1]
-
-    def validate(count: int) -> _Trial:
-        own = known[:, every.columns_of(f"mean {count}")]
-        stored = features._replace(extractor=extractor.with_windows(count), stored=own)
-        fitter = SvmFitter(stored, labels, seed)
-        sharpness, offsets, _ = fitter.calibration
-        losses = -log_softmax(sharpness * fitter.scores + offsets, axis=1)[rows, labels.y]
-        losses *= labels.weights * (fitter.folds >= 0)
-        is_wrong = (fitter.scores.argmax(axis=1) != labels.y) & (fitter.folds >= 0)
-        return _Trial(count, fitter, np.bincount(groups, losses), is_wrong)
-
-    return validate
+def _try(features: Features, targets: Targets, count: int, seed: int) -> _Trial:
+    candidate = svm_candidate(features, targets, Pool(f"mean {count}"), seed)
+    is_wrong = (candidate.scores.argmax(axis=1) != targets.strata) & (targets.folds >= 0)
+    return _Trial(candidate, calibrate([candidate.scores], targets), is_wrong)

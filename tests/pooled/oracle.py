@@ -5,7 +5,7 @@ from scipy import ndimage
 
 from sdlrepro.coding.solvers import solve_lasso
 from sdlrepro.pooled.encoder import RIDGE
-from sdlrepro.pooled.kernel import CLEAR_PUSH, Sums
+from sdlrepro.pooled.kernel import CLEAR_MATCH, Sums
 
 
 def cut(image, grid):
@@ -41,13 +41,13 @@ def sums(image, grid, job):
     X, levels, norms = prepare(cut(image, grid), job.floor)
     X, levels, norms = (part * known[:, None] for part in (X, levels, norms))
     X = X @ job.whitening if job.whitening.size else X
-    codes, pushes = encode(X, job.atoms, job.kappa), np.maximum(X @ job.atoms.T - job.kappa / 2, 0)
+    codes, matches = encode(X, job.atoms, job.kappa), np.maximum(X @ job.atoms.T - job.kappa / 2, 0)
     parts = np.maximum(np.stack([levels, -levels], axis=2), 0).reshape(len(X), -1)
     by_atom = [
         codes.max(axis=0),
         np.sum(codes * norms, axis=0),
-        pushes.max(axis=0),
-        np.max(pushes * norms, axis=0),
-        np.sum(pushes > CLEAR_PUSH, axis=0),
+        matches.max(axis=0),
+        np.max(matches * norms, axis=0),
+        np.sum(matches > CLEAR_MATCH, axis=0),
     ]
     return Sums(np.c_[codes, parts].T @ job.windows, np.array(by_atom), np.c_[levels, norms].T)

@@ -5,11 +5,15 @@ from sklearn import linear_model
 from sklearn.svm import LinearSVC
 
 from sdlrepro.pooled import svm
-from sdlrepro.pooled.calibration import Labels
-from sdlrepro.pooled.head import Head
-from sdlrepro.pooled.products import Quadratic, count_products, products, project
+from sdlrepro.pooled.best_place import BestPlaces
+from sdlrepro.pooled.features import Pool
+from sdlrepro.pooled.heads import Centred, Head
+from sdlrepro.pooled.products import Products, products, project
 from sdlrepro.pooled.ridge import Ridge
 from sdlrepro.pooled.svm_head import find_axes
+from sdlrepro.pooled.targets import Labels
+
+POOL = Pool("mean 1")
 
 
 def plain_products(u):
@@ -37,20 +41,24 @@ def test_a_neighbourhood_is_projected_as_a_convolution_would():
     np.testing.assert_allclose((u * norms)[1, :, 3], expected)
 
 
-def test_the_heads_slopes_agree_with_finite_differences():
-    normal = np.random.default_rng(0).normal
-    whole = Quadratic(normal(size=(72, 1, 1, 6)), normal(size=(3, 21)))
-    local = Quadratic(normal(size=(2, 2, 2, 19)), normal(size=(3, count_products(25, 19))))
-    head = Head(
-        np.zeros((2, 0)), normal(size=72), normal(size=(3, 72)), normal(size=3), (whole, local)
+@pytest.mark.parametrize(
+    ("kind", "shapes"),
+    [
+        (Centred, [72]),
+        (Products, [72, (72, 1, 1, 6)]),
+        (Products, [72, (2, 2, 2, 19)]),
+        (BestPlaces, [(5, 4, 8), (5, 4)]),
+    ],
+)
+def test_a_heads_slopes_agree_with_finite_differences(kind, shapes):
+    normal = np.random.default_rng(0).standard_normal
+    expansion, features, step = kind(*map(normal, shapes)), normal((40, 72)), normal((40, 72)) / 1e6
+    head, by_scores = (
+        Head(POOL, expansion, normal((3, expansion.expand(step).shape[1]))),
+        normal((40, 3)),
     )
-    features, step, by_scores = (
-        normal(size=(40, 72)),
-        1e-6 * normal(size=(40, 72)),
-        normal(size=(40, 3)),
-    )
-    changes = (head.scores(features + step) - head.scores(features - step)) / 2
-    found = np.vecdot(head.trace_back(features, by_scores), step)
+    changes = (head.scores({POOL: features + step}) - head.scores({POOL: features - step})) / 2
+    found = np.vecdot(head.trace_back({POOL: features}, by_scores), step)
     np.testing.assert_allclose(found, np.vecdot(by_scores, changes), rtol=1e-5)
 
 
@@ -62,29 +70,33 @@ def test_the_head_is_scikit_learns_svm_on_the_plain_products(shorten, n_windows,
     features = rng.normal(size=(300, 5 if n_windows == 1 else 25)).astype(np.float32)
     y = (features[:, 0] * features[:, 1] > 0) + (features[:, 2] > 0).astype(int)
     axes, weights = find_axes(features, n_windows, 300, 3), rng.uniform(0.3, 2, 300)
+    signs = Labels(y, weights, np.arange(300), 3).targets(0).values
     z, *vectors = axes.coordinates(features)
     design, duals = svm.Design(z, tuple(vectors)), np.zeros((300, 3), np.float32)
     assert len(design.vectors) == (1 if n_windows == 1 else 2)
     solved = design.shortened() if shorten else design
     scores = solved.scores(
-        svm.solve_duals(solved, y, 0.5 / weights, rows, duals, rng), np.arange(300)
+        svm.solve_duals(solved, signs, 0.5 / weights, rows, duals, rng), np.arange(300)
     )
     plain = np.hstack([design.linear, *map(plain_products, design.vectors)])
     peer = LinearSVC(C=1, fit_intercept=False, tol=1e-8).fit(plain[rows], y[rows], weights[rows])
     np.testing.assert_allclose(scores, peer.decision_function(plain), atol=2e-3)
-    head = axes.head(design, design.weights(duals))
-    np.testing.assert_allclose(head.scores(features), scores, atol=1e-3)
+    heads, intercepts = axes.heads(POOL, design, design.weights(duals))
+    found = sum(head.scores({POOL: features}) for head in heads) + intercepts
+    np.testing.assert_allclose(found, scores, atol=1e-3)
 
 
 @pytest.mark.parametrize("groups", [np.arange(40), np.arange(40) // 3, np.arange(40) // 15])
 def test_the_held_out_scores_are_those_of_scikit_learns_ridge_without_the_group(groups):
     rng, y = np.random.default_rng(0), np.arange(40) % 3
     design, weights = rng.normal(size=(40, 8)) + 2, rng.uniform(0.2, 3, 40)
-    ridge, signs = Ridge(design, Labels(y, weights, groups, 3)), svm.signs_of(y, 3)
-    [scores] = ridge.held_out([0.7])
+    targets, copies = Labels(y, weights, groups, 3).targets(0), rng.normal(size=(40, 8))
+    ridge, signs = Ridge(design, targets), targets.values
+    scores, of_copies = ridge.held_out(0.7), ridge.held_out_copies(0.7, copies, np.arange(40))
     for held in (groups == group for group in np.unique(groups)):
         peer = linear_model.Ridge(0.7).fit(design[~held], signs[~held], weights[~held])
         np.testing.assert_allclose(scores[held], peer.predict(design[held]), atol=1e-9)
+        np.testing.assert_allclose(of_copies[held], peer.predict(copies[held]), atol=1e-9)
     slopes, bias = ridge.solve(0.7)
     np.testing.assert_allclose(
         design @ slopes + bias, peer.fit(design, signs, weights).predict(design)

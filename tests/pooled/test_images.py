@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from sklearn.datasets import load_sample_image
 from sklearn.feature_extraction.image import extract_patches_2d
+from sklearn.metrics import roc_auc_score
 
 from sdlrepro import ShiftInvariantClassifier, load, plot_evidence, save
 from sdlrepro.learning.task import Samples
@@ -111,7 +112,7 @@ def test_no_fold_parts_a_copy_from_its_original():
     assert len(samples.y) == 301 and np.count_nonzero(samples.y < 0) == 1
     inputs, labels = without_copies(samples, groups)
     inputs, labels = inputs[labels.y >= 0], labels.take(labels.y >= 0)
-    folds = labels.draw_folds(0)
+    folds = labels.targets(0).folds
     for x, label in zip(X[:30], y, strict=False):
         is_copy = (inputs == x[3, 3]).any(axis=(1, 2, 3))
         assert is_copy.sum() == 10 and set(labels.y[is_copy]) == {label}
@@ -154,5 +155,36 @@ def test_large_images_get_fewer_steps_of_supervision():
     steps = []
     for side in (24, 128):
         X = np.random.default_rng(0).normal(size=(16, side, side))
-        steps.append(len(small(n_components=2, n_windows=1).fit(X, [0, 1] * 8).loss_curve_))
+        steps.append(
+            len(small(n_components=2, n_windows=1, supervised=True).fit(X, [0, 1] * 8).loss_curve_)
+        )
     assert steps == [5, 2]
+
+
+def plates(n, seed):
+    """Streaked plates at any exposure. Every other one has a small dark spot, at its place."""
+    rng, y = np.random.default_rng(seed), np.arange(n) % 2
+    X = 1 + 0.15 * rng.normal(size=(n, 1, 80)) + 0.04 * rng.normal(size=(n, 64, 80))
+    places = rng.integers(4, 57, (n, 2))
+    for x, (top, left) in zip(X[1::2], places[1::2], strict=True):
+        x[top : top + 3, left : left + 3] *= 0.75
+    return X * rng.uniform(40, 160, (n, 1, 1)), y, places + 1
+
+
+@pytest.mark.slow
+def test_a_small_mark_is_found_and_pointed_at_whatever_the_exposure(tmp_path):
+    (X, y, _), (X_test, y_test, places) = plates(60, 0), plates(40, 1)
+    save(small(n_components=24).fit(X, y), tmp_path / "model.npz")
+    model = load(tmp_path / "model.npz")
+    found = model.decision_function(X_test)
+    assert roc_auc_score(y_test, found) > 0.97 and not len(model.loss_curve_)
+    np.testing.assert_allclose(model.decision_function(X_test / 10), found, atol=1e-2)
+    assert [len(atoms) for atoms in model.components_] == [48, 24, 24, 24, 24]
+    assert [own.shape[1] for own in model.atom_importances_] == [48, 24, 24, 24, 24]
+    hits = []
+    for x, (row, column) in zip(X_test[1::2], places[1::2], strict=True):
+        best = next(model.explain(x, 1).itertuples())
+        peak = np.unravel_index(model.evidence(x, 1).argmax(), x.shape)
+        is_inside = best.top <= row < best.bottom and best.left <= column < best.right
+        hits.append([is_inside, np.abs(np.subtract(peak, (row, column))).max() <= 4])
+    assert np.mean(hits, axis=0).min() >= 0.9

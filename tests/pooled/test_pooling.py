@@ -9,18 +9,20 @@ from pathlib import Path
 import numpy as np
 import oracle
 import pytest
-from sdlrepro.pooled.units import Units
 
+from sdlrepro.data.units import Units
 from sdlrepro.learning.dictionary import gaussian_atoms
 from sdlrepro.learning.task import Samples
-from sdlrepro.pooled.cutting import cut_patches
+from sdlrepro.pooled.cutting import centred_patches
 from sdlrepro.pooled.dictionaries import Dictionary
 from sdlrepro.pooled.encoder import RIDGE
-from sdlrepro.pooled.features import Extractor
-from sdlrepro.pooled.geometry import Scale, Shape, plan_scales, usual_sizes
-from sdlrepro.pooled.kernel import sum_codes
-from sdlrepro.pooled.supervision import Tutor, lesson
-from sdlrepro.pooled.views import Bridged, View
+from sdlrepro.pooled.features import MAIN, Extractor, Pool
+from sdlrepro.pooled.geometry import Scale, Shape
+from sdlrepro.pooled.kernel import find_peaks, sum_codes
+from sdlrepro.pooled.levels import Batch, Leveller
+from sdlrepro.pooled.recipes import PooledSettings, choose_recipe
+from sdlrepro.pooled.supervision import Softmax, gradient_of
+from sdlrepro.pooled.views import View
 from sdlrepro.pooled.whitening import NO_WHITENING
 
 SHAPES = [(1, 1, 1), (1, 70, 1), (1, 23, 3), (31, 2, 2), (9, 14, 1), (12, 7, 3)]
@@ -33,9 +35,9 @@ def random_whitening(n_values, rng):
 
 
 def job_for(image, scale, atoms, kappa, floor, counts, whitening=NO_WHITENING):
-    dictionary = Dictionary(scale, View(0, image.shape[2], False), atoms, kappa, floor, whitening)
+    dictionary = Dictionary(scale, View(0, image.shape[2]), atoms, kappa, floor, whitening)
     grid = scale.grid(image.shape[1])
-    return grid, dictionary.job(Bridged(image[None], None), grid, counts)
+    return grid, dictionary.job(Batch(image[None], None, None, None, None), grid, counts)
 
 
 @pytest.mark.parametrize("seed", range(60))
@@ -57,8 +59,14 @@ def test_the_kernel_agrees_with_the_oracle(seed):
     n_windows = sum(map(shape.count_windows, (1, 3, 6)))
     np.testing.assert_allclose(job.windows.sum(axis=0)[:n_windows], 1, rtol=1e-5)
     places = np.arange(len(grid))
-    patches, _ = cut_patches(job.samples, job.patching, 0.4, 0 * places, places)
-    np.testing.assert_allclose(patches, oracle.prepare(oracle.cut(image, grid), 0.4)[0], atol=1e-5)
+    patches = centred_patches(job.samples, job.patching, 0 * places, places)
+    expected, _, norms = oracle.prepare(oracle.cut(image, grid), 0.4)
+    np.testing.assert_allclose(patches, expected * np.sqrt(norms**2 + 0.4), atol=1e-4)
+
+    expected = (expected @ whitening if whitening.size else expected) * job.known.T @ atoms.T
+    [peaks] = find_peaks(job._replace(cells=places % 3, kappa=0), 3).by_atom
+    expected = [expected[cell::3].max(axis=0, initial=0) for cell in range(3)]
+    np.testing.assert_allclose(peaks, expected, atol=2e-4)
 
 
 def test_a_code_that_needs_more_atoms_is_the_minimiser_on_sixteen():
@@ -85,7 +93,7 @@ def test_no_result_depends_on_memory_that_was_never_written():
 @pytest.mark.slow
 def test_the_gradient_of_the_loss_agrees_with_finite_differences(shape, monkeypatch):
     # In float64 throughout, a step can be short enough to leave every support as it is.
-    monkeypatch.setattr(Units, "standardise", lambda _, inputs: inputs)
+    monkeypatch.setattr(Leveller.__call__, "__defaults__", (np.float64,))
     rng, dictionaries = np.random.default_rng(0), []
     names, views = ("mean 6",), [View(0, shape.n_channels, False), View(0, 1, shape.is_series)]
     inputs, y = rng.normal(size=(4, *shape)), np.array([0, 1, 2, 0])
@@ -98,20 +106,21 @@ def test_the_gradient_of_the_loss_agrees_with_finite_differences(shape, monkeypa
         whitening = random_whitening(atoms.shape[1], rng) if view.n_channels > 1 else NO_WHITENING
         whitening = (whitening + whitening.T).astype(float) / 2
         dictionaries.append(Dictionary(scale, view, atoms, 0.2, 0.5, whitening))
-    extractor = Extractor(Units(*np.array([[0], [1], [-9], [9]])), dictionaries, names)
+    leveller = Leveller(Units(*np.array([[0], [1], [-9], [9]])), "spread")
+    extractor = Extractor(leveller, {MAIN: dictionaries}, tuple(map(Pool, names)))
     n = extractor.n_features
-    tutor = Tutor(rng.normal(size=(3, n)), rng.normal(size=3), rng.random(n) / 9, rng.random(n))
+    head = Softmax(rng.normal(size=(3, n)), rng.normal(size=3), rng.random(n) / 9, rng.random(n))
     samples = Samples(inputs, y, np.linspace(0.5, 2, len(y)))
 
     def loss(index, change):
         moved = [*dictionaries]
         moved[index] = replace(moved[index], atoms=moved[index].atoms + change)
-        return lesson(replace(extractor, dictionaries=moved), tutor, samples).loss
+        return gradient_of(replace(extractor, banks={MAIN: moved}), head, samples).loss
 
-    *by_atoms, by_slopes, by_bias = lesson(extractor, tutor, samples).gradients
+    *by_atoms, by_slopes, by_bias = gradient_of(extractor, head, samples).gradients
     steps = 1e-7 * rng.normal(size=(3, n)), 1e-7 * rng.normal(size=3)
-    moved = tutor._replace(slopes=tutor.slopes + steps[0], bias=tutor.bias + steps[1])
-    change = lesson(extractor, moved, samples).loss - loss(0, 0)
+    moved = head._replace(slopes=head.slopes + steps[0], bias=head.bias + steps[1])
+    change = gradient_of(extractor, moved, samples).loss - loss(0, 0)
     assert np.vdot(by_slopes, steps[0]) + by_bias @ steps[1] == pytest.approx(change, rel=1e-4)
     for index, gradient in enumerate(by_atoms):
         for step in 1e-8 * rng.normal(size=(3, *gradient.shape)):
@@ -132,7 +141,8 @@ def test_the_gradient_of_the_loss_agrees_with_finite_differences(shape, monkeypa
     ],
 )
 def test_sizes_adapt_to_the_input_and_patches_cover_it(shape, sizes):
-    scales = plan_scales(Shape(*shape), usual_sizes(Shape(*shape)), 10**6)
+    recipe = choose_recipe(np.broadcast_to(0.0, (20_000, *shape)), PooledSettings())
+    scales = list(dict.fromkeys(slot.scale for slot in recipe.banks[MAIN]))
     assert [scale.size for scale in scales] == sizes
     for grid in (scale.grid(shape[1]) for scale in scales):
         assert grid.spread(np.ones((1, len(grid)))).min() > 0

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from sklearn.datasets import load_digits
-from sklearn.metrics import recall_score
+from sklearn.metrics import precision_score, recall_score
 
 from sdlrepro import ShiftInvariantClassifier
 
@@ -56,7 +56,7 @@ def test_fill_values_in_every_series_are_gaps():
 def test_a_spike_that_is_the_class_is_not_taken_for_a_fill_value():
     rng, y = np.random.default_rng(0), np.arange(200) % 20 == 0
     X = rng.normal(size=(200, 60))
-    X[y, rng.integers(5, 55, 10)] = rng.uniform(1e4, 2e4, 10)
+    X[y, np.arange(10) * 23 % 50 + 5] = rng.uniform(1e4, 2e4, 10)
     model = small().fit(X[:100], y[:100])
     assert model.predict_proba(X[100:])[np.arange(100), 1 * y[100:]].min() > 0.8
 
@@ -116,3 +116,61 @@ def test_class_weights_move_the_threshold_and_keep_the_ranking_of_series():
     )
     assert np.corrcoef(plain, balanced)[0, 1] > 0.99
     assert np.mean(balanced[1::2] > 0) > 0.6 > np.mean(plain[1::2] > 0)
+
+
+@pytest.mark.parametrize("make", [waves, digits])
+def test_a_level_that_says_nothing_does_not_matter(make):
+    X, y = make(120)
+    gains = 10 ** np.random.default_rng(0).uniform(-6, 0, (120, *[1] * (X.ndim - 1)))
+    plain, mixed = (small(supervised=False).fit(own[:60], y[:60]) for own in (X, X * gains))
+    usual = plain.predict_proba(X[60:])
+    for other in (X[60:] / 10, X[60:] * 255, (X * gains)[60:]):
+        np.testing.assert_allclose(plain.predict_proba(other), usual, atol=1e-3)
+    assert mixed.score((X * gains)[60:], y[60:]) >= plain.score(X[60:], y[60:]) - 0.02 > 0.9
+
+
+@pytest.mark.parametrize("groups", [None, np.arange(40) % 2])
+def test_exposure_alone_can_be_the_class(groups):
+    y = np.arange(120) % 2
+    X = np.random.default_rng(0).uniform(size=(120, 8, 8)) * (1 + y[:, None, None])
+    assert small(max_iter=2).fit(X[:40], y[:40], groups=groups).score(X[40:], y[40:]) > 0.97
+
+
+@pytest.mark.slow
+def test_rare_faults_are_found_without_weights_and_their_probabilities_are_true():
+    def machine(n, rng):
+        steps, y = np.arange(128), np.arange(n) % 20 == 0
+        X = np.sin(steps / 3 + rng.uniform(0, 7, (n, 1))) + rng.normal(0, 0.2, (n, 128))
+        for row, start in zip(np.flatnonzero(y), rng.integers(105, size=n), strict=False):
+            X[row, start : start + 24] += 0.7 * np.hanning(24) * np.sin(1.3 * steps[:24])
+        return X, y
+
+    found = []
+    for rng in map(np.random.default_rng, range(3)):
+        model, (X, y) = small(n_components=None).fit(*machine(200, rng)), machine(600, rng)
+        found.append([model.predict_proba(X)[:, 1], y])
+    p, y = np.hstack(found)
+    assert recall_score(y, p > 0.5) > 0.6 and precision_score(y, p > 0.5) > 0.8
+    for is_alike in (p < 0.1, (p > 0.1) & (p < 0.6), p > 0.6):
+        assert abs(p[is_alike].mean() - y[is_alike].mean()) < 0.12
+
+
+def test_a_class_may_be_blank_though_the_other_has_blank_samples_too():
+    y = np.arange(600) % 2
+    X = np.random.default_rng(0).poisson(0.01 * y[:, None], (600, 128))
+    model, is_blank = small().fit(X[:200], y[:200]), ~X.any(axis=1)
+    assert model.predict(X[200:]).tolist() == (~is_blank[200:]).tolist()
+    assert model.predict_proba(X[:1])[0, 1] == pytest.approx(y[is_blank].mean(), abs=0.1)
+
+
+def test_a_class_of_copies_outweighs_one_more_in_the_other_class():
+    X, y = waves(120)
+    X[y == 0] = X[1] = X[0]
+    assert small().fit(X[:60], y[:60]).score(X[60:], y[60:]) > 0.95
+
+
+@pytest.mark.parametrize("make", [waves, digits])
+def test_one_group_for_each_class_gives_labels_but_no_confidence(make):
+    X, y = make(120)
+    model = small(max_iter=2).fit(X[:60], y[:60], groups=y[:60])
+    assert model.score(X[60:], y[60:]) > 0.9 and model.predict_proba(X[60:]).max() < 0.75

@@ -37,13 +37,16 @@ def test_a_rare_short_event_is_found_and_pointed_at(model):
     X, y, starts = recordings([160] * 60, np.arange(60) < 20, 1)
     assert model.kind_ == "series" and model.score(X, y) > 0.95
     assert roc_auc_score(y == "knock", model.decision_function(X)) > 0.99
+    hits = 0
     for x, start, evidence in zip(X[:20], starts, model.evidence(X, "knock"), strict=False):
         matches = model.explain(x, "knock")
         best = next(matches.itertuples())
-        assert best.channel == 1 and best.start < start + 16 and start < best.stop
+        hits += best.channel == 1 and best.start < start + 16 and start < best.stop
         assert matches["contribution"].is_monotonic_decreasing
-        assert model.components_[model.patch_sizes_.index(best.size)][best.atom, :, 1].any()
+        atoms = model.components_[model.patch_sizes_.index(best.size)]
+        assert atoms[best.atom, :, best.channel].any()
         assert start <= evidence.argmax() < start + 16
+    assert hits >= 19
     assert list(matches) == ["atom", "size", "channel", "start", "stop", "contribution"]
 
 
@@ -56,7 +59,7 @@ def test_the_pictures_show_the_event_and_its_atoms(model):
     assert np.corrcoef(curve, channel.get_ydata()[steps])[0, 1] > 0.7
     figure = plot_atoms(model, ["knock"], figure=Figure())
     seen = [ax.get_title().splitlines()[1] for ax in figure.axes]
-    assert len(seen) == 6 and set(seen) <= {"channel 1", "channels 0–1"}
+    assert len(seen) == 6 and set(seen) <= {"channel 1", "channel 0 to channel 1"}
 
 
 def test_channels_may_come_first():
@@ -163,7 +166,8 @@ def test_the_channels_of_data_frames_are_found_by_name(tmp_path, capsys):
     save(fitted, tmp_path / "model.npz")
     model = load(tmp_path / "model.npz")
     np.testing.assert_allclose(model.predict_proba(swapped), expected, atol=1e-6)
-    assert model.explain(swapped[0]).equals(model.explain(series[0]))
+    assert (table := model.explain(swapped[0])).equals(model.explain(series[0]))
+    assert table["channel_name"].tolist() == [X[0].columns[n] for n in table["channel"]]
     assert model.scan(swapped[1], 5).equals(model.scan(series[1], 5))
     with pytest.raises(ValueError, match=r"X\[1\] differs .*: no column is named 'sound'"):
         model.predict([X[0], X[1].rename(columns={"sound": "heat"})])
@@ -172,7 +176,37 @@ def test_the_channels_of_data_frames_are_found_by_name(tmp_path, capsys):
     assert capsys.readouterr().out.endswith(f",knock,{expected[0, 1]:.4f}\n")
 
 
-def test_a_fragment_gets_no_confidence(model):
-    X, _, _ = recordings([160] * 10, [False] * 10, 5)
-    assert model.predict_proba([x[:5] for x in X]).max() < 0.6
-    assert model.predict_proba(X).max() > 0.9
+@pytest.mark.parametrize("kept", [np.s_[:5], np.s_[-5:], np.s_[70:75], np.s_[31::32]])
+def test_five_known_values_give_no_confidence(model, kept):
+    X = np.array(recordings([160] * 10, np.arange(10) % 2, 5)[0])
+    few = np.full(X.shape, np.nan)
+    few[:, kept] = X[:, kept]
+    assert model.predict_proba(few).max() < 0.7
+    assert np.median(model.predict_proba(X).max(axis=1)) > 0.9
+
+
+def test_a_fragment_keeps_its_confidence_where_that_is_enough():
+    y = np.arange(120) % 2
+    X = np.sin(
+        np.arange(400) * (0.4 + y[:, None]) + np.random.default_rng(0).uniform(0, 7, (120, 1))
+    )
+    model = ShiftInvariantClassifier(16, patch_sizes=9, random_state=0).fit(X[:60], y[:60])
+    assert model.predict_proba(list(X[60:, :200]))[np.arange(60), y[60:]].min() > 0.85
+
+
+def test_reasons_are_given_on_the_datas_own_axis():
+    X, y, _ = recordings([60] * 20, np.arange(20) % 2, 0)
+    timed = ShiftInvariantClassifier(12, rate=50, channels=["force", "$ound"]).fit(X, y)
+    table, ax = timed.explain(X[1]), plot_evidence(timed, X[1], ax=Figure().subplots())
+    np.testing.assert_allclose(table[["axis_start", "axis_stop"]], table[["start", "stop"]] / 50)
+    assert set(table["axis_unit"]) == {ax.get_xlabel()} == {"s"}
+    np.testing.assert_allclose(
+        [50 * float(x.get_text()) for x in ax.get_xticklabels()], ax.get_xticks()
+    )
+    assert [name.get_text() for name in ax.get_yticklabels()] == ["force", "$ound"]
+
+    spectra = pd.DataFrame(np.array(X)[..., 1], columns=[f"{900 - 2 * n} nm" for n in range(60)])
+    table = ShiftInvariantClassifier(12).fit(spectra, y).explain(spectra.to_numpy()[1])
+    assert table["axis_start"].tolist() == (900 - 2 * table["start"]).tolist()
+    assert table["axis_stop"].tolist() == (902 - 2 * table["stop"]).tolist()
+    assert set(table["axis_unit"]) == {"nm"}

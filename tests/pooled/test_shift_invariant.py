@@ -6,10 +6,20 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.datasets import load_digits
+from sklearn.linear_model import RidgeCV
 from sklearn.metrics import log_loss
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from sdlrepro import ShiftInvariantClassifier, load, plot_atoms, plot_evidence, save
+from sdlrepro import (
+    ShiftInvariantClassifier,
+    ShiftInvariantFeatures,
+    load,
+    plot_atoms,
+    plot_evidence,
+    save,
+)
 
 matplotlib.use("agg")
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -32,7 +42,7 @@ def planted(shape, n, seed, places=(0, 1), n_classes=3):
 
 
 @parametrize_with_checks(
-    [small(), small(max_iter=3)],
+    [small(), small(max_iter=3), ShiftInvariantFeatures(16, random_state=0)],
     expected_failed_checks=lambda _: {
         "check_sample_weight_equivalence_on_dense_data": "the folds are random"
     },
@@ -114,17 +124,39 @@ def colour():
     return X, y, small(max_iter=20).fit(X, y)
 
 
-@pytest.mark.parametrize(
-    ("unit", "zero"), [(1e-200, 0), (1e25, 0), (1 / 255, -3), ([1, 1e3, 1e-3], 0)]
-)
+@pytest.mark.parametrize("unit", [1e-200, 1e25, 1 / 255, [1, 1e3, 1e-3]])
 @pytest.mark.slow
-def test_the_unit_does_not_matter(colour, unit, zero):
+def test_the_unit_does_not_matter(colour, unit):
     X, y, model = colour
-    X_other = X * np.array(unit, float) + zero
+    X_other = X * np.array(unit, float)
     other = small(max_iter=20).fit(X_other, y)
     np.testing.assert_allclose(
         other.decision_function(X_other), model.decision_function(X), atol=1e-4
     )
+
+
+@pytest.mark.parametrize("zero", [-100, 1e6])
+def test_images_need_not_have_black_at_zero(colour, zero):
+    X, y, _ = colour
+    assert (
+        small(supervised=False)
+        .fit(X[:90] + float(zero), y[:90])
+        .score(X[90:] + float(zero), y[90:])
+        > 0.98
+    )
+
+
+@pytest.mark.parametrize("kind", [ShiftInvariantFeatures, ShiftInvariantClassifier])
+def test_the_features_can_be_standardised_for_a_regression(kind, tmp_path):
+    # Smooth spectra leave many atoms unused in most windows, until a new one has a little noise.
+    rng = np.random.default_rng(0)
+    y, others = rng.uniform(1, 2, (2, 90))
+    bands = np.exp(-(((np.arange(100) - np.array([[30], [60]])) / 12) ** 2))
+    X = np.c_[y, others] @ bands + (np.arange(90) >= 60)[:, None] * rng.normal(0, 0.002, (90, 100))
+    save(kind(32, random_state=0).fit(X[:60], y[:60] > 1.5), tmp_path / "model.npz")
+    features = load(tmp_path / "model.npz").transform(X)
+    regression = make_pipeline(StandardScaler(), RidgeCV()).fit(features[:60], y[:60])
+    assert regression.score(features[60:], y[60:]) > 0.95
 
 
 def test_threads_flat_rows_and_progress_bars_change_nothing(colour, capsys):

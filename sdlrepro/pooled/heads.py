@@ -1,0 +1,102 @@
+"""Heads turn features into scores. Each is linear in some expansion of one pool's features.
+
+`ridge_head`, `svm_head` and `best_place` fit them, and `calibration` weighs them.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from sdlrepro.pooled.features import Features, Pool, Pooled, find_range, known_means
+
+
+class Expansion(Protocol):
+    """A named tuple of arrays."""
+
+    def expand(self, features: np.ndarray) -> np.ndarray:
+        """(n, m). A sample's values do not depend on the batch that it is in."""
+
+    def trace_back(self, features: np.ndarray, by_expanded: np.ndarray) -> np.ndarray:
+        """From ∂L/∂expanded to ∂L/∂features."""
+
+
+class Centred(NamedTuple):
+    """The features less their centre. What a gap hides is taken to be usual."""
+
+    centre: np.ndarray
+
+    def expand(self, features: np.ndarray) -> np.ndarray:
+        return _without_gaps(features.astype(np.float64) - self.centre)
+
+    def trace_back(self, features: np.ndarray, by_expanded: np.ndarray) -> np.ndarray:
+        return by_expanded
+
+
+class Ramps(NamedTuple):
+    """A piecewise-linear basis: a feature can have any effect, but no value has a large one."""
+
+    knots: np.ndarray  # (n_ramps + 1, n_features) a ramp rises from 0 at one to 1 at the next
+    centre: np.ndarray  # (n_ramps·n_features,)
+
+    def expand(self, features: np.ndarray) -> np.ndarray:
+        return Centred(self.centre).expand(ramps(features, self.knots))
+
+    def trace_back(self, features: np.ndarray, by_expanded: np.ndarray) -> np.ndarray:
+        return np.zeros(features.shape)  # no atom has a part in these features
+
+
+class Head(NamedTuple):
+    pool: Pool
+    expansion: Expansion
+    weights: np.ndarray  # (n_outputs, m)
+
+    def scores(self, pooled: Pooled) -> np.ndarray:
+        return self.expansion.expand(pooled[self.pool]) @ self.weights.T
+
+    def trace_back(self, pooled: Pooled, by_scores: np.ndarray) -> np.ndarray:
+        """From ∂L/∂scores to ∂L/∂features."""
+        return self.expansion.trace_back(pooled[self.pool], by_scores @ self.weights)
+
+
+class Summary(NamedTuple):
+    """Of one pool's features in training."""
+
+    range: np.ndarray  # as `find_range` gives it
+    means: np.ndarray  # (n_strata, m)
+
+
+class Fitted(NamedTuple):
+    """The scores are the sum of the heads' and the intercepts."""
+
+    heads: list[Head]
+    intercepts: np.ndarray
+    summaries: dict[Pool, Summary]
+
+
+class Candidate(NamedTuple):
+    """Heads whose settings have been validated, and which are yet to be weighed against others."""
+
+    pools: tuple[Pool, ...]
+    scores: np.ndarray  # (n, n_outputs) from fits without the sample's group, or NaN
+    fit: Callable[[Features | None], Fitted]  # it is given features only if the atoms have moved
+    masked_scores: np.ndarray = np.zeros(0)  # likewise, for the copies in a `masking.Masked`
+
+
+def summarise(pooled: Pooled, strata: np.ndarray) -> dict[Pool, Summary]:
+    members = [strata == stratum for stratum in range(strata.max() + 1)]
+    return {
+        pool: Summary(find_range(own), np.array([known_means(own[rows]) for rows in members]))
+        for pool, own in pooled.items()
+    }
+
+
+def ramps(features: np.ndarray, knots: np.ndarray) -> np.ndarray:
+    knots = knots.astype(features.dtype)
+    risen = features[:, None] - knots[:-1]
+    risen /= np.diff(knots, axis=0)
+    return risen.clip(0, 1, out=risen).reshape(len(features), -1)
+
+
+def _without_gaps(centred: np.ndarray) -> np.ndarray:
+    return np.nan_to_num(centred, copy=False) if np.isnan(centred.min()) else centred
