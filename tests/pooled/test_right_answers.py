@@ -53,11 +53,12 @@ def test_fill_values_in_every_series_are_gaps():
     np.testing.assert_allclose(others, [first] * 3, atol=1e-4)
 
 
-def test_a_spike_that_is_the_class_is_not_taken_for_a_fill_value():
-    rng, y = np.random.default_rng(0), np.arange(200) % 20 == 0
+@pytest.mark.parametrize("seed", range(3))
+def test_a_spike_that_is_the_class_is_not_taken_for_a_fill_value(seed):
+    rng, y = np.random.default_rng(seed), np.arange(200) % 20 == 0
     X = rng.normal(size=(200, 60))
-    X[y, np.arange(10) * 23 % 50 + 5] = rng.uniform(1e4, 2e4, 10)
-    model = small().fit(X[:100], y[:100])
+    X[y, rng.integers(5, 55, 10)] = rng.uniform(1e4, 2e4, 10)
+    model = ShiftInvariantClassifier(random_state=0).fit(X[:100], y[:100])
     assert model.predict_proba(X[100:])[np.arange(100), 1 * y[100:]].min() > 0.8
 
 
