@@ -6,6 +6,7 @@ import re
 import signal
 import subprocess
 import time
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -185,7 +186,9 @@ def test_ctrl_c_cancels_every_job_while_they_are_polled(run, pretend):
         *("--cluster-generic-submit-cmd", "sbatch", "--cluster-generic-cancel-cmd", "scancel"),
         *("--cluster-generic-status-cmd", "sdlrepro job-status slurm"),
     )
-    with subprocess.Popen(command, env=run.env, start_new_session=True) as process:
+    # A shell makes its background jobs ignore Ctrl-C, and their children inherit that.
+    listen = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(command, env=run.env, process_group=0, preexec_fn=listen) as process:
         while process.poll() is None and not Path("stopped").exists():
             time.sleep(0.05)
         os.killpg(process.pid, signal.SIGINT)
