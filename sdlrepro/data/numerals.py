@@ -30,7 +30,7 @@ def parse(cells: np.ndarray, separator: str) -> np.ndarray:
 
     A table has one decimal mark. It also settles what 1,250 and 1.250 mean, if it can.
     """
-    if separator != ";":
+    if separator != ";" or not cells.size:
         with suppress(ValueError):
             return cells.astype(np.float64)
     numbering: dict[str, int] = {}

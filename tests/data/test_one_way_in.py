@@ -374,3 +374,13 @@ def test_frames_whose_columns_count_steps_are_arrays():
 def test_an_index_that_repeats_a_column_is_left_out(model):
     frame = FRAMES[0].assign(time=STEPS).set_index("time", drop=False)
     np.testing.assert_array_equal(model.predict_proba([frame]), model.predict_proba(X[:1]))
+
+
+@pytest.mark.parametrize("separator", ",;\t")
+def test_new_rows_under_names_take_any_separator(tmp_path, printed, separator):
+    rows = pd.DataFrame(X[..., 0]).add_prefix("w")
+    rows.to_csv(tmp_path / "new.csv", sep=separator, index=False)
+    model = small().fit(rows, Y)
+    np.testing.assert_allclose(
+        printed(model, tmp_path / "new.csv"), model.predict_proba(rows), atol=1e-4
+    )
