@@ -48,6 +48,7 @@ class Predictions:
     rows: np.ndarray = field(default_factory=lambda: np.empty(0))  # in the data set, as it was read
     groups: np.ndarray | None = None
     n_copies: int = 0  # of training samples, which were left out of the test set
+    split_recordings: tuple[str, ...] = ()  # in time, between the training and the test set
     draw: Draw | None = None
     scores: np.ndarray | None = None  # (n_test, n_classes); NaN in rows that were not asked for
     voters: np.ndarray | None = None  # (n_test, n_voters): what each predicted alone
@@ -62,7 +63,8 @@ class Predictions:
         """Of the data's test set."""
         rows = np.arange(data.n_train, len(data.y))
         groups = None if data.groups is None else data.groups[rows]
-        return cls(label, training, data.y_test, predicted, rows, groups, data.n_copies)
+        notes = data.n_copies, tuple(data.split_recordings)
+        return cls(label, training, data.y_test, predicted, rows, groups, *notes)
 
     def take(self, rows: np.ndarray) -> Self:
         return replace(self, **{name: array[rows] for name, array in self._arrays.items()})

@@ -1,18 +1,22 @@
 """A source that is a folder with a file for each sample."""
 
+import logging
 import re
 from collections.abc import Collection as Container
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from sdlrepro.data import folders
-from sdlrepro.data.collection import Collection, check_size
-from sdlrepro.data.files import read_single
-from sdlrepro.data.folders import IMAGES, RECORDINGS, TEXT
+from sdlrepro.data.collection import Collection, Rate, check_size
+from sdlrepro.data.files import read_single, read_sound
+from sdlrepro.data.folders import AUDIO, IMAGES, RECORDINGS, TEXT
 from sdlrepro.data.label_files import group_column, labels_of_files
 from sdlrepro.data.options import ReadingOptions
+
+log = logging.getLogger(__name__)
 
 Labels = dict[Path, str]
 
@@ -31,11 +35,46 @@ def find_samples(root: Path, options: ReadingOptions, but: Container[Path]) -> l
     return sides
 
 
-def read_samples(root: Path, labels: Labels, options: ReadingOptions) -> list[Collection]:
+def read_sides(root: Path, sides: list[Labels], options: ReadingOptions) -> list[list[Collection]]:
+    sounds = [file for side in sides for file in side if file.suffix.lower() in AUDIO]
+    rate, are_mixed = _common_rate(root, sounds, options) if sounds else (None, False)
+
+    def read(file: Path) -> Collection:
+        if file.suffix.lower() in AUDIO:
+            return read_sound(file, options, rate, are_mixed)
+        return read_single(file, options, None, options.colour, options.resize)
+
+    return [_labelled(root, side, map(read, side), options) for side in sides]
+
+
+def _common_rate(root: Path, files: list[Path], options: ReadingOptions) -> tuple[Rate, bool]:
+    """The rate to train audio at, and whether the files' own rates differ."""
+    from sdlrepro.data.audio import rate_and_channels  # it loads two C libraries
+
+    rates, widths = np.array(list(map(rate_and_channels, files))).T
+    if np.ptp(widths) and not options.channels:
+        raise ValueError(
+            f"{files[widths.argmax()]} has {widths.max()} channels, but {files[widths.argmin()]} "
+            f"has {widths.min()}. "
+            + options.advice(("channels", "mono", "to mix down"), ("channels", 1, "for the first"))
+        )
+    rate = Rate(options.rate or float(rates.min()))
+    if are_mixed := not Rate(rates.min()).agrees_with(Rate(rates.max())):
+        counts = zip(*np.unique(rates, return_counts=True), strict=True)
+        log.warning(
+            f"{root}: the sample rates differ ({', '.join(f'{n} at {r} Hz' for r, n in counts)}). "
+            f"All are resampled to {'the lowest, ' * (not options.rate)}{rate.value:g} Hz, so that "
+            "no rate gives a class away."
+        )
+    return rate, are_mixed
+
+
+def _labelled(
+    root: Path, labels: Labels, samples: Iterable[Collection], options: ReadingOptions
+) -> list[Collection]:
     names, parts, n_values = [_relative(root, file) for file in labels], [], 0
     groups = _groups(root, names, options)
-    for row, (file, label) in enumerate(labels.items()):
-        part = read_single(file, options, None, options.colour, options.resize)
+    for row, (part, label) in enumerate(zip(samples, labels.values(), strict=True)):
         n_values += (size := part.samples.size)
         check_size(root, len(labels) * size if part.kind == "image" else n_values)
         parts.append(

@@ -15,6 +15,7 @@ Kind = Literal["series", "image"]
 
 # Lower than the limit on reading, so that whatever can be prepared can be loaded again.
 MAX_BYTES = MAX_NPZ_BYTES * 3 // 4
+PER_SAMPLE = ("ids", "targets", "groups", "recordings")
 
 
 class Rate(NamedTuple):
@@ -55,11 +56,13 @@ class Collection:
     rate: Rate | None = None
     targets: np.ndarray | None = None  # (n,)
     groups: np.ndarray | None = None  # (n,) no split may part the samples of a group
+    recordings: np.ndarray | None = None  # (n,) if the samples are windows: what each was cut from
     padded_length: int = 0  # of the array that held the series
     # What the reader noticed, for `conform` and `find_schema`.
     are_rows: bool = False  # of one table, so that their length is its width and not their own
     others: Sequence[str] = ()  # the table's columns of targets and groups
-    is_sound: bool = False
+    is_sound: bool = False  # from an audio file, whose reader has picked the channels
+    is_low_passed: bool = False
     counts: Counts | None = None
     # For each column that nobody has called a channel: whether it only rises or only falls.
     # None if it is constant.
@@ -69,10 +72,8 @@ class Collection:
         return len(self.samples)
 
     def __getitem__(self, rows: np.ndarray | slice) -> Self:
-        targets, groups = (None if x is None else x[rows] for x in (self.targets, self.groups))
-        return replace(
-            self, samples=self.samples[rows], ids=self.ids[rows], targets=targets, groups=groups
-        )
+        arrays = {name: getattr(self, name) for name in ("samples", *PER_SAMPLE)}
+        return replace(self, **{name: x[rows] for name, x in arrays.items() if x is not None})
 
     @property
     def is_ragged(self) -> bool:
@@ -172,7 +173,7 @@ def joined(parts: Sequence[Collection]) -> Collection:
     return replace(
         parts[0],
         samples=whole("samples") if are_alike else stacked([x for p in parts for x in p.samples]),
-        **{name: whole(name) for name in ("ids", "targets", "groups")},
+        **{name: whole(name) for name in PER_SAMPLE},
         padded_length=max(part.padded_length for part in parts),
     )
 

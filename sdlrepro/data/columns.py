@@ -44,7 +44,7 @@ class Columns:
         elif table.header or all(map(str.isdecimal, keys.channels)):
             self.stated = list(map(table.place, keys.channels))
         taken = {*self.stated, *map(table.find, keys.ignore)}
-        self.id = table.place(keys.id) if keys.id else None if is_one else _plain_id(table)
+        self.id = table.place(keys.id) if keys.id else None if is_one else table.find("id")
         self.id = None if self.id in taken else self.id
         spare = [place for place in table.used if place not in {*taken, *claimed, self.id}]
         times = [] if keys.time is False else [place for place in spare if is_time(table, place)]
@@ -55,6 +55,8 @@ class Columns:
         self._left_out = [place for place in spare if place not in {*others, *self.values}]
         if not self.values:
             raise ValueError(f"{table.source} has no column of values.")
+        if self.id is not None and self.id not in claimed and not (keys.id or self.stated):
+            self._refuse_measured_id(self.id)
 
     @cached_property
     def by_id(self) -> dict[str, np.ndarray]:
@@ -134,6 +136,16 @@ class Columns:
         if self.schema:
             refuse_clocks(recordings, keys)
         return recordings
+
+    def _refuse_measured_id(self, place: int) -> None:
+        """A motor's current is called `Id` too."""
+        table, name = self.table, self.table.name(place)
+        if table.holds_numbers(place) and (table.parsed([place]) % 1 > 0).any():
+            names = list(map(table.name, sorted([place, *self.values])))
+            raise ValueError(
+                f"{table.source}: the column {name!r} has fractions, so it may hold names or "
+                "values. " + self.keys.advice(("id", name, "for names"), ("channels", names, ""))
+            )
 
     def _refuse_unread_clocks(self) -> None:
         """The model was trained on times. A spare column that holds them may matter."""
@@ -237,14 +249,6 @@ def _known_names(table: Table, schema: Schema) -> list[str]:
             names = counting[:count] if count or not step[1] else names
     table.places(names if header else [])
     return names if header else []
-
-
-def _plain_id(table: Table) -> int | None:
-    """The column of this name, unless it holds measurements, as a motor's current `Id` does."""
-    if (place := table.find("id")) is None or not table.holds_numbers(place):
-        return place
-    numbers = table.parsed([place])
-    return None if (np.floor(numbers) < numbers).any() else place
 
 
 def _is_word(table: Table, place: int) -> bool:

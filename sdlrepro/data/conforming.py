@@ -32,7 +32,7 @@ def conform(parts: Sequence[Collection], schema: Schema, keys: Keys) -> Collecti
 
 def rate_of(part: Collection, keys: Keys) -> Rate | None:
     """The user's, or else the file's. They must not contradict each other."""
-    if not keys.rate:
+    if not keys.rate or part.is_sound:  # audio has been resampled
         return part.rate
     own, stated = part.rate, Rate(keys.rate)
     if own and (own.is_hertz or own.value != 1):  # or else the column just counts the steps
@@ -75,7 +75,10 @@ def as_series(part: Collection, schema: Schema, keys: Keys) -> np.ndarray:
         picked = picked_channels(replace(part, samples=X), keys)
         X = _by_name(picked, picked.channels, schema.channels, "channels" in keys.stated)
     if X.ndim != 3 or X.shape[2] != n_channels:
-        raise _misfit(part, schema, "The keys `time` and `channels` say which columns to take.")
+        hint = "The keys `time` and `channels` say which columns to take."
+        if part.is_sound:
+            hint = keys.advice(("channels", "mono", "to mix it down")) * (n_channels == 1)
+        raise _misfit(part, schema, hint)
     return X
 
 
@@ -93,17 +96,25 @@ def _with_channels_last(X: np.ndarray, n_channels: int | None, prefers_first: bo
 
 def picked_channels(part: Collection, keys: Keys) -> Collection:
     """Channels without names are picked by the numbers in the key `channels`, or get its names."""
-    X, wanted = part.samples, keys.channels
-    if part.channels or not wanted:
+    if part.channels or not keys.channels:
         return part
-    if not all(map(str.isdecimal, wanted)):
-        return replace(part, channels=tuple(wanted))
-    places = [int(number) - 1 for number in wanted]
+    X = part.samples if part.is_sound else pick_channels(part.samples, keys, part.source)
+    names = () if all(map(str.isdecimal, keys.channels)) else tuple(keys.channels)
+    return replace(part, samples=X, channels=names)
+
+
+def pick_channels(X: np.ndarray, keys: Keys, source: str) -> np.ndarray:
+    """Of X (…, channels), those that the key `channels` numbers. `mono` is the mean of all."""
+    if keys.mixes_down and X.shape[-1] > 1:
+        return X @ np.full((X.shape[-1], 1), 1 / X.shape[-1], np.float32)  # faster than `mean`
+    if not keys.channels or not all(map(str.isdecimal, keys.channels)):
+        return X
+    places = [int(number) - 1 for number in keys.channels]
     if min(places) >= 0 and max(places) < X.shape[-1]:
-        return replace(part, samples=X[..., places])
+        return X[..., places]
     if len(places) != X.shape[-1]:
-        raise ValueError(f"{part.source}: `channels` must count from 1 to {X.shape[-1]}.")
-    return part
+        raise ValueError(f"{source}: `channels` must count from 1 to {X.shape[-1]}.")
+    return X
 
 
 def _conformed(part: Collection, schema: Schema, keys: Keys) -> Collection:
@@ -123,6 +134,10 @@ def _conformed(part: Collection, schema: Schema, keys: Keys) -> Collection:
     X = _by_name(replace(part, samples=X), part.columns, schema.columns)
     arrange = as_series if schema.kind == "series" else _as_images if schema.kind else _as_rows
     X = arrange(replace(part, samples=X), schema, keys)
+    if schema.is_low_passed and schema.rate and not part.is_low_passed:
+        from sdlrepro.data.audio import low_passed  # it loads two C libraries
+
+        X = np.array([low_passed(x, schema.rate.value) for x in X])
     X, padded_length = X.astype(schema.dtype or X.dtype, copy=False), X.shape[1]
     if gaps is not None:
         _check_values(part, X, schema)
@@ -149,11 +164,14 @@ def _check_values(part: Collection, X: np.ndarray, schema: Schema) -> None:
 def _in_unit(part: Collection, schema: Schema) -> np.ndarray:
     """Whole numbers from images and sounds are counts, whose value depends on their bit depth."""
     X, scale = np.ma.getdata(part.samples), schema.scale
-    if (schema.is_sound or part.is_sound) and X.dtype.kind in "iu":
+    if schema.is_sound and X.dtype.kind in "iu":
         full = np.float32({1: 2**7, 4: 2**31}.get(X.itemsize, 2**15))
         X = (X.astype(np.float32) - full * (X.dtype == np.uint8)) / full
-    if part.is_sound and not schema.is_sound and scale and scale.step == 1:
-        return scale.as_sound_counts(X)  # the model was trained on SciPy's arrays
+    if part.is_sound and not schema.is_sound and scale and scale.step == 1 and scale.high > 1:
+        raise ValueError(
+            f"{part.source} is read as −1 to 1, but the model was trained on whole numbers of an "
+            "unknown bit depth. Train it on what `soundfile.read` gives, or give it an array."
+        )
     if not scale or not (part.counts or (schema.kind == "image" and X.dtype.kind in "biu")):
         return X
     if part.counts:

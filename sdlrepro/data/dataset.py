@@ -8,13 +8,14 @@ from typing import Any, Self
 import numpy as np
 
 from sdlrepro._base.files import read_npz, write_npz
-from sdlrepro.data.collection import Collection, joined, stacked
+from sdlrepro.data.collection import PER_SAMPLE, Collection, joined, stacked
 from sdlrepro.data.names import class_name
 from sdlrepro.data.schema import Schema
 from sdlrepro.data.units import measure_units
+from sdlrepro.data.windows import parted_in_time, shared_recordings
 
 _NUMBERS = ("n_train", "n_copies", "is_given_split")
-_COLLECTIONS, _PARTS = ("samples", "unlabelled"), ("values", "lengths", "ids", "targets", "groups")
+_COLLECTIONS, _PARTS = ("samples", "unlabelled"), ("values", "lengths", *PER_SAMPLE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,9 +72,16 @@ class Dataset:
     def groups(self) -> np.ndarray | None:
         return self.samples.groups
 
-    @property
+    @cached_property
     def groups_train(self) -> np.ndarray | None:
-        return None if self.groups is None else self.groups[: self.n_train]
+        """For validation, which must part a class's only training recording too."""
+        train = self.samples[: self.n_train]
+        return None if train.groups is None else parted_in_time(train, train.groups)
+
+    @property
+    def split_recordings(self) -> list[str]:
+        """Those that are split in time, between the training and the test set."""
+        return shared_recordings(self.samples[: self.n_train], self.samples[self.n_train :])
 
     @property
     def class_names(self) -> tuple[str, ...]:
@@ -122,10 +130,11 @@ class Dataset:
         schema = Schema.from_json(arrays["schema"].item())
         fields = {name: arrays[name].item() for name in _NUMBERS}
         for name in (name for name in _COLLECTIONS if f"{name} ids" in arrays):
-            values, lengths, ids, targets, groups = (arrays.get(f"{name} {x}") for x in _PARTS)
+            known = {part: arrays.get(f"{name} {part}") for part in _PARTS}
+            values, lengths = known.pop("values"), known.pop("lengths")
             if np.ptp(lengths):
                 samples = stacked(np.split(values, lengths.cumsum()[:-1]))
             else:
-                samples = values.reshape(len(ids), -1, *schema.shape[1:])
-            fields[name] = schema.describe(Collection(samples, ids, targets=targets, groups=groups))
+                samples = values.reshape(len(lengths), -1, *schema.shape[1:])
+            fields[name] = schema.describe(Collection(samples, **known))
         return cls(schema=schema, **fields)

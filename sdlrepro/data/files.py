@@ -2,8 +2,6 @@
 
 import logging
 import re
-import struct
-import warnings
 import zipfile
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -11,10 +9,10 @@ from pathlib import Path
 
 import numpy as np
 
-from sdlrepro._base.files import describe
 from sdlrepro.data import arrays, folders, table_files
 from sdlrepro.data.collection import Collection, Counts, Rate
-from sdlrepro.data.folders import COLLECTIONS, IMAGES, RECORDINGS, TABLES, TEXT, as_text
+from sdlrepro.data.conforming import pick_channels
+from sdlrepro.data.folders import AUDIO, COLLECTIONS, IMAGES, RECORDINGS, TABLES, TEXT, as_text
 from sdlrepro.data.images import read_image
 from sdlrepro.data.options import Keys, ReadingOptions
 from sdlrepro.data.schema import Schema
@@ -43,7 +41,7 @@ def suffix_of(path: Path) -> str:
 
 def read_labelled(path: Path, options: ReadingOptions) -> list[list[Collection]]:
     """The parts of all the file's samples, or those of its training set and of its test set."""
-    if (suffix := suffix_of(path)) in (*IMAGES, ".wav"):
+    if (suffix := suffix_of(path)) in IMAGES + AUDIO:
         raise ValueError(f"{path} is one sample. Give a folder, with a folder for each class.")
     if suffix in TABLES + TEXT:
         return [table_files.read_labelled(path, options)]
@@ -68,10 +66,28 @@ def read_single(
         levels, *counts = read_image(path, colour, size)
         levels = levels.astype(np.float32, copy=False)
         return Collection(levels[None], np.array([name]), name, "image", counts=Counts(*counts))
-    if suffix == ".wav":
-        rate, sound = _read_wav(path)
-        return Collection(sound[None], np.array([name]), name, "series", rate=rate, is_sound=True)
+    if suffix in AUDIO:
+        return read_sound(path, keys, *((schema.rate, schema.is_low_passed) if schema else ()))
     return Collection(arrays.read_array(path)[1][None], np.array([name]), name)
+
+
+def read_sound(
+    path: Path, keys: Keys, rate: Rate | None = None, low_pass: bool = False
+) -> Collection:
+    """An audio file, with the channels that `keys` name, brought down to a model's `rate`."""
+    from sdlrepro.data import audio  # it loads two C libraries
+
+    own, name = Rate(audio.rate_and_channels(path)[0]), as_text(str(path))
+    if not rate or not rate.is_hertz or rate.agrees_with(own):
+        rate = own
+    if own.value < rate.value:
+        raise ValueError(
+            f"{path} has a sample rate of {own.value:g} Hz, which is too low for a model of "
+            f"{rate.value:g} Hz. Train one with `rate: {own.value:g}`."
+        )
+    X = audio.read_audio(path, rate.value, low_pass, lambda x: pick_channels(x, keys, name))
+    sound = Collection(X[None], np.array([name]), name, "series", rate=rate, is_sound=True)
+    return replace(sound, is_low_passed=low_pass)
 
 
 def read_new(path: Path, keys: Keys, schema: Schema) -> list[Collection]:
@@ -81,7 +97,7 @@ def read_new(path: Path, keys: Keys, schema: Schema) -> list[Collection]:
     if suffix == ".ts":
         series = read_ts(path)
         return [replace(series, ids=np.strings.add(f"{as_text(str(path))} ", series.ids))]
-    if suffix in (*IMAGES, ".wav"):
+    if suffix in IMAGES + AUDIO:
         size = schema.shape[:2] if schema.resizes else None
         return [read_single(path, keys, schema, schema.n_channels > 1, size)]
     return [arrays.read_new(path, keys, schema)]
@@ -101,18 +117,3 @@ def new_files(paths: Sequence[Path], schema: Schema) -> Iterator[Path]:
             files = folders.samples_under(path, families, but=lists)
             folders.warn_of_left_out(path, files)
             yield from files
-
-
-def _read_wav(path: Path) -> tuple[Rate, np.ndarray]:
-    """The counts (length, channels), as SciPy gives them to a user in Python."""
-    from scipy.io import wavfile  # slow to import
-
-    try:
-        with warnings.catch_warnings(action="ignore", category=wavfile.WavFileWarning):
-            warnings.filterwarnings("error", "Reached EOF")
-            rate, counts = wavfile.read(path)
-        if not counts.size or not rate:
-            raise ValueError("it holds no sound")
-    except (OSError, ValueError, ArithmeticError, NameError, struct.error, Warning) as error:
-        raise ValueError(f"{path}: cannot be read as a .wav file: {describe(error)}") from error
-    return Rate(rate), counts.reshape(len(counts), -1)

@@ -15,7 +15,8 @@ IMAGES = tuple(
 )
 TABLES = (".csv", ".tsv")
 TEXT = (".txt", ".dat")  # tables too, but in a folder they are more often notes
-RECORDINGS = (".wav", ".npy", *TABLES)
+AUDIO = (".wav", ".flac", ".ogg", ".opus", ".mp3", ".aif", ".aiff")
+RECORDINGS = (*AUDIO, ".npy", *TABLES)
 COLLECTIONS = (".ts", *TABLES, *TEXT, ".npz", ".mat")  # of several, the first is read
 
 _LITTER = frozenset(

@@ -161,6 +161,7 @@ def _of_series(pieces: Sequence[Collection], keys: Keys) -> Schema:
         channels_first=channels_first,
         lengths_vary=True,
         is_sound=bool(sounds),
+        is_low_passed=any(piece.is_low_passed for piece in pieces),
     )
 
 

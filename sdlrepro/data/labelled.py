@@ -10,8 +10,10 @@ from sdlrepro.data.dataset import Dataset
 from sdlrepro.data.forms import find_schema
 from sdlrepro.data.names import class_name, meaning
 from sdlrepro.data.options import Keys
+from sdlrepro.data.scale import blocks
 from sdlrepro.data.schema import Schema
 from sdlrepro.data.splits import group_copies, hold_out
+from sdlrepro.data.windows import ends_held_out, lone_note, parted_in_time
 
 MIN_TRAIN_PER_CLASS = 2
 _FEWEST_TO_CENTRE = 16
@@ -47,14 +49,19 @@ def drawn_split(
     _trainable_classes(source, y := _labels(samples), MIN_TRAIN_PER_CLASS)
 
     def count(n: int) -> int:
+        if samples.recordings is not None:  # n may count recordings, and one is much to train on
+            return min(max(round(test_fraction * n), 1), n - 1)
         return min(round(test_fraction * n), n - MIN_TRAIN_PER_CLASS)
 
+    if groups is not None and samples.recordings is not None:
+        samples = replace(samples, groups=(groups := parted_in_time(samples, groups)))
     if not (held := hold_out(y, count, np.random.default_rng(seed), groups)).any():
         n_distinct = len(y if groups is None else np.unique(groups))
         raise ValueError(
             f"{source}: {n_distinct} distinct samples or groups leave none to test on "
             f"at test_fraction {test_fraction}"
         )
+    held = ends_held_out(samples, held)
     return samples[~held], samples[held]
 
 
@@ -110,11 +117,12 @@ def census(data: Dataset) -> str:
     groups = "" if data.groups is None else f" and {len(np.unique(data.groups)):,} groups"
     unlabelled = f", {len(data.unlabelled):,} unlabelled" if data.unlabelled else ""
     form = str(data.schema).replace("up to", f"{data.samples.lengths.min():,} to", 1)
-    n_gaps = np.count_nonzero(np.isnan(data.samples.values))
+    lone = lone_note(data.split_recordings)
+    n_gaps = sum(np.count_nonzero(np.isnan(x)) for x in blocks(data.samples.samples))
     return (
         f"{data.n_train:,} training{unlabelled} and {len(data.y_test):,} test samples, read as "
         f"{form}{f' with {n_gaps:,} values missing' * bool(n_gaps)}, in {len(counts)} classes "
-        f"({by_class}){groups}{copies * (data.n_copies > 0)}"
+        f"({by_class}){groups}{copies * (data.n_copies > 0)}{lone and f'.{lone}'}"
     )
 
 

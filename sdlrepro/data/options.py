@@ -1,9 +1,10 @@
 """The keys by which users say how their data are read. docs/files.md explains them."""
 
+import re
 import shlex
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
 import yaml
 from pydantic import AfterValidator, BeforeValidator, Field
@@ -19,7 +20,32 @@ from sdlrepro._base.values import (
     one_or_more,
     whole,
 )
-from sdlrepro.data.collection import Kind
+from sdlrepro.data.collection import Kind, Rate
+
+_SECONDS = {"ms": 1e-3, "s": 1, "sec": 1, "second": 1, "min": 60, "minute": 60, "h": 3600}
+
+
+class Duration(NamedTuple):
+    amount: float
+    is_seconds: bool  # or else steps
+
+    @classmethod
+    def of(cls, value: Any) -> Self:
+        """From 256, or from a time such as "0.5 s"."""
+        found = re.fullmatch(rf"(\d*\.?\d+) *(?:({'|'.join(_SECONDS)})s?)?", str(value).lower())
+        if not found or not float(found[1]) or not (found[2] or found[1].isdecimal()):
+            raise must_be("a whole number of steps, or a time with its unit, such as 0.5 s")
+        return cls(float(found[1]) * _SECONDS.get(found[2], 1), bool(found[2]))
+
+    def steps(self, source: object, rate: Rate | None) -> int:
+        if self.is_seconds and not (rate and rate.is_hertz):
+            raise ValueError(
+                f"{source}: `window` is a time, but the files do not say how many steps a second "
+                "has. Give `rate`, or `window` in steps."
+            )
+        if (n_steps := round(self.amount * (rate.value if rate and self.is_seconds else 1))) < 2:
+            raise ValueError(f"{source}: `window` is shorter than two steps.")
+        return n_steps
 
 
 def _height_and_width(value: Any) -> Any:
@@ -33,6 +59,12 @@ def _name(value: Any) -> str:
     if value is None or isinstance(value, bool | list | dict):
         raise must_be("a name or a number")
     return str(value)
+
+
+def _duration(value: Any) -> Any:
+    if value is not None:
+        Duration.of(value)
+    return value
 
 
 Side = Annotated[int, whole(1, 8192)]
@@ -75,6 +107,10 @@ class Keys(Section):
         return {key: getattr(self, key) for key in self.model_fields_set}
 
     @property
+    def mixes_down(self) -> bool:
+        return [name.lower() for name in self.channels] == ["mono"]
+
+    @property
     def missing_numbers(self) -> list[float]:
         numbers = []
         for marker in self.missing:
@@ -113,6 +149,7 @@ class ReadingOptions(Keys):
     """Those of a source."""
 
     kind: Kind | None = None
+    window: Annotated[Any, AfterValidator(_duration)] = None
     resize: Annotated[list[Side], BeforeValidator(_height_and_width)] | None = None
     colour: Flag = False
     label: Text | None = None

@@ -7,33 +7,38 @@ from typing import Any
 
 import numpy as np
 
-from sdlrepro.data import class_folders, files, folders
+from sdlrepro.data import class_folders, files, folders, windows
 from sdlrepro.data.collection import Collection, check_size, joined, stacked
 from sdlrepro.data.conforming import conform
 from sdlrepro.data.dataset import Dataset
 from sdlrepro.data.forms import find_schema
 from sdlrepro.data.labelled import assembled, drawn_split, numbered_groups, without_leaks
 from sdlrepro.data.names import meaning, one_spelling
-from sdlrepro.data.options import Keys, ReadingOptions
+from sdlrepro.data.options import Duration, Keys, ReadingOptions
 from sdlrepro.data.preprocessing import needs_float64
+from sdlrepro.data.scale import Scale
 from sdlrepro.data.splits import group_copies
 
 log = logging.getLogger(__name__)
 
 # The keys that apply to each kind of file, beside `kind`, `standardize` and `unlabelled`.
-_LISTS, _SERIES = {"labels", "groups"}, {"channels", "rate", "missing"}
+_LISTS, _SERIES = {"labels", "groups"}, {"channels", "rate", "missing", "window"}
 _ARRAYS = _LISTS | _SERIES | {"resize", "colour", "samples"}
+_TABLES = _LISTS | _SERIES | {*Keys.model_fields, "label"}
 _KEYS = {
     **dict.fromkeys(folders.IMAGES, _LISTS | {"resize", "colour"}),
-    **dict.fromkeys(folders.TABLES + folders.TEXT, _LISTS | {*Keys.model_fields, "label"}),
+    **dict.fromkeys(folders.TABLES + folders.TEXT, _TABLES),
     **dict.fromkeys([".npz", ".mat"], _ARRAYS | {"variables"}),
-    **{".npy": _ARRAYS, ".wav": _LISTS | _SERIES, ".ts": _SERIES},
+    **dict.fromkeys(folders.AUDIO, _LISTS | _SERIES - {"missing"}),
+    **{".npy": _ARRAYS, ".ts": _SERIES},
 }
 
 
 def load_path(path: str | Path, test_fraction: float, seed: int, **keys: Any) -> Dataset:
     """Whatever a source's `path` names, read as its other keys say. No sample is on both sides."""
     path, options = Path(path), ReadingOptions(**keys)
+    if (window := options.window and Duration.of(options.window)) and not options.kind:
+        options = options.model_copy(update={"kind": "series"})
     first, *second = _read(path, options)
     image_shape = *(options.resize or (None, None)), None if options.colour else 1
     schema, train = find_schema(first, options, options.kind, image_shape)
@@ -41,12 +46,18 @@ def load_path(path: str | Path, test_fraction: float, seed: int, **keys: Any) ->
         raise ValueError(f"{path}: `resize` needs images, and these are series or flat rows.")
     if options.standardize and schema.kind == "image":
         raise ValueError(f"{path}: `standardize` is for tables and series, not for images.")
-    dtype = "float64" if needs_float64(train.padded()) else "float32"
+    if window:
+        if schema.kind != "series":
+            raise ValueError(f"{path}: `window` is for series, not for images.")
+        train = replace(windows.cut(path, train, window), columns=())
+        schema = replace(schema, columns=(), scale=Scale.of(train.samples))
+    dtype = "float64" if not schema.is_sound and needs_float64(train.padded()) else "float32"
     variables = tuple(name for key in ("X_test", "X") if (name := options.variables.get(key)))
     schema = replace(schema, dtype=dtype, variables=variables)
     train = train.with_values(train.values.astype(dtype, copy=False))
     if second:
         test = conform(second[0], schema, options)
+        test = windows.cut(path, test, window) if window else test
     else:
         train, test = drawn_split(path, train, test_fraction, seed, numbered_groups(train))
     if schema.kind == "series" and not schema.columns:  # without the padding
@@ -58,7 +69,7 @@ def load_path(path: str | Path, test_fraction: float, seed: int, **keys: Any) ->
     data = without_leaks(path, assembled(path, schema, train, test))
     data = replace(data, is_given_split=bool(second))
     if options.unlabelled:
-        data = replace(data, unlabelled=_unlabelled(Path(options.unlabelled), data))
+        data = replace(data, unlabelled=_unlabelled(Path(options.unlabelled), data, window))
     return data.standardised() if options.standardize else data
 
 
@@ -70,7 +81,7 @@ def _read(path: Path, options: ReadingOptions) -> list[list[Collection]]:
     if not paths:
         labels = class_folders.find_samples(path, options, but=further)
         _check_keys(path, options, next(iter(labels[0])), {"label", "id", "samples", "variables"})
-        sides = [class_folders.read_samples(path, side, options) for side in labels]
+        sides = class_folders.read_sides(path, labels, options)
         # Two folders are two classes, whatever their names.
         return _spelled_alike(path, sides) if options.labels else sides
     _check_keys(path, options, paths[0], set())
@@ -105,7 +116,7 @@ def _spelled_alike(path: Path, sides: list[list[Collection]]) -> list[list[Colle
     return [[replace(part, targets=spelled.pop(0)) for part in side] for side in sides]
 
 
-def _unlabelled(path: Path, data: Dataset) -> Collection:
+def _unlabelled(path: Path, data: Dataset, window: Duration | None) -> Collection:
     """The samples at `path`, read as `predict` would read them.
 
     Copies of labelled samples are left out, since some split may validate or test on any of those.
@@ -119,8 +130,9 @@ def _unlabelled(path: Path, data: Dataset) -> Collection:
     keys = Keys().over(schema.keys)
     for file in files.new_files([path], schema):
         parts.append(conform(files.read_new(file, keys, schema), schema, keys))
+        parts[-1] = windows.cut(file, parts[-1], window) if window else parts[-1]
         check_size(path, (n_samples := n_samples + len(parts[-1])) * schema.n_features)
-    samples = replace(joined(parts), targets=None, padded_length=0)
+    samples = replace(joined(parts), targets=None, groups=None, padded_length=0)
     if n_cut := np.count_nonzero(samples.lengths > schema.shape[0]):
         log.warning("%s: cut %d series to the length of the longest labelled one.", path, n_cut)
         samples = replace(samples, samples=stacked([x[: schema.shape[0]] for x in samples.samples]))

@@ -58,12 +58,6 @@ class Scale(NamedTuple):
         is_alike = (depth == self.depth and top > 1) or min(depth, top) > 255
         return np.where(is_alike | ((depth > top) & (peaks <= 2 * top)), step, white / depth)
 
-    def as_sound_counts(self, X: np.ndarray) -> np.ndarray:
-        """Sounds from −1 to 1, in the fewest of a WAV's 8, 16 or 32 bits that hold this scale."""
-        if self.low >= 0 and self.high < 2**8:
-            return (X + 1) * 2**7
-        return X * (2**15 if max(self.high, -self.low) <= 2**15 else 2**31)
-
     def check(self, X: np.ndarray, name_of: Callable[[int], str] = "X[{}]".format) -> None:
         """Refuse the first of the samples (n, …) that is on another scale. Each is judged alone."""
         ends, margin = _extremes(X), _FAR_OUTSIDE * (self.high - self.low)

@@ -30,6 +30,7 @@ class Schema:
     lengths_vary: bool = False
     resizes: bool = False  # whether images of other sizes are brought to `shape`
     is_sound: bool = False  # whether full scale is ±1
+    is_low_passed: bool = False  # as audio of mixed rates is, so that none shows
     scale: Scale | None = None  # before standardising
     dtype: str | None = None  # what samples are converted to
     # If the samples are standardised, these have a value for each feature, or for each channel.

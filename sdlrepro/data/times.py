@@ -140,9 +140,14 @@ def _from_numbers(table: Table, place: int, keys: Keys) -> Times:
     [numbers] = table.numbers([place], keys).T.astype(np.float64)
     if unit := _UNIT.search(meaning(table.name(place))):
         return _checked(table, keys, Times(place, [numbers * _SECONDS[unit[1]]], True))
-    # Dates as digits: 20240131, and with a time of day down to 20240131093058250.
-    parts, whole = np.modf(numbers / (1000 if 1e16 < numbers[0] < 1e17 else 1))
+    # Dates as digits: 20240131, and with a time of day down to 20240131093058.25.
+    parts, whole = np.modf(numbers)
     digits = f"{whole[0]:.0f}"
+    if re.fullmatch(r"(19|20)\d\d[01]\d[0-3]\d{10}", digits):
+        raise ValueError(
+            f"{table.where(0, place)}: 17 digits may be a date with milliseconds, or a count. "
+            "Write a date with separators, or name the column with its unit, as in `time (ns)`."
+        )
     if re.fullmatch(r"(19|20)(\d\d){2,6}", digits) and (len(digits) == 14 or not parts.any()):
         import pandas as pd  # slow to import
 

@@ -198,10 +198,14 @@ def test_a_sound_is_the_same_as_a_file_and_as_scipys_array(tmp_path, printed, dt
     for file, sound in zip(files, sounds, strict=True):
         file.parent.mkdir(parents=True, exist_ok=True)
         wavfile.write(file, 8000, sound)
-    for model in (from_source(tmp_path / "own"), small().fit(sounds, Y)):
+    of_files, of_counts = from_source(tmp_path / "own"), small().fit(sounds, Y)
+    expected = of_files.predict_proba(sounds[:3])
+    np.testing.assert_allclose(printed(of_files, *files[:3]), expected, atol=1e-4)
+    with pytest.raises(SystemExit, match=r"0\.wav .* unknown bit depth.* `soundfile\.read`"):
+        printed(of_counts, files[0])
+    for model in (of_files, of_counts):
         alone = np.vstack([model.predict_proba([sound]) for sound in sounds[:3]])
         np.testing.assert_allclose(model.predict_proba(sounds[:3]), alone)
-        np.testing.assert_allclose(printed(model, *files[:3]), alone, atol=1e-4)
         assert model.score(sounds, model.classes_[Y]) == 1
         loud = 20 * (sounds[0] - np.float32(zero)) / (1 if hasattr(model, "kind_") else full)
         np.testing.assert_allclose(
@@ -334,17 +338,11 @@ def test_a_current_named_id_is_a_channel():
     frames = [pd.DataFrame({"time": STEPS, "Id": x[:, 0], "Iq": x[:, 1]}) for x in X]
     assert small().fit(frames, Y).channel_names_.tolist() == ["Id", "Iq"]
     bare = small().fit(X[..., :2], Y)
-    np.testing.assert_array_equal(bare.predict_proba(frames[0]), bare.predict_proba(X[:1, :, :2]))
-
-
-def test_a_model_of_counts_hears_the_same_at_any_depth(tmp_path, printed):
-    sounds = (X[..., 0] * 9000).astype(np.int16)
-    model, sound = small().fit(sounds, Y), sounds[1]
-    for same in (sound, sound / np.float32(2**15), sound.astype(np.int32) << 16):
-        wavfile.write(tmp_path / "a.wav", 8000, same)
-        np.testing.assert_allclose(
-            printed(model, tmp_path / "a.wav"), model.predict_proba([sound]), atol=1e-4
-        )
+    with pytest.raises(ValueError, match=r"'Id' has fractions.* `channels=\['Id', 'Iq'\]`"):
+        bare.predict_proba(frames[0])
+    np.testing.assert_array_equal(
+        bare.predict_proba(frames[0], channels=["Id", "Iq"]), bare.predict_proba(X[:1, :, :2])
+    )
 
 
 def test_a_model_of_one_channel_takes_it_under_any_name_and_from_any_table():

@@ -167,8 +167,6 @@ def test_channels_are_found_by_name_and_missing_steps_are_gaps(tmp_path):
 @pytest.mark.parametrize(
     ("form", "write", "cause"),
     [
-        ("float.wav", lambda p: wavfile.write(p, 200, X[0]), "sample rate of 200, but .* 100"),
-        ("float.wav", lambda p: wavfile.write(p, 101, X[0]), "sample rate of 101"),
         ("float.wav", lambda p: wavfile.write(p, 100, X[0, :, :2]), "channels"),
         ("indexed.csv", lambda p: table(X[0], time=times(X[0], 50)).to_csv(p), "sample rate of 50"),
         ("named.csv", lambda p: table(X[0, :, :2]).to_csv(p, index=False), "is named 'z'"),

@@ -34,10 +34,6 @@ def dates(start, step, form):
 SPELLINGS = {
     "digits": (dates("2024-01-01", "D", "%Y%m%d").astype(int), 86400),
     "digits with a time": (dates("2024-01-31 23:58", "s", "%Y%m%d%H%M%S").astype("i8"), 1),
-    "digits with milliseconds": (
-        dates("2024-01-31 23:59", "500ms", "%Y%m%d%H%M%S%f").str[:17].astype("i8"),
-        0.5,
-    ),
     "a colon before milliseconds": (dates("2024-01-01", "250ms", "%H:%M:%S:%f").str[:12], 0.25),
     "as in file names": (dates("2024-03-05 23:59", "s", "%Y-%m-%d_%H-%M-%S"), 1),
     "month first": (dates("2023-01-13 09:00", "min", "%m/%d/%Y %H:%M").str.lstrip("0"), 60),
@@ -120,6 +116,15 @@ def test_a_day_and_a_month_that_could_be_swapped_need_a_key(tmp_path):
     with pytest.raises(ValueError, match=r"could be swapped\. Give `dayfirst: true`"):
         source(tmp_path, frame_of)
     np.testing.assert_array_equal(in_order(source(tmp_path, frame_of, dayfirst=True))[..., 0], X)
+
+
+def test_seventeen_digits_need_separators_or_a_unit(tmp_path):
+    stamps = dates("2024-01-31 23:59", "500ms", "%Y%m%d%H%M%S%f").str[:17].astype("i8")
+    with pytest.raises(ValueError, match=r"17 digits may be a date .* `time \(ns\)`"):
+        source(tmp_path, lambda _, x: pd.DataFrame({"time": stamps, "x": x}))
+    ticks = stamps[0] + STEPS * 10**7
+    data = source(tmp_path, lambda _, x: pd.DataFrame({"time (ns)": ticks, "x": x}))
+    assert data.schema.rate.value == pytest.approx(100)
 
 
 def test_times_of_day_as_digits_are_refused(tmp_path):

@@ -9,6 +9,7 @@ from scipy import stats
 
 from sdlrepro.benchmark.predictions import Predictions
 from sdlrepro.benchmark.report.metrics import ERROR, Metric
+from sdlrepro.data.windows import lone_note
 
 LEVEL = 0.05
 RESAMPLES = 4000
@@ -79,6 +80,7 @@ def notes_on_groups(runs_by_title: Mapping[str, Runs]) -> str:
             )
         elif _have_one_test_set(runs) and not _are_independent(runs):
             notes += f" On {title}, the test set's {groups} are resampled, and not its samples."
+        notes += lone_note(sorted({name for run in runs for name in run.split_recordings}), title)
     return notes
 
 
