@@ -76,9 +76,7 @@ def as_series(part: Collection, schema: Schema, keys: Keys) -> np.ndarray:
         X = _by_name(picked, picked.channels, schema.channels, "channels" in keys.stated)
     if X.ndim != 3 or X.shape[2] != n_channels:
         hint = "The keys `time` and `channels` say which columns to take."
-        if part.is_sound:
-            hint = keys.advice(("channels", "mono", "to mix it down")) * (n_channels == 1)
-        raise _misfit(part, schema, hint)
+        raise _misfit(part, schema, hint * (not part.is_sound))
     return X
 
 

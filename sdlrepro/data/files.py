@@ -67,23 +67,35 @@ def read_single(
         levels = levels.astype(np.float32, copy=False)
         return Collection(levels[None], np.array([name]), name, "image", counts=Counts(*counts))
     if suffix in AUDIO:
-        return read_sound(path, keys, *((schema.rate, schema.is_low_passed) if schema else ()))
+        if not schema:
+            return read_sound(path, keys)
+        return read_sound(path, keys, schema.rate, schema.is_low_passed, schema.n_channels == 1)
     return Collection(arrays.read_array(path)[1][None], np.array([name]), name)
 
 
 def read_sound(
-    path: Path, keys: Keys, rate: Rate | None = None, low_pass: bool = False
+    path: Path,
+    keys: Keys,
+    rate: Rate | None = None,
+    low_pass: bool = False,
+    wants_mono: bool = False,
 ) -> Collection:
     """An audio file, with the channels that `keys` name, brought down to a model's `rate`."""
     from sdlrepro.data import audio  # it loads two C libraries
 
-    own, name = Rate(audio.rate_and_channels(path)[0]), as_text(str(path))
+    hertz, n_channels = audio.rate_and_channels(path)
+    own, name = Rate(hertz), as_text(str(path))
+    if wants_mono and n_channels > 1 and not keys.channels:
+        raise ValueError(
+            f"{path} has {n_channels} channels, but the model takes one. "
+            + keys.advice(("channels", "mono", "to mix them down"))
+        )
     if not rate or not rate.is_hertz or rate.agrees_with(own):
         rate = own
     if own.value < rate.value:
         raise ValueError(
-            f"{path} has a sample rate of {own.value:g} Hz, which is too low for a model of "
-            f"{rate.value:g} Hz. Train one with `rate: {own.value:g}`."
+            f"{path} has a sample rate of {hertz} Hz, which is too low for a model of "
+            f"{rate.value:g} Hz. Train one with `rate: {hertz}`."
         )
     X = audio.read_audio(path, rate.value, low_pass, lambda x: pick_channels(x, keys, name))
     sound = Collection(X[None], np.array([name]), name, "series", rate=rate, is_sound=True)
