@@ -4,6 +4,7 @@ from .estimators.classifier import SDLClassifier as SDLClassifier
 from .estimators.kernels import fisher_kernel as fisher_kernel
 from .estimators.kernels import product_kernel as product_kernel
 from .estimators.patch_features import ShiftInvariantFeatures as ShiftInvariantFeatures
+from .estimators.regressor import ShiftInvariantRegressor as ShiftInvariantRegressor
 from .estimators.shift_invariant import ShiftInvariantClassifier as ShiftInvariantClassifier
 from .estimators.storage import load as load
 from .estimators.storage import save as save

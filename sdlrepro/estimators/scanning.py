@@ -1,4 +1,4 @@
-"""Classifying each window of a long recording, a few windows at a time."""
+"""Predicting for each window of a long recording, a few windows at a time."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -27,10 +27,10 @@ def scan(
     window: int,
     schema: Schema,
     stated: dict[str, Any],
-    probabilities_of: Callable[[Collection], np.ndarray],
-    classes: np.ndarray,
+    outputs_of: Callable[[Collection], np.ndarray],
+    n_outputs: int,
 ) -> "pd.DataFrame":
-    """A row for each window. One that lies wholly in a gap has no label and no probabilities."""
+    """Each window's `start`, `stop` and numbered outputs, which are NaN if it lies in a gap."""
     import pandas as pd  # slow to import
 
     if schema.kind != "series":
@@ -47,7 +47,7 @@ def scan(
     if len(steps) < window:
         raise ValueError(f"The recording has {len(steps)} steps, but a window has {window}.")
     starts = np.arange(0, len(steps) - window + 1, step)
-    probabilities = np.full((len(starts), len(classes)), np.nan)
+    outputs = np.full((len(starts), n_outputs), np.nan)
     n_at_once = max(_VALUES_AT_ONCE // (window * steps.shape[1]), 1)
     for batch in gen_batches(len(starts), n_at_once):
         rows = np.arange(batch.start, batch.stop)
@@ -57,10 +57,15 @@ def scan(
         if len(rows):
             ids = np.array([f"the window from step {start}" for start in starts[rows]])
             part = replace(whole, samples=windows, ids=ids)
-            probabilities[rows] = probabilities_of(conform([part], schema, keys))
-    labels = pd.Series(classes[probabilities.argmax(axis=1)])
+            outputs[rows] = outputs_of(conform([part], schema, keys))
+    return pd.DataFrame({"start": starts, "stop": starts + window} | dict(enumerate(outputs.T)))
+
+
+def with_labels(table: "pd.DataFrame", classes: np.ndarray) -> "pd.DataFrame":
+    """Name the probabilities of a `scan`, and put the best class before them."""
+    probabilities = table.iloc[:, 2:].to_numpy()
+    table.columns = ["start", "stop", *(f"p_{class_name(label)}" for label in classes.tolist())]
+    table.insert(2, "label", classes[probabilities.argmax(axis=1)])
     if (is_blank := np.isnan(probabilities[:, 0])).any():
-        labels = labels.astype(object).mask(is_blank)
-    table = {"start": starts, "stop": starts + window, "label": labels}
-    names = [f"p_{class_name(label)}" for label in classes.tolist()]
-    return pd.DataFrame(table | dict(zip(names, probabilities.T, strict=True)))
+        table["label"] = table["label"].astype(object).mask(is_blank)
+    return table

@@ -7,38 +7,30 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import softmax
-from sklearn.utils import check_consistent_length
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from sdlrepro._base.masks import refuse_masked
-from sdlrepro.data.axes import find_axis
-from sdlrepro.data.collection import Collection, Kind
-from sdlrepro.data.groups import number_groups, part_unlabelled
-from sdlrepro.estimators.arguments import checked
+from sdlrepro.data.collection import Kind
+from sdlrepro.data.groups import part_unlabelled
 from sdlrepro.estimators.fitted import Classifier
-from sdlrepro.estimators.inputs import is_one_sample
 from sdlrepro.estimators.labels import encode_known_labels, encode_labels
-from sdlrepro.estimators.patch_features import PatchEstimator, as_inputs
-from sdlrepro.estimators.pooled_arrays import head_arrays, read_model
-from sdlrepro.estimators.scanning import scan
-from sdlrepro.estimators.stored import Arrays, Stored
-from sdlrepro.estimators.weights import sample_weights, weigh_by_class
+from sdlrepro.estimators.predictor import PatchPredictor
+from sdlrepro.estimators.scanning import with_labels
+from sdlrepro.estimators.stored import Stored
+from sdlrepro.estimators.weights import weigh_by_class
 from sdlrepro.learning.task import Samples
-from sdlrepro.pooled import few_labels, reasons
-from sdlrepro.pooled.augmenting import Change, augmented
-from sdlrepro.pooled.features import blocks_of
-from sdlrepro.pooled.model import PooledModel
+from sdlrepro.pooled import few_labels
+from sdlrepro.pooled.augmenting import Change
 from sdlrepro.pooled.recipes import PooledSettings
-from sdlrepro.pooled.training import without_copies
+from sdlrepro.pooled.targets import Labels, relative_to_mean
 
 if TYPE_CHECKING:
     import pandas as pd
 
 MAX_CLASSES = 1000
-_N_MATCHES = 20
 
 
-class ShiftInvariantClassifier(Classifier, PatchEstimator):
+class ShiftInvariantClassifier(Classifier, PatchPredictor):
     """Dictionaries of patches, for images, series and spectra.
 
     Every patch is coded by the lasso, the codes are pooled over the sample, and a classifier takes
@@ -148,9 +140,6 @@ class ShiftInvariantClassifier(Classifier, PatchEstimator):
     [(96, 3, 3), (96, 5, 5), (96, 7, 7)]
     """
 
-    _model: PooledModel
-    _merits: np.ndarray  # (n_classes, all atoms)
-
     def __init__(
         self,
         n_components: int | None = None,
@@ -205,35 +194,32 @@ class ShiftInvariantClassifier(Classifier, PatchEstimator):
         A sample of weight zero is left out. Validation never parts the samples of one of the
         `groups` (n_samples,), nor copies. A fit that fails or is interrupted changes nothing.
         """
-        settings = checked(PooledSettings, self)
         with self._fitting() as draft:
-            samples, groups = draft._samples(X, y, sample_weight, groups)
-            if settings.augment:
-                samples, groups = augmented(samples, groups, settings.augment)
-            inputs, labels = without_copies(samples, groups)
-            trainer, has_unlabelled = self._trainer(inputs), labels.y.min() < 0
+            refuse_masked(y=y)
+            samples, groups = draft._samples(X, validate_data(draft, y=y), sample_weight, groups)
+            samples = draft._encoded(samples)
+            trainer, samples, groups = draft._set_out(samples, part_unlabelled(groups, samples.y))
+            labels = Labels(samples.y, samples.weights, groups, len(draft.classes_))
             weigh = partial(weigh_by_class, self.class_weight, draft.classes_)
-            draft._model, draft.loss_curve_, draft._merits = (
+            draft._keep(
                 few_labels.train(trainer, labels, weigh)
-                if has_unlabelled
+                if labels.y.min() < 0
                 else trainer.train(labels)
             )
-            draft._extractor = draft._model.extractor
-            draft.n_iter_ = len(draft.loss_curve_) + 1
         return self
 
     def predict(self, X: ArrayLike, **keys: Any) -> np.ndarray:
         """The label of each sample, (n_samples,)."""
-        best = self._logits(self._inputs(X, keys)).argmax(axis=1)
+        best = self._scores(self._inputs(X, keys)).argmax(axis=1)
         return self.classes_[best]
 
     def predict_proba(self, X: ArrayLike, **keys: Any) -> np.ndarray:
         """Probabilities (n_samples, n_classes), calibrated on held-out training samples."""
-        return softmax(self._logits(self._inputs(X, keys)), axis=1)
+        return softmax(self._scores(self._inputs(X, keys)), axis=1)
 
     def decision_function(self, X: ArrayLike, **keys: Any) -> np.ndarray:
         """The log-odds of the second class (n_samples,), or else logits (n_samples, n_classes)."""
-        logits = self._logits(self._inputs(X, keys))
+        logits = self._scores(self._inputs(X, keys))
         return logits[:, 1] - logits[:, 0] if len(self.classes_) == 2 else logits
 
     def evidence(self, X: Any, label: object = None, **keys: Any) -> np.ndarray:
@@ -242,13 +228,7 @@ class ShiftInvariantClassifier(Classifier, PatchEstimator):
         A place's value is what the matches there add to the class's logit.
         Without a `label`, each sample's predicted class is used. One sample alone gets one map.
         """
-        check_is_fitted(self)
-        if is_one_sample(X, self.schema_):
-            return self.evidence([X], label, **keys)[0]
-        inputs, chosen = self._inputs(X, keys), self._class_numbers(label)
-        maps = np.zeros(inputs.shape[:3])
-        self._fill(maps, lambda block: reasons.evidence(self._model, block, chosen), inputs)
-        return maps[:, 0] if self.kind_ == "series" else maps
+        return self._evidence(X, self._contrast(label), keys)
 
     def explain(self, x: ArrayLike, label: object = None, **keys: Any) -> "pd.DataFrame":
         """The 20 matches in one sample that do most for its predicted class, or for `label`.
@@ -259,25 +239,7 @@ class ShiftInvariantClassifier(Classifier, PatchEstimator):
         `stop`, mainly in `channel`. Where the model knows them, `channel_name` follows, and
         `axis_start`, `axis_stop` and `axis_unit` give the place in seconds, or as in the header.
         """
-        import pandas as pd  # slow to import
-
-        inputs = self._inputs([x], keys)
-        sample, chosen = blocks_of(inputs)[0].of(inputs), self._class_numbers(label)
-        matches = reasons.best_matches(self._model, sample, chosen, _N_MATCHES)
-        table = pd.DataFrame(matches, columns=reasons.Match._fields)
-        if self.kind_ == "image":
-            return table.drop(columns="channel")
-        table = table.drop(columns=["top", "bottom"])
-        table = table.rename(columns={"left": "start", "right": "stop"})
-        if self.schema_.channels:
-            table["channel_name"] = self.channel_names_[table["channel"].to_numpy(int)]
-        if axis := find_axis(self.schema_, sample.shape[2]):
-            ends = (
-                axis.starts[table["start"].to_numpy(int)],
-                axis.stops[table["stop"].to_numpy(int) - 1],
-            )
-            table = table.assign(axis_start=ends[0], axis_stop=ends[1], axis_unit=axis.unit)
-        return table
+        return self._explain(x, self._contrast(label), keys)
 
     def scan(
         self, recording: ArrayLike, step: int, window: int | None = None, **keys: Any
@@ -287,59 +249,29 @@ class ShiftInvariantClassifier(Classifier, PatchEstimator):
         Each row has `start`, `stop`, `label`, and a probability `p_…` for each class. Without a
         `window`, they are as long as the training series, or as their median.
         """
-        check_is_fitted(self)
-        window = self.usual_length_ if window is None else window
-
-        def probabilities_of(windows: Collection) -> np.ndarray:
-            return softmax(self._logits(as_inputs(windows)), axis=1)
-
-        return scan(recording, step, window, self.schema_, keys, probabilities_of, self.classes_)
-
-    @property
-    def atom_importances_(self) -> list[np.ndarray]:
-        check_is_fitted(self)
-        ends = np.cumsum([len(dictionary.atoms) for dictionary in self._extractor.dictionaries])
-        return [own.T for own in self._by_size(np.split(self._merits.T, ends[:-1]))]
-
-    def _arrays(self) -> Arrays:
-        return super()._arrays() | head_arrays(self._model) | {"atom_merits": self._merits}
+        table = self._scan(recording, step, window, keys, partial(softmax, axis=1))
+        return with_labels(table, self.classes_)
 
     def _restore(self, stored: Stored) -> None:
+        self.classes_ = stored.classes()
         super()._restore(stored)
-        self.classes_, self.loss_curve_ = stored.classes(), stored.numbers("loss_curve_", None)
-        self._model = read_model(stored, self._extractor, n_classes := len(self.classes_))
-        # The oldest files have no merits. They get what an atom adds if it is used twice as much.
-        twice = {
-            p: np.tile(2 * own[0], (n_classes, 1)) for p, own in self._extractor.ranges.items()
-        }
-        self._merits = reasons.atom_merits(self._model, twice)
-        if "atom_merits" in stored.arrays:
-            self._merits = stored.numbers("atom_merits", *self._merits.shape)
 
-    def _samples(
-        self, X: Any, y: Any, sample_weight: Any, groups: Any
-    ) -> tuple[Samples, np.ndarray]:
-        """The checked samples, and their groups."""
-        refuse_masked(y=y)
-        y = validate_data(self, y=y)
-        check_consistent_length(inputs := self._training_inputs(X), y)
-        weights = sample_weights(sample_weight, len(y))
-        groups = np.arange(len(y)) if groups is None else number_groups(groups, len(y))
-        if not weights.all():
-            inputs, y, weights, groups = (
-                part[weights > 0] for part in (inputs, y, weights, groups)
-            )
+    @property
+    def _contrasts(self) -> np.ndarray:
+        return relative_to_mean(len(self.classes_))
+
+    def _contrast(self, label: object) -> np.ndarray | None:
+        check_is_fitted(self)
+        if label is None:
+            return None
+        [number] = encode_known_labels(np.array([label], dtype=object), self.classes_, "label")
+        return self._contrasts[number]
+
+    def _encoded(self, samples: Samples) -> Samples:
+        inputs, y, weights = samples
         self.classes_, codes = encode_labels(y, self.semi_supervised)
         if (n_classes := len(self.classes_)) > MAX_CLASSES:
             raise ValueError(f"y has {n_classes:,} classes; the limit is {MAX_CLASSES:,}.")
         if codes.min() >= 0:  # or else the classes are weighed once the missing labels are guessed
             weights = weigh_by_class(self.class_weight, self.classes_, weights, codes)
-        return Samples(inputs, codes, weights), part_unlabelled(groups, codes)
-
-    def _class_numbers(self, label: object) -> np.ndarray | None:
-        if label is None:
-            return None
-        return encode_known_labels(np.array([label], dtype=object), self.classes_, "label")
-
-    def _logits(self, inputs: np.ndarray) -> np.ndarray:
-        return self._fill(np.empty((len(inputs), len(self.classes_))), self._model.logits, inputs)
+        return Samples(inputs, codes, weights)

@@ -14,7 +14,7 @@ from sdlrepro.data.schema import Schema
 from sdlrepro.estimators.fitted import Classifier
 from sdlrepro.estimators.inputs import conformed, is_one_sample
 from sdlrepro.estimators.labels import encode_known_labels
-from sdlrepro.estimators.scanning import scan
+from sdlrepro.estimators.scanning import scan, with_labels
 from sdlrepro.learning.voting import Ballot, elect, in_order_of, single_vote
 
 if TYPE_CHECKING:
@@ -84,7 +84,8 @@ class WorkflowModel(Classifier, BaseEstimator):
                 windows = replace(windows, samples=windows.as_rows(schema.shape), kind=None)
             return self._decide(windows)[1]
 
-        return scan(recording, step, window, schema, keys, probabilities_of, self.classes_)
+        table = scan(recording, step, window, schema, keys, probabilities_of, len(own.classes))
+        return with_labels(table, self.classes_)
 
     def __sklearn_is_fitted__(self) -> bool:
         return True

@@ -22,7 +22,7 @@ def augmented(
     """
     if Shape(*samples.X.shape[1:]).is_series:
         raise ValueError("augment is for images, but X holds series.")
-    labelled = np.flatnonzero(samples.y >= 0)
+    labelled = np.flatnonzero(samples.y >= 0) if samples.y.ndim == 1 else np.arange(len(groups))
     views = [samples.X[labelled]]
     if "mirror" in changes:
         views.append(views[0][:, :, ::-1])

@@ -22,7 +22,7 @@ _UNVALIDATED_ODDS = 1.5  # for a sample that is just like its class, if nothing 
 class Calibration(NamedTuple):
     """The probabilities are softmax(Σ weight·scores + intercepts)."""
 
-    weights: np.ndarray  # (n_candidates,)
+    weights: np.ndarray  # (n_candidates,), or for numbers (n_candidates, n_outputs)
     intercepts: np.ndarray  # (n_classes,)
     losses: np.ndarray  # (n_groups,) the log loss of each group's held-out samples
 

@@ -90,7 +90,7 @@ class Extractor:
 
     def columns(self, pool: Pool) -> list[slice]:
         """Where each dictionary's features lie in a pool."""
-        return slices(map(pool.pooling.size, self.banks[pool.bank]))
+        return slices(map(pool.pooling.size, self.banks[pool.bank][: pool.pooling.n_dictionaries]))
 
     def with_pools(self, pools: Iterable[Pool]) -> Self:
         """The same dictionaries, or those of them that these pools need."""
@@ -140,7 +140,7 @@ class Extractor:
         for bank, dictionaries in self.banks.items():
             columns = {pool: self.columns(pool) for pool in self.pools if pool.bank == bank}
             for index in range(len(dictionaries)):
-                yield {pool: own[index] for pool, own in columns.items()}
+                yield {pool: own[index] for pool, own in columns.items() if index < len(own)}
 
 
 class Features(NamedTuple):

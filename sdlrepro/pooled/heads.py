@@ -9,6 +9,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from sdlrepro.pooled.features import Features, Pool, Pooled, find_range, known_means
+from sdlrepro.pooled.targets import Targets
 
 
 class Expansion(Protocol):
@@ -51,6 +52,10 @@ class Head(NamedTuple):
     expansion: Expansion
     weights: np.ndarray  # (n_outputs, m)
 
+    def times(self, factors: np.ndarray) -> "Head":
+        """Its scores times one factor, or one for each output."""
+        return self._replace(weights=np.reshape(factors, (-1, 1)) * self.weights.astype(float))
+
     def scores(self, pooled: Pooled) -> np.ndarray:
         return self.expansion.expand(pooled[self.pool]) @ self.weights.T
 
@@ -63,7 +68,7 @@ class Summary(NamedTuple):
     """Of one pool's features in training."""
 
     range: np.ndarray  # as `find_range` gives it
-    means: np.ndarray  # (n_strata, m)
+    means: np.ndarray  # (n_outputs, m) of each class, or of the samples in which a number is high
 
 
 class Fitted(NamedTuple):
@@ -83,8 +88,8 @@ class Candidate(NamedTuple):
     masked_scores: np.ndarray = np.zeros(0)  # likewise, for the copies in a `masking.Masked`
 
 
-def summarise(pooled: Pooled, strata: np.ndarray) -> dict[Pool, Summary]:
-    members = [strata == stratum for stratum in range(strata.max() + 1)]
+def summarise(pooled: Pooled, targets: Targets) -> dict[Pool, Summary]:
+    members = [values >= min(values.max(), 0) for values in targets.values.T]
     return {
         pool: Summary(find_range(own), np.array([known_means(own[rows]) for rows in members]))
         for pool, own in pooled.items()

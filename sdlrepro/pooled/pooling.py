@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
+from scipy.interpolate import make_interp_spline
 
 from sdlrepro.pooled import kernel
 from sdlrepro.pooled.dictionaries import Dictionary
@@ -20,6 +21,7 @@ _MEAN_WEIGHT = 0.03  # of a patch's mean beside its code: about that of a few at
 _ROOT_OFFSET = 1e-5  # keeps the square root's slope finite
 _LEAST_ENERGY = 0.02  # for each window; features much weaker than this are not scaled up
 _LEAST_KNOWN = 0.01  # of a window's weight
+_MOST_VALUES = 2**14  # that a linear head sees of a sample
 
 
 class Coding:
@@ -37,7 +39,7 @@ class Coding:
             self.job = self.job._replace(cells=grid.cells, kappa=0)
             self.sums = kernel.find_peaks(self.job, math.prod(dictionary.shape.cells))
         else:
-            self.sums = kernel.sum_codes(self.job, bool(kinds - {MeanCodes, Level}))
+            self.sums = kernel.sum_codes(self.job, bool(kinds - {MeanCodes, Level, Values}))
 
     def windows(self, count: int) -> slice:
         """The columns of `Sums.by_window` for so many windows along an axis."""
@@ -50,6 +52,9 @@ class Pooling:
     """Its features are ordered by atom, and then by window or cell."""
 
     has_atoms: ClassVar[bool] = True
+    n_dictionaries: ClassVar[int | None] = None  # how many of its bank's it needs, if not all
+    is_linear: bool = False  # whether a head must leave the features straight, to extrapolate
+    damping: float = 0.25  # of the features' mean spread, is added to each's own before scaling
     n_windows: int = 1  # along each axis
 
     def size(self, dictionary: Dictionary) -> int:
@@ -171,6 +176,7 @@ class Quantiles(Pooling):
 
     parts: tuple[int, ...]  # into how many a series is cut, in turn
     keeps_level: bool = False  # or else they are relative to the sample's own
+    is_linear: bool = False
     has_atoms = False
     _SHARES = np.linspace(0, 1, 9)
 
@@ -211,6 +217,27 @@ class Level(Pooling):
         return np.hstack(list(coding.batch.levels[..., coding.dictionary.view.channels]))
 
 
+@dataclass(frozen=True)
+class Values(Pooling):
+    """The sample's own standard scores, stretched to the usual size, or averaged if it is large."""
+
+    has_atoms, n_dictionaries, is_linear = False, 1, True
+    damping: float = Pooling.damping
+
+    def sides(self, dictionary: Dictionary) -> tuple[int, int, int]:
+        height, width, n_channels = shape = dictionary.scale.shape
+        step = math.ceil((shape.n_values / _MOST_VALUES) ** (1 if shape.is_series else 0.5))
+        return -(-height // step), -(-width // step), n_channels
+
+    def size(self, dictionary: Dictionary) -> int:
+        return math.prod(self.sides(dictionary))
+
+    def features(self, coding: Coding) -> np.ndarray:
+        scores = coding.batch.centres + coding.batch.scales * coding.batch.values
+        sums = rebinned(scores, self.sides(coding.dictionary)[:2]).reshape(len(scores), -1)
+        return (sums * (sums.size / scores.size)).astype(np.float32)
+
+
 # By the names that model files use.
 POOLINGS: dict[str, Pooling] = {
     **{f"mean {count}": MeanCodes(count) for count in range(1, MAX_WINDOWS + 1)},
@@ -225,8 +252,21 @@ POOLINGS: dict[str, Pooling] = {
     "quantiles by parts": Quantiles((1, 3)),
     "quantiles with level": Quantiles((1,), keeps_level=True),
     "quantiles by parts with level": Quantiles((1, 3), keeps_level=True),
+    "linear quantiles": Quantiles((1, 3), keeps_level=True, is_linear=True),
     "level": Level(),
+    "values": Values(),
+    "unscaled values": Values(damping=100),
 }
+
+
+def rebinned(maps: np.ndarray, sides: tuple[int, ...]) -> np.ndarray:
+    """Maps (n, height, width, …) on other sides. Each new cell has the sum of what it covers."""
+    for axis, (old, new) in enumerate(zip(maps.shape[1:], sides, strict=False), start=1):
+        if old != new:
+            sums = np.cumulative_sum(maps, axis=axis, include_initial=True)
+            line = make_interp_spline(np.arange(old + 1), sums, k=1, axis=axis)
+            maps = np.diff(line(np.linspace(0, old, new + 1)), axis=axis)
+    return maps
 
 
 def _per_unit(credits: np.ndarray, sums: np.ndarray) -> np.ndarray:

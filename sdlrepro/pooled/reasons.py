@@ -1,8 +1,10 @@
-"""Why a model decides as it does: which atoms matched where, and what that did for a class.
+"""Why a model decides as it does: which atoms matched where, and what that did for an output.
 
-A class's logit is always taken relative to the mean of all. A feature that is above its usual value
-is credited with its excess times the logit's slope, and the matches that made it share that.
-Under a quadratic head, a match counts by its code times the logit's slope in that code.
+What is explained is a `contrast` (n_outputs,), a weighted sum of the scores: one target, or a
+class's logit less the mean of all. None stands for that of each sample's best class.
+A feature that is above its usual value is credited with its excess times the contrast's slope, and
+the matches that made it share that. Under a quadratic head, a match counts by its code times the
+slope in that code. Under a head that is linear in the sample's values, each value counts by itself.
 """
 
 from collections.abc import Iterator
@@ -14,12 +16,13 @@ from scipy import ndimage
 from sdlrepro.pooled.features import Pooled
 from sdlrepro.pooled.geometry import Grid
 from sdlrepro.pooled.model import PooledModel
-from sdlrepro.pooled.pooling import Coding
+from sdlrepro.pooled.pooling import Coding, Values, rebinned
 from sdlrepro.pooled.products import Products
+from sdlrepro.pooled.targets import relative_to_mean
 
 
 class Match(NamedTuple):
-    atom: int  # among those of its size
+    atom: int  # among those of its size, or −1 for a stretch of the sample's own values
     size: int
     channel: int
     top: int
@@ -29,18 +32,20 @@ class Match(NamedTuple):
     contribution: float
 
 
-def evidence(model: PooledModel, inputs: np.ndarray, classes: np.ndarray | None) -> np.ndarray:
-    """(n, height, width): what the matches at each place do for a class, or for the best one."""
-    traced = _trace(model, inputs, classes, by_atom=False)
-    return np.sum([coding.grid.spread(shares[..., 0]) for coding, shares in traced], axis=0)
+def evidence(model: PooledModel, inputs: np.ndarray, contrast: np.ndarray | None) -> np.ndarray:
+    """(n, height, width): what the matches and values at each place add to the contrast."""
+    traced, by_value = _trace(model, inputs, contrast, by_atom=False)
+    maps = [coding.grid.spread(shares[..., 0]) for coding, shares in traced]
+    return np.sum(maps + [own.sum(axis=3) for own in by_value], axis=0)
 
 
 def best_matches(
-    model: PooledModel, sample: np.ndarray, classes: np.ndarray | None, n_matches: int
+    model: PooledModel, sample: np.ndarray, contrast: np.ndarray | None, n_matches: int
 ) -> list[Match]:
-    """Of one sample (1, height, width, channels), the matches that do most for the class."""
-    matches, counted = [], dict[int, int]()
-    for coding, shares in _trace(model, sample, classes, by_atom=True):
+    """Of one sample (1, height, width, channels), the matches that add most to the contrast."""
+    (traced, by_value), counted = _trace(model, sample, contrast, by_atom=True), dict[int, int]()
+    matches = [match for [own] in by_value for match in _stretches(own, n_matches)]
+    for coding, shares in traced:
         dictionary, grid = coding.dictionary, coding.grid
         size, n_atoms, boxes = dictionary.scale.size, len(dictionary.atoms), grid.boxes()
         first = counted.get(size, 0)
@@ -54,12 +59,11 @@ def best_matches(
     return sorted(matches, key=lambda match: -match.contribution)[:n_matches]
 
 
-def atom_merits(model: PooledModel, class_means: Pooled) -> np.ndarray:
-    """What each atom adds to the logit of each class's usual sample, (n_classes, all atoms)."""
-    extractor, n_classes, merits = model.extractor, len(model.intercepts), []
-    _, credits = _credits(model, class_means, np.eye(n_classes) - 1 / n_classes)
+def atom_merits(model: PooledModel, means: Pooled, contrasts: np.ndarray) -> np.ndarray:
+    """What each atom adds to each output in its usual sample, (n_outputs, all atoms)."""
+    extractor, (_, credits), merits = model.extractor, _credits(model, means, contrasts), []
     for dictionary, places in zip(extractor.dictionaries, extractor.places(), strict=True):
-        merits.append(own := np.zeros((n_classes, n_atoms := len(dictionary.atoms))))
+        merits.append(own := np.zeros((len(contrasts), n_atoms := len(dictionary.atoms))))
         for pool, columns in places.items():
             width = pool.pooling.size_for_atom(dictionary)
             own += credits[pool][:, columns][:, : n_atoms * width].reshape(*own.shape, width).sum(2)
@@ -67,18 +71,31 @@ def atom_merits(model: PooledModel, class_means: Pooled) -> np.ndarray:
 
 
 def _trace(
-    model: PooledModel, inputs: np.ndarray, classes: np.ndarray | None, by_atom: bool
-) -> Iterator[tuple[Coding, np.ndarray]]:
-    """For each dictionary, its patches' shares, as `kernel.trace_back` gives them."""
-    extractor, n_classes = model.extractor, len(model.intercepts)
+    model: PooledModel, inputs: np.ndarray, contrast: np.ndarray | None, by_atom: bool
+) -> tuple[Iterator[tuple[Coding, np.ndarray]], list[np.ndarray]]:
+    """Each dictionary's `kernel.trace_back`, and what each value adds if a head is linear in it."""
+    extractor, by_value = model.extractor, []
     pooled = extractor.pool(codings := list(extractor.code(inputs)))
-    if classes is None:
-        classes = model.logits(inputs, pooled).argmax(axis=1)
-    chosen = (classes[:, None] == np.arange(n_classes)) - 1 / n_classes
-    slopes, credits = _credits(model, pooled, model.trust.of(inputs) * chosen)
+    if contrast is None:
+        contrast = relative_to_mean(len(model.intercepts))[model.logits(inputs, pooled).argmax(1)]
+    slopes, credits = _credits(model, pooled, model.trust.of(inputs) * contrast)
     quadratic = {h.pool: slopes[h.pool] for h in model.heads if isinstance(h.expansion, Products)}
     traced = extractor.go_back(codings, quadratic, credits, by_atom)
-    return zip(codings, (shares for _, shares in traced), strict=True)
+    for pool, own in pooled.items():
+        if isinstance(pool.pooling, Values):
+            sides = pool.pooling.sides(extractor.banks[pool.bank][0])
+            added = slopes[pool] * (own - extractor.ranges[pool][0])
+            by_value.append(rebinned(added.reshape(-1, *sides), inputs.shape[1:3]))
+    return zip(codings, (shares for _, shares in traced), strict=True), by_value
+
+
+def _stretches(by_value: np.ndarray, n_stretches: int) -> Iterator[Match]:
+    """From (height, width, channels), the regions of adjacent values that add most."""
+    regions, n = ndimage.label(by_value > 0, np.pad(np.ones((3, 3, 1)), [(0, 0), (0, 0), (1, 1)]))
+    totals, boxes = ndimage.sum(by_value, regions, range(1, n + 1)), ndimage.find_objects(regions)
+    for index in np.argsort(-totals, kind="stable")[:n_stretches]:
+        (top, bottom), (left, right), (channel, _) = ((x.start, x.stop) for x in boxes[index])
+        yield Match(-1, right - left, channel, top, bottom, left, right, float(totals[index]))
 
 
 def _credits(model: PooledModel, pooled: Pooled, by_scores: np.ndarray) -> tuple[Pooled, Pooled]:

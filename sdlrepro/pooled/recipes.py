@@ -68,6 +68,7 @@ class Recipe(NamedTuple):
     banks: dict[str, list[Slot]]  # by size, and then by view
     pools: list[Pool]  # the features, where no labels choose them
     level: Pool  # is added to those if the samples' levels differ
+    families: Sequence[tuple[Pool, ...]]  # of those features; for numbers, each gets a ridge
     shortlist: Callable[[Features, Targets, int], Shortlist]  # from those features, and a seed
     supervises: bool  # unless the user says otherwise
     coarse_windows: int  # the most along an axis for supervision and graphs, where more only harm
@@ -112,7 +113,7 @@ def series(inputs: np.ndarray, settings: PooledSettings) -> Recipe:
         return Shortlist(found[: len(families)], [[own] for own in found[len(families) :]], masked)
 
     pools = [pool for family in families for pool in family]
-    return Recipe("spread", {MAIN: slots}, pools, level, shortlist, False, MAX_WINDOWS)
+    return Recipe("spread", {MAIN: slots}, pools, level, families, shortlist, False, MAX_WINDOWS)
 
 
 def images(inputs: np.ndarray, settings: PooledSettings) -> Recipe:
@@ -144,8 +145,8 @@ def images(inputs: np.ndarray, settings: PooledSettings) -> Recipe:
             Learning(PooledSettings.kappa, 10, n_steps=40, whitens=True, has_both_signs=True),
         )
         pools.append(_PEAKS)
-    shortlist = partial(_image_shortlist, counts)
-    return Recipe("exposure", banks, pools, Pool("level"), shortlist, True, COARSE_WINDOWS)
+    shortlist, level = partial(_image_shortlist, counts), Pool("level")
+    return Recipe("exposure", banks, pools, level, [*zip(pools)], shortlist, True, COARSE_WINDOWS)
 
 
 def _image_shortlist(

@@ -6,10 +6,7 @@ import numpy as np
 from scipy import linalg
 
 from sdlrepro._base.threads import stop_if_abandoned
-from sdlrepro.pooled.targets import Targets
-
-_PENALTIES = np.logspace(1.5, -3, 10)  # for rows whose mean square is about 1
-_UNVALIDATED_PENALTY = 0.1
+from sdlrepro.pooled.targets import Penalty, Targets
 
 
 class Ridge:
@@ -25,17 +22,11 @@ class Ridge:
         self._products = self._turned.T @ (targets.values * self._roots)
         self._together = list(_groups_by_size(targets.groups))
 
-    def solve(self, penalty: float) -> tuple[np.ndarray, np.ndarray]:
+    def solve(self, penalty: Penalty) -> tuple[np.ndarray, np.ndarray]:
         """θ (m, n_outputs) and b (n_outputs,)."""
-        solution = self._inverse(penalty)[:, None] * self._products
+        solution = np.transpose([self._inverse(own) for own in np.ravel(penalty)]) * self._products
         slopes = self._axes @ solution[:-1]
         return slopes, solution[-1] - self._centre @ slopes
-
-    def tune(self) -> float:
-        """The penalty whose held-out scores have the least loss."""
-        if self._targets.folds.max() < 0:
-            return _UNVALIDATED_PENALTY
-        return min(_PENALTIES, key=lambda penalty: self._targets.loss(self.held_out(penalty)))
 
     def held_out(self, penalty: float) -> np.ndarray:
         """Scores (n, n_outputs) with each group left out in turn, or NaN where it may not be."""

@@ -16,32 +16,34 @@ from sdlrepro.pooled.features import KEPT_VALUES, Features, Pool, Pooled, known_
 from sdlrepro.pooled.heads import Candidate, Centred, Fitted, Head, Ramps, ramps, summarise
 from sdlrepro.pooled.masking import Masked
 from sdlrepro.pooled.ridge import Ridge
-from sdlrepro.pooled.targets import Targets
+from sdlrepro.pooled.targets import Penalty, Targets
 
 _MAX_BASIS = 1500  # samples, or fewer if they have very many features or very few,
 _KERNEL_VALUES = 2**24  # or if there are very many others,
 _MIN_BASIS = 256  # but not fewer than this
 _N_RAMPS = 8
 _LEAST_STEP = 1e-4  # between knots, in standard deviations of the inputs
-_DAMPING = 0.25  # of a pool's mean spread, is added to each of its features' own
 _LEAST_SPREAD = 1e-5  # less is only rounding
-_JITTER = 1e-4  # makes a kernel positive in spite of float32
+_JITTER = {"float32": 1e-4, "float64": 1e-11}  # makes a kernel positive in spite of rounding
 
 
 class Basis:
     """One pool's features of some samples, scaled to a mean square of 1, in place.
 
-    Features without atoms measure levels, and are first expanded in ramps.
+    Features without atoms measure levels, and are first expanded in ramps, unless they are to act
+    linearly. Then they get float64, since a spectrum's faintest components may hold the answer.
     """
 
     def __init__(self, pool: Pool, features: np.ndarray) -> None:
-        self._pool, self._knots = pool, None if pool.pooling.has_atoms else _find_knots(features)
+        is_bent = not (pool.pooling.has_atoms or pool.pooling.is_linear)
+        self._pool, self._knots = pool, _find_knots(features) if is_bent else None
         self._samples = samples = self._expanded(features)
         self._centre = known_means(samples)
         samples -= self._centre
         samples[np.isnan(samples)] = 0
         spreads = np.sqrt(np.einsum("ij,ij->j", samples, samples) / len(samples))
-        gains = (spreads > _LEAST_SPREAD) / (spreads + _DAMPING * spreads.mean() + _LEAST_SPREAD)
+        damping = pool.pooling.damping * spreads.mean()
+        gains = (spreads > _LEAST_SPREAD) / (spreads + damping + _LEAST_SPREAD)
         self._gains = gains / (np.linalg.norm(gains * spreads) or 1)
         samples *= self._gains
 
@@ -56,10 +58,12 @@ class Basis:
     def head(self, duals: np.ndarray) -> Head:
         """From the coefficients (n_basis, n_outputs) of the `kernel`."""
         knots, centre = self._knots, self._centre
-        weights = duals.T.astype(np.float32) @ self._samples * self._gains
+        weights = duals.T.astype(centre.dtype) @ self._samples * self._gains
         return Head(self._pool, Centred(centre) if knots is None else Ramps(knots, centre), weights)
 
     def _expanded(self, features: np.ndarray) -> np.ndarray:
+        if self._pool.pooling.is_linear:
+            return features.astype(np.float64)
         return features if self._knots is None else ramps(features, self._knots)
 
 
@@ -69,37 +73,40 @@ def ridge_candidates(
     families: Sequence[tuple[Pool, ...]],
     seed: int,
     masked: Masked | None = None,
-    penalty: float | None = None,
+    penalty: Penalty | None = None,
 ) -> list[Candidate]:
     """One for each family. Without a `penalty`, leaving out each group in turn picks its own."""
     features, even, n = features.with_pools(chain(*families)), targets.evened(), len(targets.values)
     n_features = features.extractor.n_features
     room = min(KEPT_VALUES // n_features, _N_RAMPS * n_features, _KERNEL_VALUES // n, _MAX_BASIS)
     first, rest = np.split(targets.by_turns(seed), [max(room, _MIN_BASIS, even.strata.max() + 1)])
-    summaries = summarise(known := features.of(first), targets.strata[first])
+    summaries = summarise(known := features.of(first), targets.take(first))
     bases = {pool: Basis(pool, known.pop(pool)) for pool in features.extractor.pools}
 
     def kernels_of(pooled: Pooled | None) -> list[np.ndarray]:
         return [np.mean([bases[pool].kernel(pooled) for pool in own], axis=0) for own in families]
 
     owners = masked.owners if masked else first[:0]
-    kernels = np.empty((len(families), n + len(owners), len(first)), np.float32)
-    kernels[:, first] = kernels_of(None)
-    for rows, part in features.map(kernels_of, rest):
-        kernels[:, rows] = part
+    kernels = kernels_of(None)
+    blocks = chain([(first, kernels)], features.map(kernels_of, rest))
     if masked:
         copies = Features(features.extractor, masked.inputs, features.n_jobs)
-        for rows, part in copies.map(kernels_of, np.arange(len(owners))):
-            kernels[:, n + rows] = part
+        of_copies = copies.map(kernels_of, np.arange(len(owners)))
+        blocks = chain(blocks, ((n + rows, parts) for rows, parts in of_copies))
+    kernels = [np.empty((n + len(owners), len(first)), own.dtype) for own in kernels]
+    for rows, parts in blocks:
+        for kernel, part in zip(kernels, parts, strict=True):
+            kernel[rows] = part
 
     def candidate(index: int) -> Candidate:
         """The design is z = L⁻¹k, where LLᵀ is the kernel of the basis."""
         family, kernel = families[index], kernels[index]
-        jitter = _JITTER * np.diag(1 + kernel[first].diagonal().astype(float))
+        jitter = _JITTER[kernel.dtype.name] * np.diag(1 + kernel[first].diagonal().astype(float))
         factor = linalg.cholesky(kernel[first] + jitter, lower=True)
         design = linalg.solve_triangular(factor, kernel.T, lower=True).T
         ridge = Ridge(design[:n], even)
-        slopes, intercepts = ridge.solve(chosen := penalty or ridge.tune())
+        chosen, scores = even.tune(ridge.held_out) if penalty is None else (penalty, np.zeros(0))
+        slopes, intercepts = ridge.solve(chosen)
         duals = linalg.solve_triangular(factor, slopes, lower=True, trans="T") / len(family)
         heads = [bases[pool].head(duals) for pool in family]
         fitted = Fitted(heads, intercepts, {pool: summaries[pool] for pool in family})
@@ -109,8 +116,8 @@ def ridge_candidates(
                 return fitted
             return ridge_candidates(moved, targets, [family], seed, None, chosen)[0].fit(None)
 
-        of_copies = ridge.held_out_copies(chosen, design[n:], owners)
-        return Candidate(family, ridge.held_out(chosen), fit, of_copies)
+        copied = ridge.held_out_copies(float(chosen), design[n:], owners) if masked else np.zeros(0)
+        return Candidate(family, scores, fit, copied)
 
     return list(in_threads(candidate, range(len(families)), features.n_jobs))
 

@@ -1,7 +1,8 @@
 """Training the dictionaries on the labels, by differentiating through the lasso.
 
-As in the paper, the atoms learn together with a linear classifier: an auxiliary softmax head. The
-real heads are stronger, but they fit the features so closely that they would hold the atoms still.
+As in the paper, the atoms learn together with a linear classifier: an auxiliary softmax head, or
+least squares for numbers. The real heads are stronger, but they fit the features so closely that
+they would hold the atoms still.
 """
 
 import math
@@ -65,9 +66,10 @@ def supervise(
     )
     dictionaries = [dictionary.atoms for dictionary in extractor.dictionaries]
     adam = Adam([*dictionaries, head.slopes, head.bias], n_on_sphere=len(dictionaries))
+    y = targets.strata if targets.strata.any() else targets.values
 
     def learn_from(block: Block) -> Gradient:
-        own = Samples(block.of(inputs), targets.strata[block.rows], targets.weights[block.rows])
+        own = Samples(block.of(inputs), y[block.rows], targets.weights[block.rows])
         return gradient_of(extractor, head, own)
 
     for step in range(n_steps):
@@ -87,22 +89,27 @@ def supervise(
 
 
 def gradient_of(extractor: Extractor, head: Softmax, samples: Samples) -> Gradient:
-    """The head's weighted log loss on one block, and its gradient."""
+    """The head's weighted loss on one block, and its gradient. y is classes (n,), or numbers."""
     inputs, y, weights = samples
     codings = list(extractor.code(inputs))
     deviations = np.hstack(list(extractor.pool(codings).values())) - head.centre
     deviations[is_gap := np.isnan(deviations)] = 0
     scaled, rows = head.gains * deviations, np.arange(len(y))
-    logs = log_softmax(scaled @ head.slopes.T + head.bias, axis=1)
-    by_logits = np.exp(logs)
-    by_logits[rows, y] -= 1
+    logits = scaled @ head.slopes.T + head.bias
+    if y.ndim == 1:
+        by_logits = np.exp(logs := log_softmax(logits, axis=1))
+        by_logits[rows, y] -= 1
+        losses = -logs[rows, y]
+    else:
+        by_logits = logits - y.astype(logits.dtype)
+        losses = np.vecdot(by_logits, by_logits) / 2
     by_logits *= weights[:, None]
     by_features = np.where(is_gap, 0, by_logits @ head.slopes * head.gains)
     columns = zip(extractor.pools, slices(map(extractor.size, extractor.pools)), strict=True)
     by_pool = {pool: by_features[:, own] for pool, own in columns}
     by_atoms = [own for own, _ in extractor.go_back(codings, by_pool, {})]
     gradients = [*by_atoms, by_logits.T @ scaled, by_logits.sum(axis=0)]
-    return Gradient(float(-weights @ logs[rows, y]), gradients, deviations.sum(axis=0))
+    return Gradient(float(weights @ losses), gradients, deviations.sum(axis=0))
 
 
 def _new_softmax(features: Features, rows: np.ndarray, n_classes: int) -> Softmax:

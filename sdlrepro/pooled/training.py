@@ -62,22 +62,22 @@ class Trained(NamedTuple):
     merits: np.ndarray  # as `reasons.atom_merits` gives them
 
 
-def without_copies(samples: Samples, groups: np.ndarray) -> tuple[np.ndarray, Labels]:
+def without_copies(samples: Samples, groups: np.ndarray) -> tuple[Samples, np.ndarray]:
     """One of each sample, with the weight of its copies. Groups that share one are joined.
 
     Blank samples are equal by nature, and not by copying, so each of them counts.
     """
-    (inputs, y, weights), n_classes = samples, int(samples.y.max()) + 1
+    inputs, y, weights = samples
     copies = group_copies(inputs)
     for row in np.flatnonzero(np.bincount(copies)[copies] > 1):
         if not (inputs[row] > np.fmin.reduce(inputs[row], axis=(0, 1))).any():
             copies[row] = len(y) + row
-    keys, groups = copies * (n_classes + 1) + y, join_groups(copies, groups)  # y may be −1
-    _, firsts, places = np.unique(keys, return_index=True, return_inverse=True)
+    keys, groups = np.c_[copies, y], join_groups(copies, groups)
+    _, firsts, places = np.unique(keys, return_index=True, return_inverse=True, axis=0)
     if len(firsts) < len(y):
         inputs, y, groups = (part[firsts] for part in (inputs, y, groups))
         weights = np.bincount(places, weights)
-    return inputs, Labels(y, weights / weights.mean(), groups, n_classes)
+    return Samples(inputs, y, weights / weights.mean()), groups
 
 
 @dataclass(frozen=True)
@@ -143,7 +143,7 @@ class Trainer:
         return Ensemble(extractor, targets, candidates, calibration, trust)
 
     def finish(self, ensemble: Ensemble) -> Trained:
-        extractor, _, candidates, (weights, intercepts, _), trust = ensemble
+        extractor, targets, candidates, (weights, intercepts, _), trust = ensemble
         heads, summaries = [], dict[Pool, Summary]()
         with one_blas_thread():
             losses = self._supervise(ensemble) if self._supervises(ensemble) else []
@@ -152,14 +152,13 @@ class Trainer:
                 moved = moved.kept() if losses and len(moved.extractor.pools) > 1 else moved
                 for candidate, weight in zip(candidates, weights, strict=True):
                     fitted = candidate.fit(moved if losses and _is_taught(candidate) else None)
-                    heads += [
-                        h._replace(weights=weight * h.weights.astype(float)) for h in fitted.heads
-                    ]
+                    heads += [head.times(weight) for head in fitted.heads]
                     intercepts = intercepts + weight * fitted.intercepts
                     summaries |= fitted.summaries
             extractor = replace(extractor, ranges={p: own.range for p, own in summaries.items()})
             model = PooledModel(extractor, heads, intercepts, trust)
-            merits = atom_merits(model, {pool: own.means for pool, own in summaries.items()})
+            means = {pool: own.means for pool, own in summaries.items()}
+            merits = atom_merits(model, means, targets.contrasts)
         return Trained(model, np.array(losses), merits)
 
     @contextmanager
