@@ -40,8 +40,8 @@ def evaluate(
         predicted, scores, voters = trained.predict(data.test)
         predict_seconds = clock() - fitted
     if model:
-        save, WorkflowModel = map(import_named, SAVING)
-        save(WorkflowModel(trained.estimators, data.schema, trained.preprocess), model)
+        save, wrapped = map(import_named, SAVING)
+        save(wrapped(trained.estimators, data.schema, trained.preprocess), model)
     are_probabilities = scores is not None
     if scores is None and run.scores != "none":
         scores, are_probabilities = _scores(trained, data, predicted, run)

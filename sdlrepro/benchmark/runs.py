@@ -11,7 +11,7 @@ from sdlrepro.data.splits import Folds
 
 Base = TypeVar("Base")
 # They are imported by name, so that a column which is not saved does not depend on them.
-SAVING = ("sdlrepro.estimators.storage.save", "sdlrepro.estimators.workflow_model.WorkflowModel")
+SAVING = ("sdlrepro.estimators.storage.save", "sdlrepro.estimators.workflow_model.wrapped")
 
 
 def asks_for_unlabelled(options: Options, search: Grid) -> bool:

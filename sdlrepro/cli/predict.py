@@ -1,17 +1,19 @@
-"""`sdlrepro predict`: classify new files with a trained model."""
+"""`sdlrepro predict`: apply a trained model to new files."""
 
 import argparse
 import logging
+import math
 import os
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 from pydantic import ValidationError
+from sklearn.base import is_regressor
 
 from sdlrepro._base.files import describe
 from sdlrepro._base.spreadsheet import csv_text
@@ -28,6 +30,7 @@ from sdlrepro.estimators.workflow_model import WorkflowModel
 _IN_MEMORY_BYTES = 2**24
 _BLOCK_ROWS = 4096
 _BATCH_VALUES = 2**23
+_COVERAGE = 0.9
 _TRUTHS = {"true": True, "false": False}
 _KEYS = {
     "time": "the column of times",
@@ -43,10 +46,18 @@ _KEYS = {
 _CLOSED_PIPE = 141  # what a shell reports of a program that SIGPIPE ended
 
 
+class Form(NamedTuple):
+    """How a model's outputs for one sample are printed: its probabilities, or its numbers."""
+
+    compute: Callable[..., np.ndarray]
+    header: list[str]
+    cells: Callable[[np.ndarray], list[str]]
+
+
 def predict(arguments: list[str]) -> int:
     parser = argparse.ArgumentParser(
         prog="sdlrepro predict",
-        description="Print each input's label and its probability, as CSV.",
+        description="Print each input's label and probability, or value and interval, as CSV.",
     )
     parser.add_argument("model", type=Path, help="such as models/leaves/sdl-d-l.npz")
     parser.add_argument(
@@ -60,10 +71,16 @@ def predict(arguments: list[str]) -> int:
         "--step",
         type=int,
         metavar="N",
-        help="take each file for one long recording, and classify a window at every N steps",
+        help="take each file for one long recording, and predict for a window at every N steps",
     )
     parser.add_argument(
         "--probabilities", action="store_true", help="print each class's probability too"
+    )
+    parser.add_argument(
+        "--coverage",
+        type=float,
+        metavar="P",
+        help=f"how often an interval should hold the true value (default: {_COVERAGE})",
     )
     group = parser.add_argument_group("a source's keys, in place of those that the model remembers")
     for key, meaning in _KEYS.items():
@@ -85,10 +102,11 @@ def predict(arguments: list[str]) -> int:
         try:
             model = _with_schema(load(given.model), given.model)
             keys = keys.over(model.schema_.keys)
+            form = (_numbers if is_regressor(model) else _classes)(model, given)
             rows = (
-                _windows(model, given.paths, keys, given.step)
+                _windows(model, form, given.paths, keys, given.step)
                 if given.step
-                else _samples(model, given.paths, keys, given.probabilities)
+                else _samples(model, form, given.paths, keys)
             )
             while block := list(islice(rows, _BLOCK_ROWS)):
                 table.write(csv_text(block).encode("utf-8", "surrogateescape"))
@@ -100,13 +118,55 @@ def predict(arguments: list[str]) -> int:
         return _print(table)
 
 
-def _samples(model: Any, paths: list[Path], keys: Flags, every_class: bool) -> Iterator[Iterable]:
-    shown, labels = slice(None if every_class else 0), list(map(class_name, model.classes_))
-    yield "input", "label", "probability", *(f"p_{label}" for label in labels[shown])
+def _classes(model: Any, given: argparse.Namespace) -> Form:
+    if given.coverage is not None:
+        raise ValueError(f"--coverage is for numbers, but {given.model} predicts classes.")
+    labels = list(map(class_name, model.classes_))
+    shown = slice(None if given.probabilities or given.step else 0)
+
+    def cells(shares: np.ndarray) -> list[str]:
+        return [labels[shares.argmax()], *(f"{x:.4f}" for x in [shares.max(), *shares[shown]])]
+
+    header = ["label", "probability", *(f"p_{label}" for label in labels[shown])]
+    return Form(model.predict_proba, header, cells)
+
+
+def _numbers(model: Any, given: argparse.Namespace) -> Form:
+    if given.probabilities:
+        raise ValueError(f"--probabilities is for classes, but {given.model} predicts numbers.")
+    names = model.target_names_.tolist()
+    try:
+        margins = np.ravel(model.margin(_COVERAGE if given.coverage is None else given.coverage))
+    except ValueError as error:
+        if given.coverage is not None:
+            raise
+        logging.warning("The intervals are left empty; see --coverage. %s", error)
+        margins = np.full(len(names), np.nan)
+
+    def cells(values: np.ndarray) -> list[str]:
+        rows = zip(np.c_[values, values - margins, values + margins].tolist(), margins, strict=True)
+        return [_rounded(value, margin) for row, margin in rows for value in row]
+
+    def columns(name: str) -> list[str]:
+        return [name, "low", "high"] if len(names) == 1 else [name, f"{name}_low", f"{name}_high"]
+
+    header = [column for name in names for column in columns(name)]
+    return Form(model.predict, header, cells)
+
+
+def _rounded(value: float, margin: float) -> str:
+    """To the margin's third digit, in any unit and at any offset."""
+    if math.isnan(value):
+        return ""
+    return str(round(value, 2 - math.floor(math.log10(margin))) if margin > 0 else value)
+
+
+def _samples(model: Any, form: Form, paths: list[Path], keys: Flags) -> Iterator[Iterable]:
+    yield "input", *form.header
     for parts in _batches(paths, keys, model.schema_):
         names = np.concatenate([part.ids for part in parts])
-        for name, shares in zip(names, model.predict_proba(parts, **keys.stated), strict=True):
-            yield name, labels[shares.argmax()], *map(_share, [shares.max(), *shares[shown]])
+        for name, outputs in zip(names, form.compute(parts, **keys.stated), strict=True):
+            yield name, *form.cells(outputs)
 
 
 def _batches(paths: list[Path], keys: Flags, schema: Schema) -> Iterator[list[Collection]]:
@@ -122,24 +182,21 @@ def _batches(paths: list[Path], keys: Flags, schema: Schema) -> Iterator[list[Co
     yield parts
 
 
-def _windows(model: Any, paths: list[Path], keys: Flags, step: int) -> Iterator[Iterable]:
-    for number, file in enumerate(new_files(paths, model.schema_)):
+def _windows(
+    model: Any, form: Form, paths: list[Path], keys: Flags, step: int
+) -> Iterator[Iterable]:
+    yield "input", "start", "stop", *form.header
+    for file in new_files(paths, model.schema_):
         recording = read_single(file, keys, model.schema_)
         [name] = recording.ids
         try:
             table = model.scan(recording, step, **keys.stated)
         except ValueError as error:
             raise ValueError(f"{name}: {str(error).removeprefix(f'{name}: ')}") from None
-        if not number:
-            yield "input", *table.columns[:3], "probability", *table.columns[3:]
-        for start, stop, label, *shares in table.itertuples(index=False, name=None):
-            # A window that lies in a gap has no label.
-            verdict = [class_name(label), *map(_share, [max(shares), *shares])]
-            yield name, start, stop, *(verdict if shares[0] >= 0 else [""] * len(verdict))
-
-
-def _share(probability: float) -> str:
-    return f"{probability:.4f}"
+        outputs = table.iloc[:, 2 if is_regressor(model) else 3 :].to_numpy(float)
+        for (start, stop), own in zip(table.iloc[:, :2].to_numpy(), outputs, strict=True):
+            is_gap = np.isnan(own[0])
+            yield name, start, stop, *([""] * len(form.header) if is_gap else form.cells(own))
 
 
 def _print(table: IO[bytes]) -> int:
@@ -161,10 +218,10 @@ def _print(table: IO[bytes]) -> int:
 
 def _with_schema(model: Any, path: Path) -> Any:
     """A classifier of flat rows knows only their names and their range."""
+    if not hasattr(model, "predict"):
+        raise ValueError(f"{path} holds a {type(model).__name__}, which predicts nothing.")
     if hasattr(model, "schema_"):
         return model
-    if not hasattr(model, "classes_"):
-        raise ValueError(f"{path} holds a {type(model).__name__}, which is not a classifier.")
     names = vars(model).pop("feature_names_in_", getattr(model, "input_columns_", ()))
     is_raw = hasattr(model, "input_scale_") and not model.preprocess
     scale = Scale(*model.input_scale_.tolist()) if is_raw else None

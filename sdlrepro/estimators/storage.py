@@ -15,10 +15,10 @@ from sdlrepro.estimators.fitted import Estimator
 from sdlrepro.estimators.migrations import FORMAT_VERSION, migrate
 from sdlrepro.estimators.packing import Header, pack, unpack
 from sdlrepro.estimators.stored import Arrays
-from sdlrepro.estimators.workflow_model import WorkflowModel
+from sdlrepro.estimators.workflow_model import Wrapper, wrapped
 
 
-def save(model: Estimator | WorkflowModel, path: str | Path) -> None:
+def save(model: Estimator | Wrapper, path: str | Path) -> None:
     """Write a fitted estimator to exactly `path`. A failed write leaves an older file untouched.
 
     Examples
@@ -27,7 +27,7 @@ def save(model: Estimator | WorkflowModel, path: str | Path) -> None:
     >>> model = SDLClassifier(2, random_state=0).fit([[1, 0], [0, 1]], ["across", "up"])
     >>> save(model, "model.npz")
     """
-    header, arrays = _pack_voters(model) if isinstance(model, WorkflowModel) else pack(model)
+    header, arrays = _pack_voters(model) if isinstance(model, Wrapper) else pack(model)
     arrays["header"] = np.array(json.dumps(header, default=lambda x: np.asarray(x).tolist()))
     if (size := sum(array.nbytes for array in arrays.values())) > MAX_NPZ_BYTES - 2**20:
         raise ValueError(f"The model takes {size:,} bytes; a file may hold {MAX_NPZ_BYTES:,}.")
@@ -67,22 +67,21 @@ def load(path: str | Path) -> Any:
         raise ValueError(f"{path}: damaged model file: {error}") from error
 
 
-def _pack_voters(model: WorkflowModel) -> tuple[Header, Arrays]:
+def _pack_voters(model: Wrapper) -> tuple[Header, Arrays]:
     headers, arrays = zip(*map(pack, model.estimators_), strict=True)
     header = {"schema": asdict(model.schema_), "preprocess": model.preprocess, "voters": headers}
     named = {f"{n}/{name}": array for n, own in enumerate(arrays) for name, array in own.items()}
     return {"estimator": "WorkflowModel", **header}, named
 
 
-def _unpack_voters(header: Header, arrays: Arrays) -> WorkflowModel:
+def _unpack_voters(header: Header, arrays: Arrays) -> Wrapper:
     schema, voters = Schema(**header["schema"]), list[Any]()
     for number, own in enumerate(header["voters"]):
         names = [name for name in arrays if name.startswith(f"{number}/")]
         voters.append(unpack(own, {name.partition("/")[2]: arrays[name] for name in names}))
     widths = {voter.n_features_in_ for voter in voters if not hasattr(voter, "schema_")}
-    if {len(voter.classes_) for voter in voters} != {len(schema.classes)} or widths - {
-        schema.n_features
-    }:
+    counts = {len(getattr(voter, "classes_", ())) for voter in voters}
+    if counts != {len(schema.classes)} or widths - {schema.n_features}:
         raise ValueError("its classifiers do not fit its classes and its shape.")
     how = TypeAdapter[Preprocess](Preprocess).validate_python(header["preprocess"])
-    return WorkflowModel(voters, schema, how)
+    return wrapped(voters, schema, how)

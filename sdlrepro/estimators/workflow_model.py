@@ -1,11 +1,12 @@
 """What the workflow hands over: a cell of a table, ready for new samples."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, RegressorMixin
 
 from sdlrepro._base.values import Preprocess
 from sdlrepro.data.collection import Collection
@@ -22,20 +23,16 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False)
-class WorkflowModel(Classifier, BaseEstimator):
-    """The classifiers that vote in one cell, with the user's labels and the schema of their data.
+class Wrapper(BaseEstimator):
+    """The estimators of one cell, with the schema of their data.
 
     X is what `ShiftInvariantClassifier` takes, in the unit of the source. `keys` override the
     source's, such as `time` or `missing`.
     """
 
-    estimators_: list[Any]  # their classes are numbers, which index `classes_`
+    estimators_: list[Any]
     schema_: Schema
     preprocess: Preprocess = None  # what the workflow did for an estimator that does not do it
-
-    @property
-    def classes_(self) -> np.ndarray:
-        return np.array(self.schema_.classes)
 
     @property
     def input_shape_(self) -> tuple[int, ...]:
@@ -49,43 +46,17 @@ class WorkflowModel(Classifier, BaseEstimator):
         """scikit-learn's tools want this method. To do nothing would make cross-validation leak."""
         raise TypeError("A model from the workflow is trained once, and cannot be fitted again.")
 
-    def predict(self, X: ArrayLike, **keys: Any) -> np.ndarray:
-        """The label of each sample, (n_samples,)."""
-        return self.classes_[self._decide(conformed(X, self.schema_, keys))[0]]
-
-    def predict_proba(self, X: ArrayLike, **keys: Any) -> np.ndarray:
-        """The voters' mean probabilities (n_samples, n_classes). The winner gets the largest."""
-        return self._decide(conformed(X, self.schema_, keys))[1]
-
     def evidence(self, X: Any, label: object = None, **keys: Any) -> np.ndarray:
-        """`ShiftInvariantClassifier.evidence`, if the model is one."""
+        """That of the shift-invariant model, if the model is one."""
         if is_one_sample(X, self.schema_):
             return self.evidence([X], label, **keys)[0]
         return self._explainer.evidence(self._given(X, keys), self._number(label))
 
     def explain(self, x: ArrayLike, label: object = None, **keys: Any) -> "pd.DataFrame":
-        """`ShiftInvariantClassifier.explain`, if the model is one."""
+        """That of the shift-invariant model, if the model is one."""
         given = self._given([x], keys)
         sample = given if isinstance(given, Collection) else given[0]
         return self._explainer.explain(sample, self._number(label))
-
-    def scan(
-        self, recording: ArrayLike, step: int, window: int | None = None, **keys: Any
-    ) -> "pd.DataFrame":
-        """`ShiftInvariantClassifier.scan`, for any model of series. Flat rows count as series."""
-        own = schema = self.schema_
-        if not own.kind:
-            schema = replace(own, kind="series", shape=(*own.shape, 1), centres=(), spreads=())
-        if window is None:
-            window = getattr(self.estimators_[0], "usual_length_", schema.shape[0])
-
-        def probabilities_of(windows: Collection) -> np.ndarray:
-            if not own.kind:
-                windows = replace(windows, samples=windows.as_rows(schema.shape), kind=None)
-            return self._decide(windows)[1]
-
-        table = scan(recording, step, window, schema, keys, probabilities_of, len(own.classes))
-        return with_labels(table, self.classes_)
 
     def __sklearn_is_fitted__(self) -> bool:
         return True
@@ -101,13 +72,69 @@ class WorkflowModel(Classifier, BaseEstimator):
             raise TypeError("Only a shift-invariant model can show its evidence.")
         return self.estimators_[0]
 
+    def _number(self, label: object) -> object:
+        """What the estimators call a label."""
+        return label
+
+    def _scan(
+        self,
+        recording: ArrayLike,
+        step: int,
+        window: int | None,
+        keys: dict[str, Any],
+        compute: Callable[[Collection], np.ndarray],
+    ) -> "pd.DataFrame":
+        """Flat rows count as series."""
+        own = schema = self.schema_
+        if not own.kind:
+            schema = replace(own, kind="series", shape=(*own.shape, 1), centres=(), spreads=())
+        if window is None:
+            window = getattr(self.estimators_[0], "usual_length_", schema.shape[0])
+
+        def outputs_of(windows: Collection) -> np.ndarray:
+            if not own.kind:
+                windows = replace(windows, samples=windows.as_rows(schema.shape), kind=None)
+            return compute(windows)
+
+        return scan(recording, step, window, schema, keys, outputs_of, len(own.classes) or 1)
+
+    def _given(self, X: Any, keys: dict[str, Any]) -> Collection | np.ndarray:
+        return self._for_voters(self.schema_.standardised(conformed(X, self.schema_, keys)))
+
+    def _for_voters(self, samples: Collection) -> Collection | np.ndarray:
+        own = getattr(self.estimators_[0], "schema_", None)
+        if own and not self.preprocess and own.shape[1:] == self.schema_.shape[1:]:
+            return samples
+        rows = samples.as_rows(self.schema_.shape)
+        return preprocess(rows, self.preprocess, np.float64) if self.preprocess else rows
+
+
+class WorkflowModel(Classifier, Wrapper):
+    """Classifiers that vote. Their classes are numbers, which index the user's `classes_`."""
+
+    @property
+    def classes_(self) -> np.ndarray:
+        return np.array(self.schema_.classes)
+
+    def predict(self, X: ArrayLike, **keys: Any) -> np.ndarray:
+        """The label of each sample, (n_samples,)."""
+        return self.classes_[self._decide(conformed(X, self.schema_, keys))[0]]
+
+    def predict_proba(self, X: ArrayLike, **keys: Any) -> np.ndarray:
+        """The voters' mean probabilities (n_samples, n_classes). The winner gets the largest."""
+        return self._decide(conformed(X, self.schema_, keys))[1]
+
+    def scan(
+        self, recording: ArrayLike, step: int, window: int | None = None, **keys: Any
+    ) -> "pd.DataFrame":
+        """`ShiftInvariantClassifier.scan`, for any model of series or of flat rows."""
+        table = self._scan(recording, step, window, keys, lambda own: self._decide(own)[1])
+        return with_labels(table, self.classes_)
+
     def _number(self, label: object) -> int | None:
         if label is None:
             return None
         return encode_known_labels(np.array([label], dtype=object), self.classes_, "label")[0]
-
-    def _given(self, X: Any, keys: dict[str, Any]) -> Collection | np.ndarray:
-        return self._for_voters(self.schema_.standardised(conformed(X, self.schema_, keys)))
 
     def _decide(self, samples: Collection) -> tuple[np.ndarray, np.ndarray]:
         """The vote on conformed samples. Voters that depend on the scale get no other."""
@@ -122,12 +149,33 @@ class WorkflowModel(Classifier, BaseEstimator):
         given = self._for_voters(samples)
         return [voice(estimator, given) for estimator in self.estimators_]
 
-    def _for_voters(self, samples: Collection) -> Collection | np.ndarray:
-        own = getattr(self.estimators_[0], "schema_", None)
-        if own and not self.preprocess and own.shape[1:] == self.schema_.shape[1:]:
-            return samples
-        rows = samples.as_rows(self.schema_.shape)
-        return preprocess(rows, self.preprocess, np.float64) if self.preprocess else rows
+
+class WorkflowRegressor(RegressorMixin, Wrapper):
+    """A `ShiftInvariantRegressor` of one target. Its methods mean the same."""
+
+    @property
+    def target_names_(self) -> np.ndarray:
+        return self.estimators_[0].target_names_
+
+    def predict(self, X: Any, **keys: Any) -> np.ndarray:
+        return self.estimators_[0].predict(self._given(X, keys))
+
+    def predict_interval(self, X: ArrayLike, coverage: float = 0.9, **keys: Any) -> np.ndarray:
+        return self.estimators_[0].predict_interval(self._given(X, keys), coverage)
+
+    def margin(self, coverage: float = 0.9) -> np.ndarray:
+        return self.estimators_[0].margin(coverage)
+
+    def scan(
+        self, recording: ArrayLike, step: int, window: int | None = None, **keys: Any
+    ) -> "pd.DataFrame":
+        table = self._scan(recording, step, window, keys, lambda own: self.predict(own)[:, None])
+        return table.rename(columns={0: self.target_names_[0]})
+
+
+def wrapped(estimators: list[Any], schema: Schema, how: Preprocess = None) -> Wrapper:
+    kind = WorkflowModel if schema.classes else WorkflowRegressor
+    return kind(estimators, schema, how)
 
 
 def voice(estimator: Any, X: Any) -> tuple[Ballot, np.ndarray]:

@@ -1,4 +1,4 @@
-"""Public helpers that show what a `ShiftInvariantClassifier` has learned."""
+"""Public helpers that show what a shift-invariant model has learned."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -10,6 +10,7 @@ from matplotlib.image import AxesImage
 from matplotlib.patches import Rectangle
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
+from sklearn.base import is_regressor
 
 from sdlrepro.data.axes import Axis, find_axis
 from sdlrepro.data.conforming import conform
@@ -29,7 +30,8 @@ def plot_atoms(
     """Show the atoms that speak most for each class of a fitted `ShiftInvariantClassifier`.
 
     A class has a row, with its most telling atom first. Without `labels`, the first 20 classes are
-    shown. `plot_dictionary` shows all the atoms of one size.
+    shown. `plot_dictionary` shows all the atoms of one size. For a `ShiftInvariantRegressor`, a row
+    has the atoms that raise a target most.
 
     Examples
     --------
@@ -42,10 +44,11 @@ def plot_atoms(
     estimator = _estimator_in(model)
     by_size = zip(estimator.patch_sizes_, estimator.atoms_, strict=True)
     atoms = [(size, number, atom) for size, own in by_size for number, atom in enumerate(own)]
-    classes, importances = model.classes_.tolist(), np.hstack(estimator.atom_importances_)
+    classes = (model.target_names_ if is_regressor(model) else model.classes_).tolist()
+    importances = np.hstack(estimator.atom_importances_)
     shown = classes[:_MAX_CLASSES] if labels is None else list(labels)
     if unknown := [label for label in shown if label not in classes]:
-        raise ValueError(f"labels has {unknown[0]!r}, which is not one of the model's classes.")
+        raise ValueError(f"labels has {unknown[0]!r}, which is not one of the model's outputs.")
     n_columns = min(_N_ATOMS, len(atoms))
     if figure is None:
         from matplotlib import pyplot
@@ -72,7 +75,8 @@ def plot_evidence(
     `model` is a fitted `ShiftInvariantClassifier`, whose `evidence` gives the numbers. Without a
     `label`, the predicted class is shown. A series has a line for each channel, and on those the
     atoms of the three best matches that `explain` finds. An image has a frame around each of them,
-    and their atoms below it.
+    and their atoms below it. For a `ShiftInvariantRegressor`, `label` is a target, and red is where
+    the sample raises it.
 
     Examples
     --------
@@ -84,7 +88,10 @@ def plot_evidence(
     'evidence for 0'
     """
     estimator = _estimator_in(model)
-    label = model.predict([x], **keys)[0] if label is None else label
+    if is_regressor(model):
+        label, ends = model.target_names_[0] if label is None else label, ["lowers", "raises"]
+    else:
+        label, ends = model.predict([x], **keys)[0] if label is None else label, ["against", "for"]
     [evidence], stated = (
         model.evidence([x], label, **keys),
         Arguments(**keys).over(model.schema_.keys),
@@ -97,7 +104,8 @@ def plot_evidence(
     peak = np.abs(evidence).max() or 1.0
     colours: dict[str, Any] = {"cmap": "RdBu_r", "vmin": -peak, "vmax": peak}
     patterns = dict(zip(estimator.patch_sizes_, estimator.atoms_, strict=True))
-    best = zip(_MATCH_COLOURS, model.explain(x, label, **keys).itertuples(), strict=False)
+    found = model.explain(x, label, **keys).head(len(_MATCH_COLOURS)).query("atom >= 0")
+    best = zip(_MATCH_COLOURS, found.itertuples(), strict=False)
     matches = [(match, patterns[match.size][match.atom], colour) for colour, match in best]
     if estimator.kind_ == "series":
         if ax is None:
@@ -115,7 +123,7 @@ def plot_evidence(
         shown = _draw_image(ax, sample, evidence, colours)
         for place, framed in enumerate(matches, start=1):
             _frame_match(ax, _inset_below(ax, evidence.shape, place), *framed)
-    ax.figure.colorbar(shown, ax=ax, ticks=[-peak, peak]).set_ticklabels(["against", "for"])
+    ax.figure.colorbar(shown, ax=ax, ticks=[-peak, peak]).set_ticklabels(ends)
     ax.set_title(f"evidence for {label}", **_AS_TEXT)
     return ax
 
