@@ -121,6 +121,9 @@ def _as_parts(old: Arrays, is_series: bool) -> dict[str, Any]:
     shares, whole = np.linspace(0, 1, 33), old["usual_width"] * len(old["channel_centres"])
     return parts | {
         "levelling": "none",
+        "grain": 1,
+        "framings": [[1, 1, 1]] * len(old["views"]),
+        "corners": [1] * len(old["views"]),
         "banks": ["main"] * len(old["views"]),
         "pools": [[name, "main"] for name in names],
         "heads": heads,

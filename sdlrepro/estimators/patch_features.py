@@ -18,7 +18,8 @@ from sdlrepro.estimators.pooled_arrays import extractor_arrays, read_extractor
 from sdlrepro.estimators.stored import Arrays, Stored
 from sdlrepro.pooled.features import Extractor, blocks_of
 from sdlrepro.pooled.geometry import Shape
-from sdlrepro.pooled.recipes import PooledSettings
+from sdlrepro.pooled.settings import PooledSettings
+from sdlrepro.pooled.spectrograms import Framing
 from sdlrepro.pooled.training import Trainer
 
 MAX_CHANNELS = 256
@@ -61,12 +62,13 @@ class PatchEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimato
     @property
     def patch_sizes_(self) -> tuple[int, ...]:
         check_is_fitted(self)
-        return tuple(sorted({each.scale.size for each in self._extractor.dictionaries}))
+        return tuple(sorted(set(self._extractor.sizes)))
 
     @property
     def atoms_(self) -> list[np.ndarray]:
         check_is_fitted(self)
-        return self._by_size([each.patterns() for each in self._extractor.dictionaries])
+        n_channels = self.schema_.n_channels
+        return self._by_size([each.patterns(n_channels) for each in self._extractor.dictionaries])
 
     @property
     def components_(self) -> list[np.ndarray]:
@@ -75,7 +77,16 @@ class PatchEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimato
             return [atoms.reshape(atoms.shape[: 1 + len(sides)]) for atoms in patterns]
         sides[sides.index(self.schema_.shape[0])] = -1  # an atom's length
         is_turned = self.schema_.channels_first and sides[0] == self.schema_.n_channels
-        return [(x.mT if is_turned else x).reshape(len(x), *sides) for x in patterns]
+        return [
+            x.sum(axis=3) if x.shape[1] > 1 else (x.mT if is_turned else x).reshape(len(x), *sides)
+            for x in patterns
+        ]
+
+    @property
+    def framing_(self) -> Framing | None:
+        check_is_fitted(self)
+        views = (each.view for each in self._extractor.dictionaries)
+        return next((view.framing for view in views if view.is_spectral), None)
 
     @property
     def n_windows_(self) -> int:
@@ -95,8 +106,8 @@ class PatchEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimato
 
     def _by_size(self, by_dictionary: list[np.ndarray]) -> list[np.ndarray]:
         """The atoms of one size are numbered through."""
-        pairs = list(zip(self._extractor.dictionaries, by_dictionary, strict=True))
-        return [np.vstack([x for d, x in pairs if d.scale.size == n]) for n in self.patch_sizes_]
+        pairs = list(zip(self._extractor.sizes, by_dictionary, strict=True))
+        return [np.vstack([x for size, x in pairs if size == n]) for n in self.patch_sizes_]
 
     def _arrays(self) -> Arrays:
         schema = {"schema_": np.array(self.schema_.to_json())}
@@ -127,7 +138,9 @@ class PatchEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimato
 
     def _trainer(self, inputs: np.ndarray) -> Trainer:
         settings, running = checked(PooledSettings, self), checked(Running, self)
-        return Trainer(inputs, settings, running.draw_seed(), running.n_jobs, running.verbose > 0)
+        rate, seed = self.schema_.rate, running.draw_seed()
+        hertz = rate.value if rate and rate.is_hertz else None
+        return Trainer(inputs, hertz, settings, seed, running.n_jobs, running.verbose > 0)
 
     def _inputs(self, X: Any, keys: dict[str, Any]) -> np.ndarray:
         check_is_fitted(self)
@@ -137,7 +150,7 @@ class PatchEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimato
         self, results: np.ndarray, compute: Callable[[np.ndarray], np.ndarray], inputs: np.ndarray
     ) -> np.ndarray:
         """A block at a time. The results for a short series fill only the start of their rows."""
-        blocks = blocks_of(inputs)
+        blocks = blocks_of(inputs, grain=self._extractor.grain)
         parts = in_threads(lambda block: compute(block.of(inputs)), blocks, self.n_jobs)
         for block, part in zip(blocks, parts, strict=True):
             results[block.rows, ..., : part.shape[-1]] = part

@@ -19,7 +19,8 @@ from sdlrepro.pooled.levels import Leveller, Method
 from sdlrepro.pooled.masking import Trust
 from sdlrepro.pooled.model import PooledModel
 from sdlrepro.pooled.products import Products
-from sdlrepro.pooled.recipes import MAX_COMPONENTS
+from sdlrepro.pooled.settings import MAX_COMPONENTS
+from sdlrepro.pooled.spectrograms import Framing
 from sdlrepro.pooled.views import Signal, View
 from sdlrepro.pooled.whitening import NO_WHITENING, is_whitening
 
@@ -39,9 +40,12 @@ def extractor_arrays(extractor: Extractor) -> Arrays:
         **_named("channel", extractor.leveller.units),
         "levelling": np.array(extractor.leveller.method),
         "usual_width": np.array(extractor.shape.width),
+        "grain": np.array(extractor.grain),
         "banks": np.array([name for name, own in extractor.banks.items() for _ in own]),
         "scales": np.array([[s.n_taps, s.spacing, s.stride, s.staggered] for s in scales]),
-        "views": np.array([dictionary.view for dictionary in dictionaries]),
+        "views": np.array([dictionary.view[:3] for dictionary in dictionaries]),
+        "framings": np.array([dictionary.view.framing[:3] for dictionary in dictionaries]),
+        "corners": np.array([dictionary.view.framing.corner for dictionary in dictionaries]),
         "kappas": np.array([dictionary.kappa for dictionary in dictionaries]),
         "floors": np.array([dictionary.floor for dictionary in dictionaries]),
         **{f"atoms_{index}": own.atoms for index, own in enumerate(dictionaries)},
@@ -72,11 +76,14 @@ def read_extractor(stored: Stored, shape: Shape) -> Extractor:
         )
         for name in Units._fields
     ]
-    banks = _banks(stored, shape._replace(width=width))
+    banks, grain = (
+        _banks(stored, shape := shape._replace(width=width)),
+        stored.counts("grain").item(),
+    )
     pools = tuple(Pool(*row) for row in stored.shaped("pools", None, 2).tolist())
     if method not in get_args(Method) or {pool.bank for pool in pools} != {MAIN, *banks}:
         raise ValueError("levelling, pools and banks do not fit each other.")
-    extractor = Extractor(Leveller(Units(*units), method), banks, pools)
+    extractor = Extractor(shape, Leveller(Units(*units), method), banks, pools, grain=grain)
     for index, pool in enumerate(pools):
         own = stored.numbers(f"range_{index}", 3, extractor.size(pool))
         extractor.ranges[pool] = own.astype(np.float32)
@@ -114,11 +121,16 @@ def _banks(stored: Stored, shape: Shape) -> dict[str, list[Dictionary]]:
     views = _table(
         stored, "views", len(names), [0, 1, 0], [n_channels - 1, n_channels, max(Signal)]
     )
-    kappas, floors = (
-        stored.numbers(name, len(names), positive=True).tolist() for name in ("kappas", "floors")
+    framings = _table(stored, "framings", len(names), [1, 1, 1], [shape.width] * 3)
+    kappas, floors, corners = (
+        stored.numbers(name, len(names), positive=True).tolist()
+        for name in ("kappas", "floors", "corners")
     )
     for index, name in enumerate(names):
-        scale, view = Scale(shape, *scales[index]), View(*views[index])
+        view = View(*views[index], Framing(*framings[index], corners[index]))
+        if not shape.is_series and (view.is_spectral or view.framing.hop > 1):
+            raise ValueError("views and framings do not fit images.")
+        scale = Scale(view.shape(shape), *scales[index])
         atoms = stored.atoms(f"atoms_{index}", None, view.n_channels * math.prod(scale.taps))
         if len(atoms) > MAX_COMPONENTS or np.linalg.norm(atoms, axis=1).max() > 1.001:
             raise ValueError(f"atoms_{index} must be 1 to {MAX_COMPONENTS} atoms of norm ≤ 1.")

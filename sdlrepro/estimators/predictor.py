@@ -22,7 +22,7 @@ from sdlrepro.pooled import reasons
 from sdlrepro.pooled.augmenting import augmented
 from sdlrepro.pooled.features import blocks_of
 from sdlrepro.pooled.model import PooledModel
-from sdlrepro.pooled.recipes import PooledSettings
+from sdlrepro.pooled.settings import PooledSettings
 from sdlrepro.pooled.training import Trained, Trainer, without_copies
 
 if TYPE_CHECKING:
@@ -87,13 +87,14 @@ class PatchPredictor(PatchEstimator):
         import pandas as pd  # slow to import
 
         inputs = self._inputs([x], keys)
-        sample = blocks_of(inputs)[0].of(inputs)
+        sample = blocks_of(inputs, grain=self._extractor.grain)[0].of(inputs)
         matches = reasons.best_matches(self._model, sample, contrast, _N_MATCHES)
         if either_way and contrast is not None:
             against = reasons.best_matches(self._model, sample, -contrast, _N_MATCHES)
             matches += [match._replace(contribution=-match.contribution) for match in against]
             matches = sorted(matches, key=lambda match: -abs(match.contribution))[:_N_MATCHES]
         table = pd.DataFrame(matches, columns=reasons.Match._fields)
+        band = {"band_low": table.pop("low"), "band_high": table.pop("high")}
         if self.kind_ == "image":
             return table.drop(columns="channel")
         table = table.drop(columns=["top", "bottom"])
@@ -106,7 +107,8 @@ class PatchPredictor(PatchEstimator):
                 axis.stops[table["stop"].to_numpy(int) - 1],
             )
             table = table.assign(axis_start=ends[0], axis_stop=ends[1], axis_unit=axis.unit)
-        return table
+        rate = self.schema_.rate.value if self.schema_.rate else 1
+        return table.assign(**{name: rate * own for name, own in band.items() if self.framing_})
 
     def _scan(
         self, recording: Any, step: int, window: int | None, keys: dict[str, Any], link: Callable

@@ -16,7 +16,7 @@ from sdlrepro.estimators.predictor import PatchPredictor
 from sdlrepro.estimators.stored import Arrays, Stored
 from sdlrepro.pooled import regression
 from sdlrepro.pooled.augmenting import Change
-from sdlrepro.pooled.recipes import PooledSettings
+from sdlrepro.pooled.settings import PooledSettings
 
 if TYPE_CHECKING:
     import pandas as pd

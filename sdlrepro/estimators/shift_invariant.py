@@ -21,7 +21,7 @@ from sdlrepro.estimators.weights import weigh_by_class
 from sdlrepro.learning.task import Samples
 from sdlrepro.pooled import few_labels
 from sdlrepro.pooled.augmenting import Change
-from sdlrepro.pooled.recipes import PooledSettings
+from sdlrepro.pooled.settings import PooledSettings
 from sdlrepro.pooled.targets import Labels, relative_to_mean
 
 if TYPE_CHECKING:

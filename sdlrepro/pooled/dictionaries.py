@@ -10,7 +10,7 @@ import numpy as np
 from sdlrepro.coding.solvers import lasso_codes
 from sdlrepro.learning.dictionary import improve_dictionary, sample_atoms
 from sdlrepro.pooled.cutting import centred_patches
-from sdlrepro.pooled.geometry import Grid, Scale, Shape
+from sdlrepro.pooled.geometry import Grid, Scale, Shape, Tiling
 from sdlrepro.pooled.kernel import Job
 from sdlrepro.pooled.levels import Batch
 from sdlrepro.pooled.views import Signal, View
@@ -52,27 +52,33 @@ class Dictionary:
         """Of a usual input, as this dictionary sees it."""
         return self.scale.shape._replace(n_channels=self.view.n_channels)
 
-    def job(self, batch: Batch, grid: Grid, window_counts: tuple[int, ...]) -> Job:
+    def job(self, batch: Batch, grid: Grid, tilings: tuple[Tiling, ...]) -> Job:
         return Job(
             samples=grid.lay_out(self.view.of(batch)),
             patching=grid.patching(self.view.n_channels),
             known=self.view.known(batch, grid),
-            windows=grid.windows(window_counts),
+            windows=grid.windows(tilings, self.view.progress(batch)),
             atoms=self.atoms,
             whitening=self.whitening,
             kappa=self.kappa,
             floor=self.floor,
         )
 
-    def patterns(self) -> np.ndarray:
-        """The atoms (k, rows, columns, all channels), with zeros in channels they do not see."""
+    def patterns(self, n_channels: int) -> np.ndarray:
+        """The atoms (k, rows, columns, n_channels), with zeros in channels they do not see.
+
+        In a spectral view, the rows are bands and the columns are frames.
+        """
         atoms = unwhiten(self.atoms, self.whitening)
         own = np.moveaxis(atoms.reshape(len(atoms), -1, *self.scale.taps), 1, 3)
         if self.view.signal == Signal.SLOPES:  # the waveform that has these slopes
             own = np.cumsum(own, axis=2) - own * (0.5 - 0.5 / self.scale.spacing)
             own -= own.mean(axis=2, keepdims=True)
             own /= np.sqrt(np.sum(own**2, axis=(1, 2, 3), keepdims=True)).clip(1e-12)
-        others = (self.view.first, self.scale.shape.n_channels - self.view.stop)
+        elif self.view.is_spectral:
+            own = own.swapaxes(1, 3) if self.view.signal == Signal.BANDS else own
+            own = own.repeat(self.view.stop - self.view.first, axis=3)
+        others = (self.view.first, n_channels - self.view.stop)
         return np.pad(own, [(0, 0), (0, 0), (0, 0), others])
 
 
@@ -83,7 +89,7 @@ def learn_dictionary(blocks: Sequence[Batch], slot: Slot, rng: np.random.Generat
     n_patches = min(_PATCHES_FOR_A_STEP * n_steps, _N_VALUES // n_features)
     n_inputs, draws = sum(len(block.values) for block in blocks), []
     for block in blocks:
-        grid = scale.grid(block.values.shape[2])
+        grid = scale.grid(view.framing.count(block.values.shape[2]))
         known = np.flatnonzero(view.known(block, grid))
         n_drawn = min(-(-n_patches * len(block.values) // n_inputs), len(known))
         places = np.divmod(rng.choice(known, n_drawn, replace=False), len(grid))

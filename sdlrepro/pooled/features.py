@@ -5,6 +5,7 @@ Inputs are (n, height, width, channels), and a series has height 1.
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 from itertools import accumulate, chain, pairwise
 from typing import Any, NamedTuple, Self, TypeVar
 
@@ -14,7 +15,7 @@ from sklearn.utils import gen_batches
 from sdlrepro._base.threads import in_threads
 from sdlrepro.data.collection import series_lengths
 from sdlrepro.pooled.dictionaries import Dictionary
-from sdlrepro.pooled.geometry import Shape
+from sdlrepro.pooled.geometry import Scale, Shape
 from sdlrepro.pooled.kernel import Sums, trace_back
 from sdlrepro.pooled.levels import Leveller
 from sdlrepro.pooled.pooling import POOLINGS, Coding, Pooling
@@ -37,6 +38,7 @@ class Pool(NamedTuple):
         return POOLINGS[self.name]
 
 
+Families = list[tuple[Pool, ...]]  # the pools of a family share a head
 Pooled = dict[Pool, np.ndarray]  # each (n, the pool's size)
 
 
@@ -50,16 +52,22 @@ class Block(NamedTuple):
         return inputs[self.rows, :, : self.width]
 
 
-def blocks_of(inputs: np.ndarray, rows: np.ndarray | None = None, most: int = 256) -> list[Block]:
-    """Of all the inputs, or of some rows. No block has a series' padding."""
+def blocks_of(
+    inputs: np.ndarray, rows: np.ndarray | None = None, most: int = 256, grain: int = 1
+) -> list[Block]:
+    """Of all the inputs, or of some rows. No block has a series' padding.
+
+    A series is cut to a multiple of the `grain`, so that sounds of any lengths form few blocks.
+    """
     shape, rows = Shape(*inputs.shape[1:]), np.arange(len(inputs)) if rows is None else rows
     widths = np.full(len(rows), shape.width)
     if shape.is_series:
         for place in np.flatnonzero(np.isnan(inputs[rows, 0, -1]).all(axis=1)):
             [widths[place]] = series_lengths(inputs[rows[place]]).clip(1)
-    blocks = []
+    blocks, widths = [], np.where(widths > grain, widths // grain * grain, widths)
     for width in np.unique(widths).tolist():
-        own, size = rows[widths == width], min(shape._replace(width=width).block_size, most)
+        size = min(shape._replace(width=-(-width // min(grain, 4))).block_size, most)
+        own = rows[widths == width]
         blocks += [Block(own[first : first + size], width) for first in range(0, len(own), size)]
     return blocks
 
@@ -68,18 +76,28 @@ def blocks_of(inputs: np.ndarray, rows: np.ndarray | None = None, most: int = 25
 class Extractor:
     """Its methods take the inputs of one block. No sample's result depends on another."""
 
+    shape: Shape  # of a usual input
     leveller: Leveller
     banks: dict[str, list[Dictionary]]  # the dictionaries of a bank share their poolings
     pools: tuple[Pool, ...]
     ranges: Pooled = field(default_factory=dict)  # as `find_range` gives them, after training
-
-    @property
-    def shape(self) -> Shape:
-        return self.banks[MAIN][0].scale.shape
+    grain: int = 1  # as in `blocks_of`
 
     @property
     def dictionaries(self) -> list[Dictionary]:
         return list(chain(*self.banks.values()))
+
+    @property
+    def sizes(self) -> list[int]:
+        """Of each dictionary's patches, in steps or pixels. Atoms of one size have one shape."""
+        shapes, sizes = dict[int, tuple](), []
+        for each in self.dictionaries:
+            size = each.scale.size * each.view.framing.hop
+            shape = each.view.is_spectral and (each.view.n_channels, *each.scale.taps)
+            while shapes.setdefault(size, shape or ()) != (shape or ()):
+                size += 1
+            sizes.append(size)
+        return sizes
 
     @property
     def n_features(self) -> int:
@@ -98,11 +116,12 @@ class Extractor:
         return replace(self, pools=own, banks={each.bank: self.banks[each.bank] for each in own})
 
     def code(self, inputs: np.ndarray) -> Iterator[Coding]:
-        batch, scales = self.leveller(inputs), {each.scale for each in self.dictionaries}
-        grids = {scale: scale.grid(inputs.shape[2]) for scale in scales}
+        batch, grid_of = self.leveller(inputs), cache(Scale.grid)
         for bank, dictionaries in self.banks.items():
             poolings = [pool.pooling for pool in self.pools if pool.bank == bank]
-            yield from (Coding(each, batch, grids[each.scale], poolings) for each in dictionaries)
+            for each in dictionaries:
+                grid = grid_of(each.scale, each.view.framing.count(inputs.shape[2]))
+                yield Coding(each, batch, grid, poolings)
 
     def pool(self, codings: Iterable[Coding]) -> Pooled:
         parts: dict[Pool, list[np.ndarray]] = {pool: [] for pool in self.pools}
@@ -172,7 +191,8 @@ class Features(NamedTuple):
                 return block.rows, function(own)
             return block.rows, function(self.extractor.features(block.of(self.inputs)))
 
-        for own, result in in_threads(compute, blocks_of(self.inputs, rows), self.n_jobs):
+        blocks = blocks_of(self.inputs, rows, grain=self.extractor.grain)
+        for own, result in in_threads(compute, blocks, self.n_jobs):
             self.on_progress(len(own) * (self.stored is None))
             yield own, result
 

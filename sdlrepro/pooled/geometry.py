@@ -52,8 +52,12 @@ class Shape(NamedTuple):
         rows, columns = (min(-(-side // _CELL_SIDE), _MAX_CELLS) for side in self[:2])
         return rows, columns
 
-    def count_windows(self, along_each_axis: int) -> int:
-        return along_each_axis ** (1 if self.is_series else 2)
+
+class Tiling(NamedTuple):
+    """How many windows lie along each axis."""
+
+    down: int
+    across: int
 
 
 @dataclass(frozen=True)
@@ -89,16 +93,16 @@ class Grid:
 
     def __init__(self, scale: Scale, width: int) -> None:
         self.scale, self.sides = scale, (scale.shape.height, width)
-        axes = [
+        self._axes = axes = [
             np.arange((side - 1) % scale.stride // 2, side, scale.stride) for side in self.sides
         ]
         rows, columns = np.indices([len(axis) for axis in axes]).reshape(2, -1)
-        kept = (rows + columns) % (1 + scale.staggered) == 0
+        self._kept = kept = (rows + columns) % (1 + scale.staggered) == 0
         self.rows, self.columns = axes[0][rows[kept]], axes[1][columns[kept]]  # of the centres
         reaches = [(taps - 1) * scale.spacing for taps in scale.taps]
         self._margins = [reach // 2 for reach in reaches]
         self._padded = self.sides[0] + reaches[0], round_up(width + reaches[1], scale.spacing)
-        self._windows: dict[tuple[int, ...], np.ndarray] = {}
+        self._windows: dict[tuple[Tiling, ...], np.ndarray] = {}
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -135,22 +139,27 @@ class Grid:
         corners = self.rows * width + phases * (width // spacing) + steps
         return Patching(corners, runs * width, taps[1])
 
-    def windows(self, counts: tuple[int, ...]) -> np.ndarray:
-        """Each patch's weight in each window, (n_patches, n_windows and zeros to fill a vector).
+    def windows(self, tilings: tuple[Tiling, ...], progress: np.ndarray | None) -> np.ndarray:
+        """Each patch's weight in each Gaussian window of each tiling. A window sums to 1.
 
-        For each count in turn, that many Gaussian windows lie along each axis. Each sums to 1.
+        It is (1, n_patches, n_windows and zeros to fill a vector). With the `progress` (n, width)
+        from 0 to 1 at each column, the windows are even in that, and each sample has its own.
         """
-        if counts not in self._windows:
-            parts = [np.zeros((len(self), 0))]
-            for count in counts:
-                down = _bells(self.rows, self.sides[0], 1 if self.scale.shape.is_series else count)
-                across = _bells(self.columns, self.sides[1], count)
-                parts.append((down[:, :, None] * across[:, None]).reshape(len(self), -1))
-            weights = np.hstack(parts)
-            windows = np.zeros((len(self), round_up(weights.shape[1], LANES)), np.float32)
-            windows[:, : weights.shape[1]] = weights / weights.sum(axis=0)
-            self._windows[counts] = windows
-        return self._windows[counts]
+        if progress is None and tilings in self._windows:
+            return self._windows[tilings]
+        rows, columns = ((x + 0.5) / side for x, side in zip(self._axes, self.sides, strict=True))
+        columns = columns[None] if progress is None else progress[:, self._axes[1]]
+        size, first = round_up(sum(map(math.prod, tilings)), LANES), 0
+        down, across = (np.zeros((*own.shape, size), np.float32) for own in (rows, columns))
+        for tiling in tilings:
+            own = slice(first, first := first + math.prod(tiling))
+            down[..., own] = _bells(rows, tiling.down).repeat(tiling.across, axis=-1)
+            across[..., own] = np.tile(_bells(columns, tiling.across), tiling.down)
+        windows = (down[:, None] * across[:, None]).reshape(len(across), len(self._kept), size)
+        if self.scale.staggered:
+            windows = windows[:, self._kept]
+            windows[..., :first] /= windows[..., :first].sum(axis=1, keepdims=True, dtype=float)
+        return self._windows.setdefault(tilings, windows) if progress is None else windows
 
     def spread(self, by_patch: np.ndarray) -> np.ndarray:
         """Share each patch's value (n, n_patches) among the places that it covers: (n, h, w)."""
@@ -181,13 +190,12 @@ def round_up(number: int, multiple: int) -> int:
     return -(-number // multiple) * multiple
 
 
-def _bells(positions: np.ndarray, side: int, count: int) -> np.ndarray:
-    """Gaussian windows (n_patches, count) along one axis, with σ half a cell."""
-    if count == 1:
-        return np.ones((len(positions), 1))
-    exponents = -2 * ((positions[:, None] + 0.5) * count / side - 0.5 - np.arange(count)) ** 2
-    exponents -= exponents.max(axis=0)
-    return np.exp(exponents) * (exponents > -30)  # subnormal weights would slow the sums
+def _bells(places: np.ndarray, count: int) -> np.ndarray:
+    """Gaussian windows (…, n_places, count) on places from 0 to 1, with σ half a cell."""
+    exponents = -2 * (places[..., None] * count - 0.5 - np.arange(count)) ** 2 * (count > 1)
+    exponents -= exponents.max(axis=-2, keepdims=True)
+    bells = np.exp(exponents) * (exponents > -30)  # subnormal weights would slow the sums
+    return bells / bells.sum(axis=-2, keepdims=True)
 
 
 def plan_scales(shape: Shape, sizes: Sequence[int], n_samples: int) -> list[Scale]:

@@ -45,7 +45,7 @@ class Job(NamedTuple):
     samples: np.ndarray  # (n, n_values)
     patching: Patching
     known: np.ndarray  # (n, n_patches) the others are left out
-    windows: np.ndarray  # (n_patches, whole vectors) each patch's weight in each window
+    windows: np.ndarray  # (n or 1, n_patches, whole vectors) each patch's weight in each window
     atoms: np.ndarray  # (k, n_channels·n_runs·run_length) of at most unit norm
     whitening: np.ndarray  # W, as in `whitening`: what is coded is W times the normalised patch
     kappa: float
@@ -112,8 +112,14 @@ def _correlate(work: _Work, n_patches: int) -> None:
 
 
 @inlined
-def _add_code(work: _Work, signal: int, by_window: np.ndarray) -> None:
-    group, window = work.group, work.windows[work.places[signal]]
+def _own(work: _Work, index: int) -> np.uintp:
+    """Which of the sets of windows is this sample's."""
+    return np.uintp(min(index, len(work.windows) - 1))
+
+
+@inlined
+def _add_code(work: _Work, signal: int, windows: np.ndarray, by_window: np.ndarray) -> None:
+    group, window = work.group, windows[work.places[signal]]
     for slot in range(group.depths[signal]):
         row = by_window[group.atoms[signal, slot]]
         add_scaled(row, group.codes[signal, slot], window, len(window))
@@ -155,7 +161,11 @@ def _trace_code(work: _Work, signal: int, slopes: Sums, trace: _Trace, index: in
     """With g = ∂L/∂α and β = (G_A + ρI)⁻¹g_A, add βxᵀ, βαᵀ and the shares g·α to their sums."""
     group, place, by_atom = work.group, work.places[signal], slopes.by_atom[index]
     atoms, code, depth = group.atoms[signal], group.codes[signal], group.depths[signal]
-    window, shares, changes = work.windows[place], trace.shares[index, place], zero(code)
+    window, shares, changes = (
+        work.windows[_own(work, index), place],
+        trace.shares[index, place],
+        zero(code),
+    )
     for slot in range(depth):
         atom = atoms[slot]
         slope = dot(window, slopes.by_window[index, atom], 0, len(window))
@@ -222,13 +232,14 @@ def _visit_group(work: _Work, n_signals: int, sums: Sums, trace: _Trace, index: 
         return
     code_group(work.group, n_signals)
     by_window, by_atom = sums.by_window[index], sums.by_atom[index]
+    windows = work.windows[_own(work, index)]
     for signal in range(n_signals):
         if trace.shares.shape[1]:
             _trace_code(work, signal, sums, trace, index)
             if len(by_atom):
                 _trace_matches(work, signal, by_atom, trace, index)
         else:
-            _add_code(work, signal, by_window)
+            _add_code(work, signal, windows, by_window)
     if len(by_atom) and not trace.shares.shape[1]:
         _add_details(work, n_signals, by_atom)
 
@@ -237,10 +248,15 @@ def _visit_group(work: _Work, n_signals: int, sums: Sums, trace: _Trace, index: 
 def _visit_sample(work: _Work, job: Job, sums: Sums, trace: _Trace, index: int) -> None:
     sample, known, shares = job.samples[index], job.known[index], trace.shares[index]
     by_window, by_patch = sums.by_window[index], sums.by_patch[index]
-    cutter, n_atoms, n_waiting = work.cutter, len(job.atoms), 0
+    cutter, windows, n_atoms, n_waiting = (
+        work.cutter,
+        work.windows[_own(work, index)],
+        len(job.atoms),
+        0,
+    )
     for place in range(len(known)):
         if known[place]:
-            energy, window = measure(cutter, sample, place), work.windows[place]
+            energy, window = measure(cutter, sample, place), windows[place]
             if energy > work.faint * (energy + cutter.floor):
                 signal = np.uintp(n_waiting)
                 cut(cutter, sample, place, energy, work.patches[signal])
@@ -310,7 +326,7 @@ def find_peaks(job: Job, n_cells: int) -> Sums:
 def _sum(job: Job, rows_by_atom: int, rows_by_patch: int) -> Sums:
     (n, n_patches), n_channels, real = job.known.shape, len(job.patching.runs), job.samples.dtype
     sums = Sums(
-        np.zeros((n, len(job.atoms) + 2 * n_channels, job.windows.shape[1]), real),
+        np.zeros((n, len(job.atoms) + 2 * n_channels, job.windows.shape[2]), real),
         np.zeros((n, rows_by_atom, round_up(len(job.atoms), LANES)), real),
         np.zeros((n, rows_by_patch, n_patches), real),
     )

@@ -3,7 +3,7 @@
 What is taken away is kept. It goes to heads of its own, which count only if validation says so.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, NamedTuple
 
@@ -31,6 +31,7 @@ class Batch:
     scales: np.ndarray  # (n, 1, 1, 1)
     black: np.ndarray  # (channels,) the standard score of zero
     distances: np.ndarray | None  # (n, width, channels) to a known value, if a series has gaps
+    powers: dict[tuple, np.ndarray] = field(default_factory=dict)  # the spectrograms made so far
 
     @cached_property
     def levels(self) -> np.ndarray:

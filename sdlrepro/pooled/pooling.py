@@ -8,13 +8,15 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
+from scipy import fft
 from scipy.interpolate import make_interp_spline
 
 from sdlrepro.pooled import kernel
 from sdlrepro.pooled.dictionaries import Dictionary
-from sdlrepro.pooled.geometry import MAX_WINDOWS, Grid
+from sdlrepro.pooled.geometry import MAX_WINDOWS, Grid, Tiling
 from sdlrepro.pooled.kernel import Sums
 from sdlrepro.pooled.levels import Batch
+from sdlrepro.pooled.spectrograms import band_filters
 from sdlrepro.pooled.views import Signal
 
 _MEAN_WEIGHT = 0.03  # of a patch's mean beside its code: about that of a few atoms
@@ -22,6 +24,7 @@ _ROOT_OFFSET = 1e-5  # keeps the square root's slope finite
 _LEAST_ENERGY = 0.02  # for each window; features much weaker than this are not scaled up
 _LEAST_KNOWN = 0.01  # of a window's weight
 _MOST_VALUES = 2**14  # that a linear head sees of a sample
+_BAND_TILINGS = [(8, 1), (8, 3), (2, 8)]
 
 
 class Coding:
@@ -31,21 +34,23 @@ class Coding:
         self, dictionary: Dictionary, batch: Batch, grid: Grid, poolings: list["Pooling"]
     ) -> None:
         self.dictionary, self.batch, self.grid = dictionary, batch, grid
-        self._counts = tuple(each.n_windows for each in poolings if isinstance(each, MeanCodes))
+        self._tilings = tuple(x.tiling(dictionary) for x in poolings if isinstance(x, MeanCodes))
         if (kinds := set(map(type, poolings))) == {Level}:
             return
-        self.job = dictionary.job(batch, grid, self._counts)
+        self.job = dictionary.job(batch, grid, self._tilings)
         if Peaks in kinds:
             self.job = self.job._replace(cells=grid.cells, kappa=0)
             self.sums = kernel.find_peaks(self.job, math.prod(dictionary.shape.cells))
         else:
-            self.sums = kernel.sum_codes(self.job, bool(kinds - {MeanCodes, Level, Values}))
+            self.sums = kernel.sum_codes(
+                self.job, bool(kinds - {MeanCodes, Level, Values, Modulation})
+            )
 
-    def windows(self, count: int) -> slice:
-        """The columns of `Sums.by_window` for so many windows along an axis."""
-        counts, in_all = self._counts, self.dictionary.shape.count_windows
-        first = sum(map(in_all, counts[: counts.index(count)]))
-        return slice(first, first + in_all(count))
+    def windows(self, pooling: "MeanCodes") -> slice:
+        """Its columns of `Sums.by_window`."""
+        own = pooling.tiling(self.dictionary)
+        first = sum(map(math.prod, self._tilings[: self._tilings.index(own)]))
+        return slice(first, first + math.prod(own))
 
 
 class Pooling:
@@ -78,13 +83,18 @@ class MeanCodes(Pooling):
     """The roots of the mean code and patch mean under each window, scaled to about unit norm."""
 
     n_windows: int
+    n_bands: int = 0  # windows along the frequencies, if they are not as many as along time
+
+    def tiling(self, dictionary: Dictionary) -> Tiling:
+        down = 1 if dictionary.shape.is_series else self.n_bands or self.n_windows
+        return Tiling(down, self.n_windows)
 
     def size(self, dictionary: Dictionary) -> int:
         n_maps = len(dictionary.atoms) + 2 * dictionary.view.n_channels
         return n_maps * self.size_for_atom(dictionary)
 
     def size_for_atom(self, dictionary: Dictionary) -> int:
-        return dictionary.shape.count_windows(self.n_windows)
+        return math.prod(self.tiling(dictionary))
 
     def features(self, coding: Coding) -> np.ndarray:
         weights, roots, norms = self._roots(coding)
@@ -98,20 +108,20 @@ class MeanCodes(Pooling):
         along = np.sum(by_features * roots, axis=(1, 2), keepdims=True)
         by_roots = (by_features - roots * along / norms**2) / norms
         by_means = by_roots / (2 * (roots + math.sqrt(_ROOT_OFFSET)))
-        slopes.by_window[..., coding.windows(self.n_windows)] += weights * by_means
+        slopes.by_window[..., coding.windows(self)] += weights * by_means
 
     def share_out(self, coding: Coding, credits: np.ndarray, slopes: Sums) -> None:
-        columns = coding.windows(self.n_windows)
+        columns = coding.windows(self)
         slopes.by_window[..., columns] += _per_unit(credits, coding.sums.by_window[..., columns])
 
     def _roots(self, coding: Coding) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The weights that turn sums into means, the means' roots, and each sample's norm."""
-        job, columns = coding.job, coding.windows(self.n_windows)
+        job, columns = coding.job, coding.windows(self)
         sums = coding.sums.by_window[..., columns].copy()
         weights = np.ones(sums.shape[1:], sums.dtype)
         weights[len(job.atoms) :] = _MEAN_WEIGHT
         if not job.known.all():
-            shares = np.einsum("np,pw->nw", job.known, job.windows[:, columns])[:, None]
+            shares = job.known[:, None] @ job.windows[..., columns]
             weights = weights * (shares > _LEAST_KNOWN) / np.maximum(shares, _LEAST_KNOWN)
         sums *= weights
         roots = _to_roots(sums)
@@ -211,7 +221,7 @@ class Level(Pooling):
     has_atoms = False
 
     def size(self, dictionary: Dictionary) -> int:
-        return 2 * dictionary.view.n_channels
+        return 2 * (dictionary.view.stop - dictionary.view.first)
 
     def features(self, coding: Coding) -> np.ndarray:
         return np.hstack(list(coding.batch.levels[..., coding.dictionary.view.channels]))
@@ -238,9 +248,29 @@ class Values(Pooling):
         return (sums * (sums.size / scores.size)).astype(np.float32)
 
 
+class Modulation(Pooling):
+    """The spectrum of each band's envelope and of their sum: how often knocks or chirps repeat."""
+
+    has_atoms = False
+    _N_BINS, _CORNER, _FAINT = 56, 0.002, 1e-4
+
+    def size(self, dictionary: Dictionary) -> int:
+        return (dictionary.view.n_channels + 1) * self._N_BINS
+
+    def features(self, coding: Coding) -> np.ndarray:
+        powers = coding.dictionary.view.powers(coding.batch).mT
+        envelopes = np.sqrt(np.sqrt(np.hstack([powers, powers.sum(axis=1, keepdims=True)])))
+        means, n_frames = envelopes.mean(axis=2, keepdims=True), envelopes.shape[2]
+        size = 2 ** math.ceil(math.log2(max(n_frames, 2 / self._CORNER)))
+        spectra = abs(fft.rfft((envelopes - means) / (means + 0.01 * means[:, -1:]), size)) ** 2
+        binned = spectra @ band_filters(size, self._N_BINS, self._CORNER) / n_frames
+        return np.log(binned + self._FAINT).reshape(len(binned), -1)
+
+
 # By the names that model files use.
 POOLINGS: dict[str, Pooling] = {
     **{f"mean {count}": MeanCodes(count) for count in range(1, MAX_WINDOWS + 1)},
+    **{f"mean {down}×{across}": MeanCodes(across, down) for down, across in _BAND_TILINGS},
     "largest": AtomStatistic(kernel.LARGEST),
     "loudness": AtomStatistic(kernel.LOUDNESS, is_mean=True, is_rooted=True),
     "closest": AtomStatistic(kernel.CLOSEST),
@@ -254,6 +284,7 @@ POOLINGS: dict[str, Pooling] = {
     "quantiles by parts with level": Quantiles((1, 3), keeps_level=True),
     "linear quantiles": Quantiles((1, 3), keeps_level=True, is_linear=True),
     "level": Level(),
+    "modulation": Modulation(),
     "values": Values(),
     "unscaled values": Values(damping=100),
 }

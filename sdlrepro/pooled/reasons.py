@@ -19,6 +19,7 @@ from sdlrepro.pooled.model import PooledModel
 from sdlrepro.pooled.pooling import Coding, Values, rebinned
 from sdlrepro.pooled.products import Products
 from sdlrepro.pooled.targets import relative_to_mean
+from sdlrepro.pooled.views import Signal
 
 
 class Match(NamedTuple):
@@ -30,12 +31,14 @@ class Match(NamedTuple):
     left: int
     right: int
     contribution: float
+    low: float = np.nan  # in a spectral view, its frequencies in cycles per step
+    high: float = np.nan
 
 
 def evidence(model: PooledModel, inputs: np.ndarray, contrast: np.ndarray | None) -> np.ndarray:
     """(n, height, width): what the matches and values at each place add to the contrast."""
     traced, by_value = _trace(model, inputs, contrast, by_atom=False)
-    maps = [coding.grid.spread(shares[..., 0]) for coding, shares in traced]
+    maps = [_spread(coding, shares[..., 0]) for coding, shares in traced]
     return np.sum(maps + [own.sum(axis=3) for own in by_value], axis=0)
 
 
@@ -45,17 +48,18 @@ def best_matches(
     """Of one sample (1, height, width, channels), the matches that add most to the contrast."""
     (traced, by_value), counted = _trace(model, sample, contrast, by_atom=True), dict[int, int]()
     matches = [match for [own] in by_value for match in _stretches(own, n_matches)]
-    for coding, shares in traced:
-        dictionary, grid = coding.dictionary, coding.grid
-        size, n_atoms, boxes = dictionary.scale.size, len(dictionary.atoms), grid.boxes()
-        first = counted.get(size, 0)
-        counted[size] = first + n_atoms
-        channels = np.sum(dictionary.patterns() ** 2, axis=(1, 2)).argmax(axis=1).tolist()
-        for atom, place, total in _runs(shares[0, :, :n_atoms].T, grid, n_matches):
-            top, bottom, left, right = boxes[place].tolist()
-            matches.append(
-                Match(first + atom, size, channels[atom], top, bottom, left, right, total)
-            )
+    for size, (coding, shares) in zip(model.extractor.sizes, traced, strict=True):
+        dictionary, boxes = coding.dictionary, coding.grid.boxes()
+        first, n_atoms, view = counted.get(size, 0), len(dictionary.atoms), dictionary.view
+        counted[size], energies = first + n_atoms, dictionary.patterns(sample.shape[3]) ** 2
+        boxes[:, 2:] = np.minimum(boxes[:, 2:] * view.framing.hop, sample.shape[2])
+        for atom, place, total in _runs(shares[0, :, :n_atoms].T, coding.grid, n_matches):
+            channel, box = int(energies[atom].sum(axis=(0, 1)).argmax()), boxes[place].tolist()
+            if view.signal == Signal.BANDS:  # the bands that hold most of the atom
+                sums = energies[atom].sum(axis=(1, 2)).cumsum()
+                box[:2] = np.searchsorted(sums, sums[-1] * np.array([0.1, 0.9])) + np.array([0, 1])
+            band = view.framing.edges[box[:2]] if view.is_spectral else ()
+            matches.append(Match(first + atom, size, channel, *box, total, *band))
     return sorted(matches, key=lambda match: -match.contribution)[:n_matches]
 
 
@@ -87,6 +91,18 @@ def _trace(
             added = slopes[pool] * (own - extractor.ranges[pool][0])
             by_value.append(rebinned(added.reshape(-1, *sides), inputs.shape[1:3]))
     return zip(codings, (shares for _, shares in traced), strict=True), by_value
+
+
+def _spread(coding: Coding, by_patch: np.ndarray) -> np.ndarray:
+    """Onto the sample's own places, (n, height, width)."""
+    maps, hop = coding.grid.spread(by_patch), coding.dictionary.view.framing.hop
+    if hop == 1:
+        return maps
+    steps, width = (
+        maps.sum(axis=1, keepdims=True).repeat(hop, 2) / hop,
+        coding.batch.values.shape[2],
+    )
+    return np.pad(steps[..., :width], [(0, 0), (0, 0), (0, max(width - steps.shape[2], 0))])
 
 
 def _stretches(by_value: np.ndarray, n_stretches: int) -> Iterator[Match]:

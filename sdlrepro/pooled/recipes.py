@@ -3,30 +3,29 @@
 import math
 from collections.abc import Callable, Sequence
 from functools import partial
-from itertools import pairwise
-from typing import Annotated, NamedTuple
+from itertools import chain, pairwise
+from typing import NamedTuple
 
 import numpy as np
-import pydantic
 
-from sdlrepro._base.values import Count, Flag, distinct, number, one_or_more, whole
 from sdlrepro.data.collection import series_lengths
-from sdlrepro.pooled.augmenting import Change
 from sdlrepro.pooled.best_place import best_place_candidate
 from sdlrepro.pooled.calibration import calibrate, log_shares
 from sdlrepro.pooled.dictionaries import Learning, Slot
-from sdlrepro.pooled.features import MAIN, Features, Pool
+from sdlrepro.pooled.features import MAIN, Families, Features, Pool, slices
 from sdlrepro.pooled.geometry import MAX_TAPS, MAX_WINDOWS, Scale, Shape, plan_scales
 from sdlrepro.pooled.heads import Candidate
 from sdlrepro.pooled.levels import Method
 from sdlrepro.pooled.masking import Masked, mask
 from sdlrepro.pooled.ridge_head import ridge_candidates
+from sdlrepro.pooled.settings import PooledSettings
+from sdlrepro.pooled.sounds import sound_parts
+from sdlrepro.pooled.spectrograms import Framing
 from sdlrepro.pooled.svm_head import COARSE_WINDOWS
 from sdlrepro.pooled.targets import Targets
 from sdlrepro.pooled.views import Signal, View
 from sdlrepro.pooled.windows import choose_windows
 
-MAX_COMPONENTS = 1024
 _SERIES_ATOMS, _IMAGE_ATOMS, _MARK_ATOMS = 64, 96, 64  # for each view
 _MAX_GROUPS = 8  # of channels that have atoms of their own
 _MANY_IMAGES = 5000  # in colour, this many pay for twice the atoms
@@ -34,25 +33,12 @@ _SMALL_SIDE, _SMALL_COLOUR_SIDE = 20, 48
 _LARGE_SIDE = 64  # from here on, a mark can be too small to move a mean
 _MARK_TAPS = 5
 _MARK_CLASSES = 8  # the time of the search for marks grows with their number
+_SOUND_RATE, _SOUND_LENGTH = 2000, 2048  # from both on, the waveform is seen only coarsely,
+_COARSE_LENGTH = 512  # at about this many steps
+_LONG = 512  # a series that may have a spectrogram
 _SOLVED = 0.05  # of the loss of guessing; below it, there is too little left to gain
+_KINDRED = [["mean 1", "loudness", "frequency"], ["largest", "closest", "loudest"]]
 _PEAKS, _CELLS = Pool("peaks", "marks"), Pool("peaks by cell", "marks")
-
-
-@pydantic.dataclasses.dataclass(frozen=True)
-class PooledSettings:
-    """The arguments of the estimators that shape the model, checked."""
-
-    n_components: Annotated[int, whole(1, MAX_COMPONENTS)] | None = None
-    patch_sizes: Annotated[list[Annotated[int, whole(2)]], distinct(1, 16), one_or_more] | None = (
-        None
-    )
-    n_windows: Annotated[int, whole(1, MAX_WINDOWS)] | None = None
-    # Patches have at most unit norm, so from κ = 2 on every code is zero.
-    kappa: Annotated[float, number("a number between 0 and 2", lambda x: 0 < x < 2)] = 0.3
-    supervised: Flag | None = None
-    max_iter: Count | None = None
-    augment: Annotated[list[Change], distinct(0, 2), one_or_more] | None = None
-    semi_supervised: Flag = False
 
 
 class Shortlist(NamedTuple):
@@ -64,68 +50,105 @@ class Shortlist(NamedTuple):
 
 
 class Recipe(NamedTuple):
+    shape: Shape  # of a usual input
     levelling: Method
     banks: dict[str, list[Slot]]  # by size, and then by view
     pools: list[Pool]  # the features, where no labels choose them
     level: Pool  # is added to those if the samples' levels differ
-    families: Sequence[tuple[Pool, ...]]  # of those features; for numbers, each gets a ridge
+    families: Families  # of those features; for numbers, each gets a ridge
     shortlist: Callable[[Features, Targets, int], Shortlist]  # from those features, and a seed
     supervises: bool  # unless the user says otherwise
     coarse_windows: int  # the most along an axis for supervision and graphs, where more only harm
+    plain_bank: str = MAIN  # the one that sees the samples' own values
+    grain: int = 1  # as in `features.blocks_of`
 
 
-def choose_recipe(inputs: np.ndarray, settings: PooledSettings) -> Recipe:
+def choose_recipe(inputs: np.ndarray, rate: float | None, settings: PooledSettings) -> Recipe:
     """For training inputs (n, height, width, channels)."""
     shape = Shape(*inputs.shape[1:])
     if (size := max(settings.patch_sizes or [0])) > (longest := max(shape[:2])):
         raise ValueError(f"patch_sizes has {size}, but a sample's longest side is {longest}.")
     if (settings.n_windows or 1) > (most := shape.most_windows):
         raise ValueError(f"n_windows may be at most {most} for images, not {settings.n_windows}.")
-    return (series if shape.is_series else images)(inputs, settings)
+    if not shape.is_series:
+        return images(shape, len(inputs), settings)
+    shape = shape._replace(width=max(int(np.median(series_lengths(inputs[:, 0]))), size))
+    rate = rate if rate and rate >= _SOUND_RATE else None
+    if rate and shape.width >= _SOUND_LENGTH and not settings.patch_sizes:
+        return sounds(shape, rate, settings)
+    return series(shape, len(inputs), rate, settings)
 
 
-def series(inputs: np.ndarray, settings: PooledSettings) -> Recipe:
+def series(shape: Shape, n_samples: int, rate: float | None, settings: PooledSettings) -> Recipe:
     """Values and slopes, of all channels together and of each alone, under many poolings."""
-    length = max([int(np.median(series_lengths(inputs[:, 0]))), *(settings.patch_sizes or [])])
-    shape = Shape(1, length, n_channels := inputs.shape[3])
-    n_groups = min(n_channels, _MAX_GROUPS)
-    ends = [group * n_channels // n_groups for group in range(n_groups + 1)]
-    groups = dict.fromkeys([(0, n_channels), *pairwise(ends)])
-    views = [View(*group, signal) for group in groups for signal in (Signal.VALUES, Signal.SLOPES)]
+    length, groups = shape.width, _channel_groups(shape.n_channels)
+    views = [
+        View(*group, signal)
+        for group in dict.fromkeys([(0, shape.n_channels), *groups])
+        for signal in (Signal.VALUES, Signal.SLOPES)
+    ]
     sizes = settings.patch_sizes or _doubling([MAX_TAPS], length, shape)
-    slots = _slots(
-        plan_scales(shape, sizes, len(inputs)),
-        views,
-        settings.n_components or _SERIES_ATOMS * len(views),
-        Learning(settings.kappa, floor_share=0.03, n_steps=20),
-    )
+    n_atoms = settings.n_components or _SERIES_ATOMS * len(views)
+    scales, learning = plan_scales(shape, sizes, n_samples), _series_learning(settings)
+    banks, spectral = {MAIN: _slots(scales, views, n_atoms, learning)}, []
     counts = [settings.n_windows] if settings.n_windows else [n for n in (4, 16) if n <= length]
     windowed = [f"mean {count}" for count in counts if count > 1]
     quantiles = "quantiles by parts" if windowed else "quantiles"
-    kindred = [["mean 1", "loudness", "frequency"], ["largest", "closest", "loudest"]]
-    families = [tuple(map(Pool, own)) for own in (*kindred, *zip(windowed), [quantiles])]
-    level = Pool(f"{quantiles} with level")
+    families = [tuple(map(Pool, own)) for own in (*_KINDRED, *zip(windowed), [quantiles])]
+    if length >= _LONG and not settings.patch_sizes:
+        more, spectral = sound_parts(shape, groups, rate, settings, "spectrogram")
+        banks |= more
+    return _with_ridges(shape, banks, families, spectral, Pool(f"{quantiles} with level"))
 
+
+def sounds(shape: Shape, rate: float, settings: PooledSettings) -> Recipe:
+    """The spectrogram and the envelopes. A coarse waveform keeps what they miss, such as a sign."""
+    banks, families = sound_parts(shape, _channel_groups(shape.n_channels), rate, settings, MAIN)
+    view = View(0, shape.n_channels, framing=Framing(hop := shape.width // _COARSE_LENGTH, hop))
+    scales = plan_scales(view.shape(shape), [MAX_TAPS * 4**n for n in range(3)], 0)
+    n_atoms = settings.n_components or _SERIES_ATOMS
+    banks["waveform"] = _slots(scales, [view], n_atoms, _series_learning(settings))
+    names = [*chain(*_KINDRED), "quantiles", *["mean 16"] * (settings.n_windows != 1)]
+    waveform = tuple(Pool(name, "waveform") for name in names)
+    recipe = _with_ridges(shape, banks, families, [waveform], Pool("level"))
+    grain = banks[MAIN][0].view.framing.hop
+    return recipe._replace(coarse_windows=COARSE_WINDOWS, plain_bank="waveform", grain=grain)
+
+
+def _with_ridges(
+    shape: Shape, banks: dict[str, list[Slot]], sure: Families, optional: Families, level: Pool
+) -> Recipe:
     def shortlist(features: Features, targets: Targets, seed: int) -> Shortlist:
         levels = [(level,)] if level in features.extractor.pools else []
         masked = mask(features.inputs, targets, seed)
-        found = ridge_candidates(features, targets, families + levels, seed, masked)
-        return Shortlist(found[: len(families)], [[own] for own in found[len(families) :]], masked)
+        found = ridge_candidates(features, targets, sure + optional + levels, seed, masked)
+        own, *others = (found[part] for part in slices(map(len, (sure, optional, levels))))
+        return Shortlist(own, list(filter(None, others)), masked)
 
-    pools = [pool for family in families for pool in family]
-    return Recipe("spread", {MAIN: slots}, pools, level, families, shortlist, False, MAX_WINDOWS)
+    pools = list(chain(*sure, *optional))
+    return Recipe(
+        shape, "spread", banks, pools, level, sure + optional, shortlist, False, MAX_WINDOWS
+    )
 
 
-def images(inputs: np.ndarray, settings: PooledSettings) -> Recipe:
+def _channel_groups(n_channels: int) -> list[tuple[int, int]]:
+    n_groups = min(n_channels, _MAX_GROUPS)
+    return list(pairwise(group * n_channels // n_groups for group in range(n_groups + 1)))
+
+
+def _series_learning(settings: PooledSettings) -> Learning:
+    return Learning(settings.kappa, floor_share=0.03, n_steps=20)
+
+
+def images(shape: Shape, n_samples: int, settings: PooledSettings) -> Recipe:
     """Mean codes under windows. A large image is also searched for small marks."""
-    shape = Shape(*inputs.shape[1:])
     side, is_colour = math.isqrt(shape.height * shape.width), shape.n_channels > 1
     if is_colour and side < _SMALL_COLOUR_SIDE:
         sizes = _doubling([3, 5], side // 4, shape)
     else:
         sizes = _doubling([3, 5, 7] if side < _SMALL_SIDE else [5, MAX_TAPS], side // 3, shape)
-    scales = plan_scales(shape, settings.patch_sizes or sizes, len(inputs))
-    n_atoms = _IMAGE_ATOMS * (1 + (is_colour and len(inputs) >= _MANY_IMAGES))
+    scales = plan_scales(shape, settings.patch_sizes or sizes, n_samples)
+    n_atoms = _IMAGE_ATOMS * (1 + (is_colour and n_samples >= _MANY_IMAGES))
     learning = Learning(settings.kappa, floor_share=0.3, n_steps=200, whitens=is_colour)
     views = [View(0, shape.n_channels)]
     banks = {MAIN: _slots(scales, views, settings.n_components or n_atoms, learning)}
@@ -145,8 +168,10 @@ def images(inputs: np.ndarray, settings: PooledSettings) -> Recipe:
             Learning(PooledSettings.kappa, 10, n_steps=40, whitens=True, has_both_signs=True),
         )
         pools.append(_PEAKS)
-    shortlist, level = partial(_image_shortlist, counts), Pool("level")
-    return Recipe("exposure", banks, pools, level, [*zip(pools)], shortlist, True, COARSE_WINDOWS)
+    shortlist, families = partial(_image_shortlist, counts), [(pool,) for pool in pools]
+    return Recipe(
+        shape, "exposure", banks, pools, Pool("level"), families, shortlist, True, COARSE_WINDOWS
+    )
 
 
 def _image_shortlist(

@@ -16,7 +16,7 @@ from sdlrepro.pooled.ridge_head import ridge_candidates
 from sdlrepro.pooled.targets import Penalty, Targets
 from sdlrepro.pooled.training import Ensemble, Trained, Trainer
 
-_LINEAR = [(Pool(name),) for name in ("values", "unscaled values", "linear quantiles")]
+_LINEAR = ("values", "unscaled values", "linear quantiles")
 _PENALTIES = np.logspace(3, -8, 23)
 _SEVERITY = 6  # a candidate weighs its mean squared error to this negative power
 _EXACT = 1e-12  # a mean squared error below this is rounding
@@ -65,7 +65,7 @@ def train(trainer: Trainer, samples: Samples, groups: np.ndarray) -> tuple[Train
     targets, centre, spread = _standardised(samples, groups)
     extractor, recipe = trainer.learn_dictionaries(), trainer.recipe
     levels = [(recipe.level,)] if recipe.level in extractor.pools else []
-    families = [*_LINEAR, *recipe.families, *levels]
+    families = [*((Pool(name, recipe.plain_bank),) for name in _LINEAR), *recipe.families, *levels]
     with one_blas_thread(), trainer.coding(extractor) as features:
         candidates = ridge_candidates(features, targets, families, trainer.seed)
     weights, scores = _weigh(np.array([candidate.scores for candidate in candidates]), targets)

@@ -51,7 +51,7 @@ class Gradient(NamedTuple):
 def usual_steps(features: Features) -> int:
     """A large sample teaches the atoms as much as several small ones, and costs as much."""
     extractor = features.extractor
-    n_patches = sum(len(each.scale.grid(extractor.shape.width)) for each in extractor.dictionaries)
+    n_patches = sum(len(each.scale.grid(each.shape.width)) for each in extractor.dictionaries)
     n_steps = min(_PASSES * len(features.inputs) / _BATCH_SIZE, _MAX_STEPS)
     return math.ceil(n_steps * min(_USUAL_PATCHES / n_patches, 1))
 
@@ -74,7 +74,7 @@ def supervise(
 
     for step in range(n_steps):
         batch = rng.choice(len(inputs), min(_BATCH_SIZE, len(inputs)), replace=False)
-        blocks = blocks_of(inputs, batch, most=_BATCH_SIZE // 2)
+        blocks = blocks_of(inputs, batch, _BATCH_SIZE // 2, extractor.grain)
         losses, parts, deviations = zip(
             *in_threads(learn_from, blocks, features.n_jobs), strict=True
         )

@@ -31,7 +31,8 @@ from sdlrepro.pooled.levels import Leveller
 from sdlrepro.pooled.masking import Trust
 from sdlrepro.pooled.model import PooledModel
 from sdlrepro.pooled.reasons import atom_merits
-from sdlrepro.pooled.recipes import PooledSettings, Recipe, choose_recipe
+from sdlrepro.pooled.recipes import Recipe, choose_recipe
+from sdlrepro.pooled.settings import PooledSettings
 from sdlrepro.pooled.supervision import supervise, usual_steps
 from sdlrepro.pooled.targets import Labels, Targets
 
@@ -85,6 +86,7 @@ class Trainer:
     """`few_labels` calls the stages of `train` apart, and guesses labels between them."""
 
     inputs: np.ndarray  # (n, height, width, channels)
+    rate: float | None  # of series, in Hz
     settings: PooledSettings
     seed: int
     n_jobs: int | None
@@ -92,7 +94,7 @@ class Trainer:
 
     @cached_property
     def recipe(self) -> Recipe:
-        return choose_recipe(self.inputs, self.settings)
+        return choose_recipe(self.inputs, self.rate, self.settings)
 
     def train(self, labels: Labels) -> Trained:
         return self.finish(self.validate(self.learn_dictionaries(), labels.targets(self.seed)))
@@ -107,11 +109,13 @@ class Trainer:
         recipe, inputs, n_values = self.recipe, self.inputs, Shape(*self.inputs.shape[1:]).n_values
         units = measure_units(inputs, inputs[self._drawn(_VALUES_FOR_UNITS // n_values)])
         leveller = Leveller(units, recipe.levelling)
-        blocks = blocks_of(inputs, self._drawn(_VALUES_FOR_DICTIONARIES // n_values))
+        drawn = self._drawn(_VALUES_FOR_DICTIONARIES * min(recipe.grain, 4) // n_values)
+        blocks = blocks_of(inputs, drawn, grain=recipe.grain)
         batches = [leveller(block.of(inputs)) for block in blocks]
 
         def learn(slot: Slot) -> Dictionary:
-            return learn_dictionary(batches, slot, self._generator(1, slot.scale.size, *slot.view))
+            rng = self._generator(1, slot.scale.size, *slot.view[:3])
+            return learn_dictionary(batches, slot, rng)
 
         banks = {
             name: list(self._bar(in_threads(learn, slots, self.n_jobs), "dictionaries", len(slots)))
@@ -120,7 +124,7 @@ class Trainer:
         levels = np.concatenate([batch.levels for batch in batches], axis=1)
         have_one_level = np.ptp(levels, axis=1).max() < _SAME_LEVEL
         pools = recipe.pools if have_one_level else [*recipe.pools, recipe.level]
-        return Extractor(leveller, banks, tuple(pools))
+        return Extractor(recipe.shape, leveller, banks, tuple(pools), grain=recipe.grain)
 
     def validate(self, extractor: Extractor, targets: Targets) -> Ensemble:
         """Supervision shows the atoms every label, so all validation comes before it."""

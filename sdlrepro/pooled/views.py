@@ -1,12 +1,14 @@
 """What a dictionary sees of a sample: a signal that is made from some of its channels."""
 
+import math
 from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
 
-from sdlrepro.pooled.geometry import Grid
+from sdlrepro.pooled.geometry import Grid, Shape
 from sdlrepro.pooled.levels import Batch
+from sdlrepro.pooled.spectrograms import FLOOR, Framing
 
 _DARK = 0.1  # of an image's mean, is added before the logarithm, so that noise in black stays small
 
@@ -14,25 +16,42 @@ _DARK = 0.1  # of an image's mean, is added before the logarithm, so that noise 
 class Signal(IntEnum):
     """By the numbers that model files use."""
 
-    VALUES = 0
+    VALUES = 0  # or their means, if frames have several
     SLOPES = 1  # the differences from step to step
     LOGARITHM = 2  # of the brightness, in which a mark has the same contrast in light and in shade
+    SPECTROGRAM = 3  # the logarithm of the power, as an image with a row for each band
+    BANDS = 4  # the same as a series with a channel for each band; of short frames, the envelopes
 
 
 class View(NamedTuple):
     first: int  # channel
     stop: int
     signal: Signal = Signal.VALUES
-
-    @property
-    def n_channels(self) -> int:
-        return self.stop - self.first
+    framing: Framing = Framing()
 
     @property
     def channels(self) -> slice:
         return slice(self.first, self.stop)
 
+    @property
+    def is_spectral(self) -> bool:
+        return self.signal in (Signal.SPECTROGRAM, Signal.BANDS)
+
+    @property
+    def n_channels(self) -> int:
+        """Of the signal."""
+        if self.is_spectral:
+            return self.framing.n_bands if self.signal == Signal.BANDS else 1
+        return self.stop - self.first
+
+    def shape(self, of_input: Shape) -> Shape:
+        height = self.framing.n_bands if self.signal == Signal.SPECTROGRAM else of_input.height
+        return Shape(height, self.framing.count(of_input.width), self.n_channels)
+
     def of(self, batch: Batch) -> np.ndarray:
+        if self.is_spectral:
+            logs = 1 - np.log(self.powers(batch)) / math.log(FLOOR)  # from 0 to 1
+            return logs[:, None] if self.signal == Signal.BANDS else logs.mT[..., None]
         values = batch.values[..., self.channels]
         if self.signal == Signal.SLOPES:
             slopes = np.diff(values, axis=2) if values.shape[2] > 1 else np.zeros_like(values)
@@ -42,10 +61,25 @@ class View(NamedTuple):
             light = values - black
             means = light.mean(axis=(1, 2), keepdims=True).clip(1e-12)
             return np.log(light / means + _DARK).astype(values.dtype)
-        return values
+        return self.framing.means(values) if self.framing.hop > 1 else values
+
+    def powers(self, batch: Batch) -> np.ndarray:
+        """(n, frames, bands). The views of one framing share them."""
+        if (key := (self.first, self.stop, self.framing)) not in batch.powers:
+            batch.powers[key] = self.framing.powers(batch.values[:, 0, :, self.channels])
+        return batch.powers[key]
+
+    def progress(self, batch: Batch) -> np.ndarray | None:
+        """(n, frames): how much of the sound has gone by, from 0 to 1. Silence takes no time."""
+        if self.signal != Signal.SPECTROGRAM:
+            return None
+        loudness = np.sqrt(self.powers(batch)).sum(axis=2)
+        return (loudness.cumsum(axis=1) - loudness / 2) / loudness.sum(axis=1, keepdims=True)
 
     def known(self, batch: Batch, grid: Grid) -> np.ndarray:
         """(n, n_patches): a patch counts if each channel has a known value in its middle half."""
         if batch.distances is None:
             return np.ones((len(batch.values), len(grid)), dtype=bool)
-        return batch.distances[:, grid.columns, self.channels].max(axis=2) <= grid.scale.size // 4
+        steps, hop = batch.distances.shape[1], self.framing.hop
+        middles = np.minimum(grid.columns * hop + hop // 2, steps - 1)
+        return batch.distances[:, middles, self.channels].max(axis=2) <= grid.scale.size * hop // 4

@@ -50,4 +50,4 @@ def sums(image, grid, job):
         np.max(matches * norms, axis=0),
         np.sum(matches > CLEAR_MATCH, axis=0),
     ]
-    return Sums(np.c_[codes, parts].T @ job.windows, np.array(by_atom), np.c_[levels, norms].T)
+    return Sums(np.c_[codes, parts].T @ job.windows[0], np.array(by_atom), np.c_[levels, norms].T)

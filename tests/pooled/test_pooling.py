@@ -20,6 +20,7 @@ from sdlrepro.pooled.features import MAIN, Extractor, Pool
 from sdlrepro.pooled.geometry import Scale, Shape
 from sdlrepro.pooled.kernel import find_peaks, sum_codes
 from sdlrepro.pooled.levels import Batch, Leveller
+from sdlrepro.pooled.pooling import MeanCodes
 from sdlrepro.pooled.recipes import PooledSettings, choose_recipe
 from sdlrepro.pooled.supervision import Softmax, gradient_of
 from sdlrepro.pooled.views import View
@@ -37,7 +38,8 @@ def random_whitening(n_values, rng):
 def job_for(image, scale, atoms, kappa, floor, counts, whitening=NO_WHITENING):
     dictionary = Dictionary(scale, View(0, image.shape[2]), atoms, kappa, floor, whitening)
     grid = scale.grid(image.shape[1])
-    return grid, dictionary.job(Batch(image[None], None, None, None, None), grid, counts)
+    tilings = tuple(MeanCodes(count).tiling(dictionary) for count in counts)
+    return grid, dictionary.job(Batch(image[None], None, None, None, None), grid, tilings)
 
 
 @pytest.mark.parametrize("seed", range(60))
@@ -56,8 +58,8 @@ def test_the_kernel_agrees_with_the_oracle(seed):
 
     for [found], expected in zip(sum_codes(job, True), oracle.sums(image, grid, job), strict=True):
         np.testing.assert_allclose(found, expected, atol=2e-4, rtol=1e-3)
-    n_windows = sum(map(shape.count_windows, (1, 3, 6)))
-    np.testing.assert_allclose(job.windows.sum(axis=0)[:n_windows], 1, rtol=1e-5)
+    n_windows = 10 if shape.is_series else 46
+    np.testing.assert_allclose(job.windows[0].sum(axis=0)[:n_windows], 1, rtol=1e-5)
     places = np.arange(len(grid))
     patches = centred_patches(job.samples, job.patching, 0 * places, places)
     expected, _, norms = oracle.prepare(oracle.cut(image, grid), 0.4)
@@ -107,7 +109,7 @@ def test_the_gradient_of_the_loss_agrees_with_finite_differences(shape, monkeypa
         whitening = (whitening + whitening.T).astype(float) / 2
         dictionaries.append(Dictionary(scale, view, atoms, 0.2, 0.5, whitening))
     leveller = Leveller(Units(*np.array([[0], [1], [-9], [9]])), "spread")
-    extractor = Extractor(leveller, {MAIN: dictionaries}, tuple(map(Pool, names)))
+    extractor = Extractor(shape, leveller, {MAIN: dictionaries}, tuple(map(Pool, names)))
     n = extractor.n_features
     head = Softmax(rng.normal(size=(3, n)), rng.normal(size=3), rng.random(n) / 9, rng.random(n))
     samples = Samples(inputs, y, np.linspace(0.5, 2, len(y)))
