@@ -27,11 +27,15 @@ class Units(NamedTuple):
         which gives the same numbers in any unit.
         """
         with np.errstate(over="ignore"):
-            scores = (samples.astype(np.float64) - self.centres) / self.spreads
-        if ((scores < self.lowest) | (scores > self.highest)).any():
+            scores = np.subtract(samples, self.centres, dtype=np.float64)
+            scores /= self.spreads
+        if self.are_far(scores).any():
             excess = np.nan_to_num(scores - (scores := scores.clip(self.lowest, self.highest)))
             scores += np.sign(excess) * np.log1p(np.abs(excess))
-        return scores.astype(dtype)
+        return scores.astype(dtype, copy=False)
+
+    def are_far(self, scores: np.ndarray) -> np.ndarray:
+        return (scores < self.lowest) | (scores > self.highest)
 
 
 def measure_units(samples: np.ndarray, drawn: np.ndarray) -> Units:

@@ -51,18 +51,18 @@ class Leveller(NamedTuple):
         scores, black = self._standardise(inputs), -self.units.centres / self.units.spreads
         centres, scales = np.zeros_like(scores[:, :1, :1]), np.ones((len(inputs), 1, 1, 1))
         if self.method == "spread":
-            centres = _means(scores)
-            scales = _root_mean_squares(scores - centres) + _ROUNDING
+            scores -= (centres := _means(scores))
+            scales = _root_mean_squares(scores) + _ROUNDING
         elif self.method == "exposure":
             scales = _root_mean_squares(scores - black) / np.sqrt(1 + np.mean(black**2)) + _ROUNDING
-            centres = black * (1 - scales)
-        values, distances = _bridge(((scores - centres) / scales).astype(dtype))
+            scores -= (centres := black * (1 - scales))
+        values, distances = _bridge(np.divide(scores, scales, out=np.empty(scores.shape, dtype)))
         return Batch(values, centres, scales, black, distances)
 
     def _standardise(self, inputs: np.ndarray) -> np.ndarray:
         """A value is compressed only if it is far from both the training set and its own sample."""
         units, scores = self.units, self.units.standardise(inputs, np.float64)
-        is_far = ((scores < units.lowest) | (scores > units.highest)).any(axis=(1, 2, 3))
+        is_far = units.are_far(scores).any(axis=(1, 2, 3))
         if self.method != "none" and is_far.any():
             far = units._replace(lowest=-_HUGE, highest=_HUGE).standardise(inputs[is_far], float)
             ordered = np.sort(np.nan_to_num(far).reshape(len(far), 1, -1, far.shape[3]), axis=2)

@@ -11,7 +11,7 @@ from sdlrepro.pooled.calibration import soft_targets
 from sdlrepro.pooled.targets import Targets
 
 _SHARES = np.array([1 / 24, 1 / 6, 1 / 2])  # of the steps are kept
-_N_SAMPLES = 24
+_N_SAMPLES, _FEWEST, _VALUES = 24, 10, 2**20  # fewer are masked if they have more values
 _SHORT = 0.05  # so many of the training series are shorter than the length that is masked
 
 
@@ -55,9 +55,10 @@ class Masked(NamedTuple):
 def mask(inputs: np.ndarray, targets: Targets, seed: int) -> Masked | None:
     """A copy keeps its start, or its end, or scattered steps. None if nothing can be held out."""
     order, rng = targets.by_turns(seed), np.random.default_rng(seed)
-    if not len(rows := order[targets.folds[order] >= 0][:_N_SAMPLES]):
+    n_samples = np.clip(_VALUES // inputs[0].size, _FEWEST, _N_SAMPLES)
+    if not len(rows := order[targets.folds[order] >= 0][:n_samples]):
         return None
-    drawn = inputs[order[:1000], 0]
+    drawn = inputs[order[: np.clip(8 * _VALUES // inputs[0].size, 40, 1000)], 0]
     length = max(int(np.quantile(series_lengths(drawn), _SHORT)), 1)
     owners, steps = np.tile(rows, len(_SHARES)), np.arange(length)
     ranks = np.array([steps, steps[::-1], rng.permutation(length)])[

@@ -16,7 +16,7 @@ from sdlrepro.pooled.dictionaries import Dictionary
 from sdlrepro.pooled.geometry import MAX_WINDOWS, Grid, Tiling
 from sdlrepro.pooled.kernel import Sums
 from sdlrepro.pooled.levels import Batch
-from sdlrepro.pooled.spectrograms import band_filters
+from sdlrepro.pooled.spectrograms import in_bands
 from sdlrepro.pooled.views import Signal
 
 _MEAN_WEIGHT = 0.03  # of a patch's mean beside its code: about that of a few atoms
@@ -258,12 +258,12 @@ class Modulation(Pooling):
         return (dictionary.view.n_channels + 1) * self._N_BINS
 
     def features(self, coding: Coding) -> np.ndarray:
-        powers = coding.dictionary.view.powers(coding.batch).mT
+        powers = coding.dictionary.view.powers(coding.batch)
         envelopes = np.sqrt(np.sqrt(np.hstack([powers, powers.sum(axis=1, keepdims=True)])))
         means, n_frames = envelopes.mean(axis=2, keepdims=True), envelopes.shape[2]
         size = 2 ** math.ceil(math.log2(max(n_frames, 2 / self._CORNER)))
         spectra = abs(fft.rfft((envelopes - means) / (means + 0.01 * means[:, -1:]), size)) ** 2
-        binned = spectra @ band_filters(size, self._N_BINS, self._CORNER) / n_frames
+        binned = in_bands(spectra, size, self._N_BINS, self._CORNER) / n_frames
         return np.log(binned + self._FAINT).reshape(len(binned), -1)
 
 

@@ -1,6 +1,7 @@
 """The parts that see a series as a sound: its spectrogram, its bands, and their envelopes."""
 
 import numpy as np
+from scipy import fft
 
 from sdlrepro.pooled.dictionaries import Learning, Slot
 from sdlrepro.pooled.features import Families, Pool
@@ -27,10 +28,11 @@ def sound_parts(
     bank: str,
 ) -> tuple[dict[str, list[Slot]], Families]:
     """For each of the `groups` of channels. The spectrogram's dictionaries form the `bank`."""
-    window = int(min(shape.width // _FRAMES, _SECONDS * (rate or np.inf), _LONGEST_FRAME))
+    longest = min(shape.width // _FRAMES, _SECONDS * (rate or np.inf), _LONGEST_FRAME)
+    window = fft.prev_fast_len(int(longest), real=True)
     corner = float(np.clip(_CORNER / (rate or 1), 0.01, 0.1))
     frames = Framing(round(0.4 * window), window, min(window // 3, _N_BANDS), corner)
-    hop = max(window // _ENVELOPE_FRAMES // 2, 4)
+    hop = fft.prev_fast_len(max(window // _ENVELOPE_FRAMES // 2, 4), real=True)
     envelopes = Framing(hop, 2 * hop, min(hop, _N_ENVELOPES), corner)
     learning = Learning(settings.kappa, floor_share=1, n_steps=40)
 

@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy import fft
+from scipy import fft, sparse
+from sklearn.utils import gen_batches
 
 FLOOR = 1e-6  # of the largest power in a sample: what is 60 dB below that counts as silence
 _HIGHEST = 0.45  # above this frequency, resampling or a recorder's filter decides what is left
-_VALUES_AT_ONCE = 2**16  # of the frames, so that they stay in the cache
+_VALUES_AT_ONCE = 2**18  # of the frames, so that they stay in the cache
 
 
 class Framing(NamedTuple):
@@ -32,31 +33,35 @@ class Framing(NamedTuple):
     def means(self, values: np.ndarray) -> np.ndarray:
         """Of each frame's own steps, from (n, 1, n_steps, channels)."""
         n, _, n_steps, n_channels = values.shape
-        kept = values[:, 0, : self.count(n_steps) * self.hop]
-        return np.einsum("nfsc->nfc", kept.reshape(n, self.count(n_steps), -1, n_channels))[
-            :, None
-        ] / min(self.hop, n_steps)
+        kept = values[:, :, : self.count(n_steps) * self.hop]
+        frames = kept.reshape(n, 1, self.count(n_steps), -1, n_channels)
+        return np.einsum("nhfsc->nhfc", frames) / frames.shape[3]
 
     def powers(self, values: np.ndarray) -> np.ndarray:
-        """From (n, n_steps, channels) to (n, frames, bands): all channels', from FLOOR to 1."""
-        (n, n_steps, _), size = values.shape, fft.next_fast_len(self.window, real=True)
-        n_frames, taper = self.count(n_steps), np.hanning(self.window + 2)[1:-1].astype(np.float32)
-        padded = np.pad(values.mT, [(0, 0), (0, 0), ((self.window - self.hop) // 2, self.window)])
-        frames = sliding_window_view(padded, self.window, 2)[:, :, :: self.hop][:, :, :n_frames]
-        powers = np.empty((n, n_frames, self.n_bands), values.dtype)
-        bands = band_filters(size, self.n_bands, self.corner).repeat(2, axis=0)
+        """From (n, n_steps, channels) to (n, bands, frames): all channels', from FLOOR to 1."""
+        (n, n_steps, _), (hop, window, n_bands, corner) = values.shape, self
+        n_frames, taper = self.count(n_steps), np.hanning(window + 2)[1:-1].astype(np.float32)
+        padded = np.pad(values.mT, [(0, 0), (0, 0), ((window - hop) // 2, window)])
+        frames = sliding_window_view(padded, window, 2)[:, :, ::hop][:, :, :n_frames]
+        powers = np.empty((n, n_bands, n_frames), values.dtype)
         step = max(_VALUES_AT_ONCE // frames[:, :, 0].size, 16)
-        for first in range(0, n_frames, step):
-            parts = fft.rfft(frames[:, :, first : first + step] * taper, size).view(values.dtype)
-            powers[:, first : first + step] = (np.square(parts, out=parts) @ bands).sum(axis=1)
+        for own in gen_batches(n_frames, step):
+            spectra = abs(fft.rfft(frames[:, :, own] * taper)) ** 2
+            powers[..., own] = in_bands(spectra, window, n_bands, corner).sum(axis=1).mT
         return powers / powers.max(axis=(1, 2), keepdims=True).clip(1e-20) + FLOOR
 
 
+def in_bands(spectra: np.ndarray, window: int, n_bands: int, corner: float) -> np.ndarray:
+    """From powers (…, window // 2 + 1) to their means in each band, (…, n_bands)."""
+    means = _triangles(window, n_bands, corner) @ spectra.reshape(-1, spectra.shape[-1]).T
+    return means.T.reshape(*spectra.shape[:-1], n_bands)
+
+
 @lru_cache(64)
-def band_filters(size: int, n_bands: int, corner: float) -> np.ndarray:
-    """Triangles (size // 2 + 1, n_bands) on a mel-like scale. Each sums to 1, and none is empty."""
-    places = np.log1p(fft.rfftfreq(size) / corner)
-    centres = np.linspace(0, np.log1p(_HIGHEST / corner), n_bands + 2)[1:-1]
-    widths = np.maximum(centres[0], np.gradient(places))[:, None]
-    filters = np.maximum(1 - abs(places[:, None] - centres) / widths, 0)
-    return (filters / filters.sum(axis=0)).astype(np.float32)
+def _triangles(window: int, n_bands: int, corner: float) -> sparse.csr_array:
+    """On a mel-like scale. Each sums to 1, and none is empty."""
+    places = np.log1p(fft.rfftfreq(window) / corner)
+    centres = np.linspace(0, np.log1p(_HIGHEST / corner), n_bands + 2)[1:-1, None]
+    widths = np.maximum(centres[0], np.gradient(places))
+    filters = np.maximum(1 - abs(places - centres) / widths, 0)
+    return sparse.csr_array(filters / filters.sum(axis=1, keepdims=True), dtype=np.float32)

@@ -51,7 +51,7 @@ class View(NamedTuple):
     def of(self, batch: Batch) -> np.ndarray:
         if self.is_spectral:
             logs = 1 - np.log(self.powers(batch)) / math.log(FLOOR)  # from 0 to 1
-            return logs[:, None] if self.signal == Signal.BANDS else logs.mT[..., None]
+            return logs.mT[:, None] if self.signal == Signal.BANDS else logs[..., None]
         values = batch.values[..., self.channels]
         if self.signal == Signal.SLOPES:
             slopes = np.diff(values, axis=2) if values.shape[2] > 1 else np.zeros_like(values)
@@ -64,7 +64,7 @@ class View(NamedTuple):
         return self.framing.means(values) if self.framing.hop > 1 else values
 
     def powers(self, batch: Batch) -> np.ndarray:
-        """(n, frames, bands). The views of one framing share them."""
+        """(n, bands, frames). The views of one framing share them."""
         if (key := (self.first, self.stop, self.framing)) not in batch.powers:
             batch.powers[key] = self.framing.powers(batch.values[:, 0, :, self.channels])
         return batch.powers[key]
@@ -73,7 +73,7 @@ class View(NamedTuple):
         """(n, frames): how much of the sound has gone by, from 0 to 1. Silence takes no time."""
         if self.signal != Signal.SPECTROGRAM:
             return None
-        loudness = np.sqrt(self.powers(batch)).sum(axis=2)
+        loudness = np.sqrt(self.powers(batch)).sum(axis=1)
         return (loudness.cumsum(axis=1) - loudness / 2) / loudness.sum(axis=1, keepdims=True)
 
     def known(self, batch: Batch, grid: Grid) -> np.ndarray:
