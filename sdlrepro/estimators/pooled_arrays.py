@@ -127,7 +127,7 @@ def _banks(stored: Stored, shape: Shape) -> dict[str, list[Dictionary]]:
         for name in ("kappas", "floors", "corners")
     )
     for index, name in enumerate(names):
-        view = View(*views[index], Framing(*framings[index], corners[index]))
+        view = View(*views[index])._replace(framing=Framing(*[*framings[index], corners[index]]))
         if not shape.is_series and (view.is_spectral or view.framing.hop > 1):
             raise ValueError("views and framings do not fit images.")
         scale = Scale(view.shape(shape), *scales[index])

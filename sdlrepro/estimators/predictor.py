@@ -94,7 +94,7 @@ class PatchPredictor(PatchEstimator):
             matches += [match._replace(contribution=-match.contribution) for match in against]
             matches = sorted(matches, key=lambda match: -abs(match.contribution))[:_N_MATCHES]
         table = pd.DataFrame(matches, columns=reasons.Match._fields)
-        band = {"band_low": table.pop("low"), "band_high": table.pop("high")}
+        bands = np.reshape(table.pop("band").tolist(), (-1, 2))
         if self.kind_ == "image":
             return table.drop(columns="channel")
         table = table.drop(columns=["top", "bottom"])
@@ -107,8 +107,9 @@ class PatchPredictor(PatchEstimator):
                 axis.stops[table["stop"].to_numpy(int) - 1],
             )
             table = table.assign(axis_start=ends[0], axis_stop=ends[1], axis_unit=axis.unit)
-        rate = self.schema_.rate.value if self.schema_.rate else 1
-        return table.assign(**{name: rate * own for name, own in band.items() if self.framing_})
+        if self.framing_:
+            table[["band_low", "band_high"]] = bands * getattr(self.schema_.rate, "value", 1)
+        return table
 
     def _scan(
         self, recording: Any, step: int, window: int | None, keys: dict[str, Any], link: Callable

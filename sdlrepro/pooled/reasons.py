@@ -31,8 +31,7 @@ class Match(NamedTuple):
     left: int
     right: int
     contribution: float
-    low: float = np.nan  # in a spectral view, its frequencies in cycles per step
-    high: float = np.nan
+    band: tuple[float, ...] = (np.nan, np.nan)  # in a spectral view, in cycles per step
 
 
 def evidence(model: PooledModel, inputs: np.ndarray, contrast: np.ndarray | None) -> np.ndarray:
@@ -58,8 +57,11 @@ def best_matches(
             if view.signal == Signal.BANDS:  # the bands that hold most of the atom
                 sums = energies[atom].sum(axis=(1, 2)).cumsum()
                 box[:2] = np.searchsorted(sums, sums[-1] * np.array([0.1, 0.9])) + np.array([0, 1])
-            band = view.framing.edges[box[:2]] if view.is_spectral else ()
-            matches.append(Match(first + atom, size, channel, *box, total, *band))
+            top, bottom, left, right = box
+            match = Match(first + atom, size, channel, top, bottom, left, right, total)
+            if view.is_spectral:
+                match = match._replace(band=tuple(view.framing.edges[[top, bottom]]))
+            matches.append(match)
     return sorted(matches, key=lambda match: -match.contribution)[:n_matches]
 
 

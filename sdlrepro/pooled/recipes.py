@@ -90,7 +90,7 @@ def series(shape: Shape, n_samples: int, rate: float | None, settings: PooledSet
     sizes = settings.patch_sizes or _doubling([MAX_TAPS], length, shape)
     n_atoms = settings.n_components or _SERIES_ATOMS * len(views)
     scales, learning = plan_scales(shape, sizes, n_samples), _series_learning(settings)
-    banks, spectral = {MAIN: _slots(scales, views, n_atoms, learning)}, []
+    banks, spectral = {MAIN: _slots(scales, views, n_atoms, learning)}, Families()
     counts = [settings.n_windows] if settings.n_windows else [n for n in (4, 16) if n <= length]
     windowed = [f"mean {count}" for count in counts if count > 1]
     quantiles = "quantiles by parts" if windowed else "quantiles"
@@ -122,7 +122,7 @@ def _with_ridges(
         levels = [(level,)] if level in features.extractor.pools else []
         masked = mask(features.inputs, targets, seed)
         found = ridge_candidates(features, targets, sure + optional + levels, seed, masked)
-        own, *others = (found[part] for part in slices(map(len, (sure, optional, levels))))
+        own, *others = (found[part] for part in slices([len(sure), len(optional), len(levels)]))
         return Shortlist(own, list(filter(None, others)), masked)
 
     pools = list(chain(*sure, *optional))
@@ -168,7 +168,7 @@ def images(shape: Shape, n_samples: int, settings: PooledSettings) -> Recipe:
             Learning(PooledSettings.kappa, 10, n_steps=40, whitens=True, has_both_signs=True),
         )
         pools.append(_PEAKS)
-    shortlist, families = partial(_image_shortlist, counts), [(pool,) for pool in pools]
+    shortlist, families = partial(_image_shortlist, counts), Families(zip(pools))
     return Recipe(
         shape, "exposure", banks, pools, Pool("level"), families, shortlist, True, COARSE_WINDOWS
     )

@@ -36,7 +36,10 @@ def sound_parts(
     envelopes = Framing(hop, 2 * hop, min(hop, _N_ENVELOPES), corner)
     learning = Learning(settings.kappa, floor_share=1, n_steps=40)
 
-    def slots(signal: Signal, framing: Framing, k: int, *scales: tuple[int, ...]) -> list[Slot]:
+    def slots(
+        signal: Signal, framing: Framing, k: int, *scales: tuple[int, int, int]
+    ) -> list[Slot]:
+        """A scale is its taps, their spacing, and its stride."""
         views = [View(*group, signal, framing) for group in groups]
         return [
             Slot(
@@ -52,6 +55,6 @@ def sound_parts(
         "envelopes": slots(Signal.BANDS, envelopes, _N_ATOMS, (MAX_TAPS, 4, 4)),
     }
     tilings = ["mean 8×1", "mean 8×3", "mean 2×8"] if settings.n_windows != 1 else ["mean 8×1"]
-    families = [(Pool(name, bank),) for name in tilings]
+    families: Families = [(Pool(name, bank),) for name in tilings]
     families += [tuple(Pool(name, own) for name in _MATCHES) for own in ("bands", "envelopes")]
     return banks, [*families, (Pool("modulation", "envelopes"),)]
