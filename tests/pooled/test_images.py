@@ -10,6 +10,7 @@ from sklearn.metrics import roc_auc_score
 from sdlrepro import ShiftInvariantClassifier, load, plot_evidence, save
 from sdlrepro.learning.task import Samples
 from sdlrepro.pooled.augmenting import augmented
+from sdlrepro.pooled.targets import Labels
 from sdlrepro.pooled.training import without_copies
 from sdlrepro.pooled.whitening import find_whitening, unwhiten, whiten
 
@@ -110,7 +111,8 @@ def test_no_fold_parts_a_copy_from_its_original():
     X[2] = X[0, :, ::-1]  # the user has mirrored this one already
     samples, groups = augmented(Samples(X, y, np.ones(31)), groups, ["mirror", "shift"])
     assert len(samples.y) == 301 and np.count_nonzero(samples.y < 0) == 1
-    inputs, labels = without_copies(samples, groups)
+    (inputs, y_kept, weights), groups = without_copies(samples, groups)
+    labels = Labels(y_kept, weights, groups, 2)
     inputs, labels = inputs[labels.y >= 0], labels.take(labels.y >= 0)
     folds = labels.targets(0).folds
     for x, label in zip(X[:30], y, strict=False):

@@ -143,7 +143,7 @@ def test_the_gradient_of_the_loss_agrees_with_finite_differences(shape, monkeypa
     ],
 )
 def test_sizes_adapt_to_the_input_and_patches_cover_it(shape, sizes):
-    recipe = choose_recipe(np.broadcast_to(0.0, (20_000, *shape)), PooledSettings())
+    recipe = choose_recipe(np.broadcast_to(0.0, (20_000, *shape)), None, PooledSettings())
     scales = list(dict.fromkeys(slot.scale for slot in recipe.banks[MAIN]))
     assert [scale.size for scale in scales] == sizes
     for grid in (scale.grid(shape[1]) for scale in scales):
