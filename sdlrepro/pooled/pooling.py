@@ -4,6 +4,7 @@ A feature is NaN if gaps leave nothing to measure it on.
 """
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -76,6 +77,10 @@ class Pooling:
 
     def share_out(self, coding: Coding, credits: np.ndarray, slopes: Sums) -> None:
         """Add the slopes that share each feature's credit among its patches, in proportion."""
+
+    def locate(self, coding: Coding, added: np.ndarray) -> np.ndarray:
+        """If `is_linear`: maps (n, rows, columns, channels) of what the features (n, m) add."""
+        raise NotImplementedError
 
 
 @dataclass(frozen=True)
@@ -194,25 +199,44 @@ class Quantiles(Pooling):
         return (dictionary.view.n_channels + 1) * sum(self.parts) * len(self._SHARES)
 
     def features(self, coding: Coding) -> np.ndarray:
-        known, values, found = coding.job.known, coding.sums.by_patch, []
-        if has_gaps := not known.all():
-            values = np.where(known[:, None], values, np.nan)
-        for n_parts in self.parts:
-            length = -(-known.shape[1] // n_parts)  # of a part; they may overlap by a patch
-            starts = np.arange(n_parts) * (known.shape[1] - length) // max(n_parts - 1, 1)
-            ordered = values.take(places := starts[:, None] + np.arange(length), axis=2)
+        found = []
+        for _, ordered, ranks in self._parts(coding):
             ordered.sort()  # NaN comes last
-            if has_gaps:
-                last = known[:, places].sum(axis=2)[:, None, :, None] - 1
-                own = np.take_along_axis(ordered, np.rint(last * self._SHARES).astype(int), 3)
-            else:
-                own = ordered.take(np.rint((length - 1) * self._SHARES).astype(int), axis=3)
+            is_shared = ranks.ndim == 1
+            own = ordered.take(ranks, 3) if is_shared else np.take_along_axis(ordered, ranks, 3)
             if self.keeps_level:
                 own *= coding.batch.scales.clip(max=1e6)
                 if (view := coding.dictionary.view).signal == Signal.VALUES:
                     own[:, :-1] += coding.batch.centres[:, 0, 0, view.channels, None, None]
             found.append(own.reshape(len(own), -1))
         return np.hstack(found)
+
+    def locate(self, coding: Coding, added: np.ndarray) -> np.ndarray:
+        """A quantile is one patch's value. A norm counts for the view's first channel."""
+        grid, view, n = coding.grid, coding.dictionary.view, len(added)
+        n_channels = coding.batch.values.shape[3]
+        channels = np.r_[view.first : view.stop, view.first][:, None, None]
+        by_patch = np.zeros((n, n_channels, len(grid)))
+        for starts, values, ranks in self._parts(coding):
+            ranks = np.broadcast_to(ranks, (*values.shape[:3], len(self._SHARES)))
+            places = starts + np.take_along_axis(values.argsort(), ranks, 3)
+            own, added = np.hsplit(added, [places[0].size])
+            where = np.arange(n)[:, None, None, None], channels, places
+            np.add.at(by_patch, where, own.reshape(places.shape))
+        maps = grid.spread(by_patch.reshape(-1, len(grid)))
+        return np.moveaxis(maps.reshape(n, n_channels, *grid.sides), 1, 3)
+
+    def _parts(self, coding: Coding) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+        """The parts' starts, their values (n, channels + 1, n_parts, length), and ranks to take."""
+        known, values = coding.job.known, coding.sums.by_patch
+        if has_gaps := not known.all():
+            values = np.where(known[:, None], values, np.nan)
+        for n_parts in self.parts:
+            length = -(-known.shape[1] // n_parts)  # of a part; they may overlap by a patch
+            starts = np.arange(n_parts)[:, None] * (known.shape[1] - length) // max(n_parts - 1, 1)
+            places = starts + np.arange(length)
+            counts = known[:, places].sum(axis=2)[:, None, :, None] if has_gaps else length
+            yield starts, values.take(places, 2), np.rint((counts - 1) * self._SHARES).astype(int)
 
 
 class Level(Pooling):
@@ -246,6 +270,9 @@ class Values(Pooling):
         scores = coding.batch.centres + coding.batch.scales * coding.batch.values
         sums = rebinned(scores, self.sides(coding.dictionary)[:2]).reshape(len(scores), -1)
         return (sums * (sums.size / scores.size)).astype(np.float32)
+
+    def locate(self, coding: Coding, added: np.ndarray) -> np.ndarray:
+        return added.reshape(-1, *self.sides(coding.dictionary))
 
 
 class Modulation(Pooling):

@@ -4,7 +4,7 @@ What is explained is a `contrast` (n_outputs,), a weighted sum of the scores: on
 class's logit less the mean of all. None stands for that of each sample's best class.
 A feature that is above its usual value is credited with its excess times the contrast's slope, and
 the matches that made it share that. Under a quadratic head, a match counts by its code times the
-slope in that code. Under a head that is linear in the sample's values, each value counts by itself.
+slope in that code. What a linear pool adds is put at the places whose values it measures.
 """
 
 from collections.abc import Iterator
@@ -16,7 +16,7 @@ from scipy import ndimage
 from sdlrepro.pooled.features import Pooled
 from sdlrepro.pooled.geometry import Grid
 from sdlrepro.pooled.model import PooledModel
-from sdlrepro.pooled.pooling import Coding, Values, rebinned
+from sdlrepro.pooled.pooling import Coding, rebinned
 from sdlrepro.pooled.products import Products
 from sdlrepro.pooled.targets import relative_to_mean
 from sdlrepro.pooled.views import Signal
@@ -80,18 +80,22 @@ def _trace(
     model: PooledModel, inputs: np.ndarray, contrast: np.ndarray | None, by_atom: bool
 ) -> tuple[Iterator[tuple[Coding, np.ndarray]], list[np.ndarray]]:
     """Each dictionary's `kernel.trace_back`, and what each value adds if a head is linear in it."""
-    extractor, by_value = model.extractor, []
+    extractor = model.extractor
     pooled = extractor.pool(codings := list(extractor.code(inputs)))
     if contrast is None:
         contrast = relative_to_mean(len(model.intercepts))[model.logits(inputs, pooled).argmax(1)]
     slopes, credits = _credits(model, pooled, model.trust.of(inputs) * contrast)
     quadratic = {h.pool: slopes[h.pool] for h in model.heads if isinstance(h.expansion, Products)}
     traced = extractor.go_back(codings, quadratic, credits, by_atom)
-    for pool, own in pooled.items():
-        if isinstance(pool.pooling, Values):
-            sides = pool.pooling.sides(extractor.banks[pool.bank][0])
-            added = slopes[pool] * (own - extractor.ranges[pool][0])
-            by_value.append(rebinned(added.reshape(-1, *sides), inputs.shape[1:3]))
+    linear = [pool for pool in pooled if pool.pooling.is_linear]
+    added = {p: slopes[p] * np.nan_to_num(pooled[p] - extractor.ranges[p][0]) for p in linear}
+    maps = (
+        rebinned(pool.pooling.locate(coding, added[pool][:, columns]), inputs.shape[1:3])
+        for coding, places in zip(codings, extractor.places(), strict=True)
+        for pool, columns in places.items()
+        if pool in added
+    )
+    by_value = [sum(maps, np.zeros(inputs.shape))] if linear else []
     return zip(codings, (shares for _, shares in traced), strict=True), by_value
 
 

@@ -1,24 +1,34 @@
-"""Numbers as targets: the recipe's ridge heads beside some linear ones, and their errors."""
+"""Numbers as targets: the recipe's ridge heads beside some linear ones, and their errors.
+
+Intervals rest on the held-out errors, so no group has a say in the choices made for its own scores.
+"""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import softmax
 
 from sdlrepro._base.threads import one_blas_thread
+from sdlrepro.data.splits import shuffled_folds
 from sdlrepro.learning.task import Samples
 from sdlrepro.pooled.calibration import Calibration
-from sdlrepro.pooled.features import Pool
+from sdlrepro.pooled.features import Pool, known_means
+from sdlrepro.pooled.heads import Candidate, Centred, Fitted, Head
 from sdlrepro.pooled.masking import Trust
+from sdlrepro.pooled.ridge import Ridge
 from sdlrepro.pooled.ridge_head import ridge_candidates
-from sdlrepro.pooled.targets import Penalty, Targets
+from sdlrepro.pooled.targets import Targets
 from sdlrepro.pooled.training import Ensemble, Trained, Trainer
 
 _LINEAR = ("values", "unscaled values", "linear quantiles")
+_N_SCREENED, _N_FOLDS = 64, 5
+_DAMPING, _LEAST_SPREAD = 0.05, 1e-5  # of the features' mean spread; in standard scores
 _PENALTIES = np.logspace(3, -8, 23)
-_SEVERITY = 6  # a candidate weighs its mean squared error to this negative power
+_SEVERITY = 8  # a candidate weighs its mean squared error to this negative power
 _EXACT = 1e-12  # a mean squared error below this is rounding
 
 
@@ -29,7 +39,7 @@ class Numbers(Targets):
     def contrasts(self) -> np.ndarray:
         return np.eye(self.values.shape[1])
 
-    def tune(self, held_out: Callable[[float], np.ndarray]) -> tuple[Penalty, np.ndarray]:
+    def tune(self, held_out: Callable[[float], np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
         """Each output's best penalty. A group's scores are at the best one for the other groups."""
         scores = np.array([held_out(penalty) for penalty in _PENALTIES])
         best = _without_each(self.losses(scores)).argmin(axis=1)
@@ -63,12 +73,18 @@ class Errors(NamedTuple):
 def train(trainer: Trainer, samples: Samples, groups: np.ndarray) -> tuple[Trained, Errors]:
     """For targets (n, n_outputs). The model's scores are in their unit."""
     targets, centre, spread = _standardised(samples, groups)
-    extractor, recipe = trainer.learn_dictionaries(), trainer.recipe
+    extractor, recipe, seed = trainer.learn_dictionaries(), trainer.recipe, trainer.seed
     levels = [(recipe.level,)] if recipe.level in extractor.pools else []
-    families = [*((Pool(name, recipe.plain_bank),) for name in _LINEAR), *recipe.families, *levels]
+    bank, pools = recipe.plain_bank, [Pool(name, recipe.plain_bank) for name in _LINEAR]
+    # The linear pools have no use for codes, and one atom costs least.
+    bare = {bank: [replace(each, atoms=each.atoms[:1]) for each in extractor.banks[bank]]}
     with one_blas_thread(), trainer.coding(extractor) as features:
-        candidates = ridge_candidates(features, targets, families, trainer.seed)
-    weights, scores = _weigh(np.array([candidate.scores for candidate in candidates]), targets)
+        plain = features._replace(extractor=replace(extractor, banks=bare)).with_pools(pools).kept()
+        linear = ridge_candidates(plain, targets, [*zip(pools)], seed)
+        if plain.stored:  # or else there are so many samples that screening would add little
+            linear.append(_screened(pools[-1], plain.stored[pools[-1]], targets, seed))
+        candidates = linear + ridge_candidates(features, targets, [*recipe.families, *levels], seed)
+    weights, scores = _weigh(np.array([each.scores for each in candidates]), len(linear), targets)
     errors = spread * (scores - targets.values)
 
     extractor = extractor.with_pools(chain(*(candidate.pools for candidate in candidates)))
@@ -91,30 +107,65 @@ def _standardised(samples: Samples, groups: np.ndarray) -> tuple[Numbers, np.nda
     return Numbers(values, weights, groups, np.zeros_like(groups), groups, is_fair), centre, spread
 
 
-def _weigh(scores: np.ndarray, targets: Numbers) -> tuple[np.ndarray, np.ndarray]:
+def _screened(pool: Pool, features: np.ndarray, targets: Numbers, seed: int) -> Candidate:
+    """A ridge on the quantiles that correlate most with each target: few channels may matter.
+
+    The screening sees the targets, so it is repeated in each fold.
+    """
+    design = (centred := Centred(known_means(features))).expand(features)
+    folds = shuffled_folds(targets.strata, _N_FOLDS, targets.groups, seed)
+
+    def fit(rows: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray, Ridge]]:
+        """For each output, its columns, their gains, and a ridge on those."""
+        shares = targets.weights * rows / (targets.weights @ rows)
+        squares = np.einsum("n,nm,nm->m", shares, design, design)
+        spreads = np.sqrt(np.fmax(squares - (shares @ design) ** 2, 0)) + _LEAST_SPREAD
+        for products in (shares * (targets.values - shares @ targets.values).T) @ design:
+            columns = np.argsort(-abs(products) / spreads, kind="stable")[:_N_SCREENED]
+            gains = 1 / (spreads[columns] + _DAMPING * spreads.mean()) / np.sqrt(len(columns))
+            yield columns, gains, Ridge(design[np.ix_(rows, columns)] * gains, targets.take(rows))
+
+    scores = np.empty((len(_PENALTIES), *targets.values.shape))
+    for is_held in folds == np.unique(folds)[:, None]:
+        for output, (columns, gains, ridge) in enumerate(fit(~is_held)):
+            slopes, biases = map(np.array, zip(*map(ridge.solve, _PENALTIES), strict=True))
+            held = design[np.ix_(is_held, columns)] * gains
+            scores[:, is_held, output] = slopes[..., output] @ held.T + biases[:, [output]]
+    penalties, held_out = targets.tune(dict(zip(_PENALTIES, scores, strict=True)).__getitem__)
+    weights, intercepts = np.zeros((len(penalties), design.shape[1])), np.zeros(len(penalties))
+    for output, (columns, gains, ridge) in enumerate(fit(np.ones(len(design), bool))):
+        slopes, biases = ridge.solve(penalties)
+        weights[output, columns], intercepts[output] = gains * slopes[:, output], biases[output]
+    fitted = Fitted([Head(pool, centred, weights)], intercepts, {})
+    return Candidate((pool,), held_out, lambda _: fitted)
+
+
+def _weigh(scores: np.ndarray, n_linear: int, targets: Numbers) -> tuple[np.ndarray, np.ndarray]:
     """The candidates' weights (m, n_outputs), and the held-out scores of their sum.
 
-    Only the linear heads extrapolate, so the others join them only for a gain of a standard error.
-    A group has no say in the weights for its own scores, or the errors would look too small.
+    Only the linear ones extrapolate, so the others join them only for a gain of a standard error.
     """
     losses, tries = _without_each(targets.losses(scores)), []
-    for is_used in (np.arange(len(scores))[:, None] < len(_LINEAR), True):
-        own = np.where(is_used, losses, np.inf)
-        shares = (own / own.min(axis=1, keepdims=True)) ** -_SEVERITY
-        tries.append(shares / shares.sum(axis=1, keepdims=True))
+    for n_used in (n_linear, len(scores)):
+        own = np.where(np.arange(len(scores))[:, None] < n_used, losses, np.inf)
+        tries.append(softmax(-_SEVERITY * np.log(own), axis=1))
     sums = np.einsum("tnmo,mno->tno", np.array(tries)[:, targets.groups], scores)
     gains = -np.diff(targets.losses(sums), axis=1)[:, 0]
-    totals, squares = _without_each(gains), _without_each(gains**2)
-    is_mixed = totals * abs(totals) > squares - totals**2 / len(gains)
-    return np.where(is_mixed[-1], *[own[-1] for own in tries[::-1]]), np.where(
-        is_mixed[targets.groups], *sums[::-1]
-    )
+    # For each group left out twice, as in `_without_each`, and last for none.
+    totals = gains.sum(axis=0) - 2 * np.pad(gains, [(0, 1), (0, 0)])
+    is_mixed = totals > np.sqrt(len(gains)) * gains.std(axis=0)
+    weights = np.where(is_mixed[-1], tries[1][-1], tries[0][-1])
+    return weights, np.where(is_mixed[targets.groups], sums[1], sums[0])
 
 
-def _without_each(by_group: np.ndarray) -> np.ndarray:
-    """Sums over all groups but one, for each in turn, and last over all of them."""
-    total = by_group.sum(axis=0, keepdims=True)
-    return np.concatenate([total - by_group, total])
+def _without_each(losses: np.ndarray) -> np.ndarray:
+    """The total of the groups' losses without each one in turn, and last with all.
+
+    A group is taken out twice, since to first order its targets have as large a part in the
+    other groups' errors as in its own.
+    """
+    total = losses.sum(axis=0, keepdims=True)
+    return np.concatenate([(total - losses) ** 2 / total + _EXACT**2, total])
 
 
 def _ranked(errors: np.ndarray, groups: np.ndarray) -> Errors:
