@@ -3,6 +3,7 @@ from .coding.public import supervised_code as supervised_code
 from .estimators.classifier import SDLClassifier as SDLClassifier
 from .estimators.kernels import fisher_kernel as fisher_kernel
 from .estimators.kernels import product_kernel as product_kernel
+from .estimators.novelty import NoveltyDetector as NoveltyDetector
 from .estimators.patch_features import ShiftInvariantFeatures as ShiftInvariantFeatures
 from .estimators.regressor import ShiftInvariantRegressor as ShiftInvariantRegressor
 from .estimators.shift_invariant import ShiftInvariantClassifier as ShiftInvariantClassifier

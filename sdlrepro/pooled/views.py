@@ -5,12 +5,14 @@ from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
+from scipy import ndimage
 
 from sdlrepro.pooled.geometry import Grid, Shape
 from sdlrepro.pooled.levels import Batch
 from sdlrepro.pooled.spectrograms import FLOOR, Framing
 
 _DARK = 0.1  # of an image's mean, is added before the logarithm, so that noise in black stays small
+RUN = 8  # the steps, or pixels along each axis, over which a range or a roughness is taken
 
 
 class Signal(IntEnum):
@@ -21,6 +23,8 @@ class Signal(IntEnum):
     LOGARITHM = 2  # of the brightness, in which a mark has the same contrast in light and in shade
     SPECTROGRAM = 3  # the logarithm of the power, as an image with a row for each band
     BANDS = 4  # the same as a series with a channel for each band; of short frames, the envelopes
+    RANGE = 5  # the root of the running range, which shows how large the swings are
+    ROUGHNESS = 6  # the fourth root of the running mean of |second differences|
 
 
 class View(NamedTuple):
@@ -61,6 +65,12 @@ class View(NamedTuple):
             light = values - black
             means = light.mean(axis=(1, 2), keepdims=True).clip(1e-12)
             return np.log(light / means + _DARK).astype(values.dtype)
+        if self.signal == Signal.RANGE:
+            run = 1, min(RUN, values.shape[1]), RUN, 1
+            return np.sqrt(ndimage.morphological_gradient(values, run))
+        if self.signal == Signal.ROUGHNESS:
+            bends = abs(ndimage.correlate1d(values, [1, -2, 1], axis=2, mode="mirror"))
+            return np.sqrt(np.sqrt(ndimage.uniform_filter1d(bends, RUN, axis=2).clip(0)))
         return self.framing.means(values) if self.framing.hop > 1 else values
 
     def powers(self, batch: Batch) -> np.ndarray:
