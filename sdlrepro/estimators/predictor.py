@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.utils import check_consistent_length
 from sklearn.utils.validation import check_is_fitted
 
-from sdlrepro.data.axes import find_axis
+from sdlrepro.data.axes import axis_columns
 from sdlrepro.data.collection import Collection
 from sdlrepro.data.groups import number_groups
 from sdlrepro.estimators.arguments import checked
@@ -101,12 +101,8 @@ class PatchPredictor(PatchEstimator):
         table = table.rename(columns={"left": "start", "right": "stop"})
         if self.schema_.channels:
             table["channel_name"] = self.channel_names_[table["channel"].to_numpy(int)]
-        if axis := find_axis(self.schema_, sample.shape[2]):
-            ends = (
-                axis.starts[table["start"].to_numpy(int)],
-                axis.stops[table["stop"].to_numpy(int) - 1],
-            )
-            table = table.assign(axis_start=ends[0], axis_stop=ends[1], axis_unit=axis.unit)
+        ends = table["start"].to_numpy(int), table["stop"].to_numpy(int)
+        table = table.assign(**axis_columns(self.schema_, *ends, sample.shape[2]))
         if self.framing_:
             table[["band_low", "band_high"]] = bands * getattr(self.schema_.rate, "value", 1)
         return table

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from sklearn.utils import gen_batches
+from tqdm import tqdm
 
 from sdlrepro.data.collection import Collection
 from sdlrepro.data.conforming import as_series, conform, find_gaps
@@ -19,6 +20,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _VALUES_AT_ONCE = 2**20
+_PATIENCE = 2  # seconds before a terminal shows the progress
+_BAR = "{l_bar}{bar}| {elapsed}, {remaining} left"
 
 
 def scan(
@@ -49,7 +52,8 @@ def scan(
     starts = np.arange(0, len(steps) - window + 1, step)
     outputs = np.full((len(starts), n_outputs), np.nan)
     n_at_once = max(_VALUES_AT_ONCE // (window * steps.shape[1]), 1)
-    for batch in gen_batches(len(starts), n_at_once):
+    batches = list(gen_batches(len(starts), n_at_once))
+    for batch in tqdm(batches, "scanning", bar_format=_BAR, delay=_PATIENCE, disable=None):
         rows = np.arange(batch.start, batch.stop)
         windows = steps[starts[rows, None] + np.arange(window)]
         if (gaps := find_gaps(windows, keys)) is not None:

@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from sdlrepro._base.masks import refuse_masked
 from sdlrepro.data.collection import Kind
 from sdlrepro.data.groups import part_unlabelled
+from sdlrepro.estimators.events import EventFinder
 from sdlrepro.estimators.fitted import Classifier
 from sdlrepro.estimators.labels import encode_known_labels, encode_labels
 from sdlrepro.estimators.predictor import PatchPredictor
@@ -30,7 +31,7 @@ if TYPE_CHECKING:
 MAX_CLASSES = 1000
 
 
-class ShiftInvariantClassifier(Classifier, PatchPredictor):
+class ShiftInvariantClassifier(EventFinder, Classifier, PatchPredictor):
     """Dictionaries of patches, for images, series and spectra.
 
     Every patch is coded by the lasso, the codes are pooled over the sample, and a classifier takes
