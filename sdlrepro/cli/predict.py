@@ -6,10 +6,11 @@ import math
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
-from typing import IO, Any, NamedTuple
+from typing import IO, TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from pydantic import ValidationError
@@ -18,7 +19,8 @@ from sklearn.base import is_regressor
 from sdlrepro._base.files import describe
 from sdlrepro._base.spreadsheet import csv_text
 from sdlrepro._base.values import FROM_YAML, problems
-from sdlrepro.data.collection import Collection
+from sdlrepro.data.collection import Collection, series_lengths
+from sdlrepro.data.conforming import as_series
 from sdlrepro.data.files import new_files, read_new, read_single
 from sdlrepro.data.names import class_name
 from sdlrepro.data.options import Flags
@@ -27,10 +29,14 @@ from sdlrepro.data.schema import Schema
 from sdlrepro.estimators.storage import load
 from sdlrepro.estimators.workflow_model import WorkflowModel
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 _IN_MEMORY_BYTES = 2**24
 _BLOCK_ROWS = 4096
 _BATCH_VALUES = 2**23
 _COVERAGE = 0.9
+_LONGEST = 10  # times the longest training series, is the most that counts as one sample
 _TRUTHS = {"true": True, "false": False}
 _KEYS = {
     "time": "the column of times",
@@ -74,6 +80,17 @@ def predict(arguments: list[str]) -> int:
         help="take each file for one long recording, and predict for a window at every N steps",
     )
     parser.add_argument(
+        "--events",
+        action="store_true",
+        help="take each file for one long recording, and list what happens when",
+    )
+    parser.add_argument(
+        "--background",
+        action="append",
+        metavar="CLASS",
+        help="with --events, a class that is no event; it may be given several times",
+    )
+    parser.add_argument(
         "--probabilities", action="store_true", help="print each class's probability too"
     )
     parser.add_argument(
@@ -96,6 +113,10 @@ def predict(arguments: list[str]) -> int:
         parser.error("--{} {}".format(*next(problems(error))))
     if given.step is not None and given.step < 1:
         parser.error("--step must be at least 1")
+    if given.background and not given.events:
+        parser.error("--background needs --events")
+    if given.events and given.probabilities:
+        parser.error("an event has only its own probability; --step gives those of each class")
     logging.basicConfig(format="%(message)s")
     # Printed only at the end, so that a bad file leaves no half of a table.
     with SpooledTemporaryFile(_IN_MEMORY_BYTES) as table:
@@ -103,11 +124,12 @@ def predict(arguments: list[str]) -> int:
             model = _with_schema(load(given.model), given.model)
             keys = keys.over(model.schema_.keys)
             form = (_numbers if is_regressor(model) else _classes)(model, given)
-            rows = (
-                _windows(model, form, given.paths, keys, given.step)
-                if given.step
-                else _samples(model, form, given.paths, keys)
-            )
+            if given.events:
+                rows = _events(model, given, keys)
+            elif given.step:
+                rows = _windows(model, form, given.paths, keys, given.step)
+            else:
+                rows = _samples(model, form, given.paths, keys)
             while block := list(islice(rows, _BLOCK_ROWS)):
                 table.write(csv_text(block).encode("utf-8", "surrogateescape"))
             table.seek(0)
@@ -177,26 +199,59 @@ def _batches(paths: list[Path], keys: Flags, schema: Schema) -> Iterator[list[Co
             yield parts
             parts, n_samples, largest = [], 0, 0
         for part in read_new(file, keys, schema):
-            parts.append(part)
+            parts.append(_of_usual_length(part, keys, schema))
             n_samples, largest = n_samples + len(part), max(largest, part.samples[:1].size)
     yield parts
+
+
+def _of_usual_length(part: Collection, keys: Flags, schema: Schema) -> Collection:
+    for piece in part.pieces() if schema.kind == "series" else ():
+        beyond = as_series(piece, schema, keys)[:, _LONGEST * schema.shape[0] :]
+        if beyond.size and (lengths := series_lengths(beyond[:, : schema.shape[0]])).any():
+            raise ValueError(
+                f"{piece.name_of(lengths.argmax())} is over {_LONGEST} times as long as any series "
+                "in training, so one answer would mean little. Give --events to list what happens "
+                "when, or --step N for a window at every N steps."
+            )
+    return part
 
 
 def _windows(
     model: Any, form: Form, paths: list[Path], keys: Flags, step: int
 ) -> Iterator[Iterable]:
     yield "input", "start", "stop", *form.header
-    for file in new_files(paths, model.schema_):
-        recording = read_single(file, keys, model.schema_)
-        [name] = recording.ids
-        try:
-            table = model.scan(recording, step, **keys.stated)
-        except ValueError as error:
-            raise ValueError(f"{name}: {str(error).removeprefix(f'{name}: ')}") from None
+    for name, table in _recordings(partial(model.scan, step=step), paths, keys, model.schema_):
         outputs = table.iloc[:, 2 if is_regressor(model) else 3 :].to_numpy(float)
         for (start, stop), own in zip(table.iloc[:, :2].to_numpy(), outputs, strict=True):
             is_gap = np.isnan(own[0])
             yield name, start, stop, *([""] * len(form.header) if is_gap else form.cells(own))
+
+
+def _events(model: Any, given: argparse.Namespace, keys: Flags) -> Iterator[Iterable]:
+    if not hasattr(model, "events"):
+        raise ValueError(f"--events is for classes, but {given.model} predicts none.")
+    classes = {class_name(label): label for label in model.classes_.tolist()}
+    for name in set(given.background or ()) - set(classes):
+        raise ValueError(f"--background is {name!r}, but the classes are {', '.join(classes)}.")
+    quiet = [classes[name] for name in given.background or ()]
+    find = partial(model.events, background=quiet, step=given.step)
+    for number, (name, table) in enumerate(_recordings(find, given.paths, keys, model.schema_)):
+        if not number:
+            yield "input", *table.columns
+        table["label"] = table["label"].map(class_name)
+        yield from ((name, *row) for row in table.round({"probability": 4}).itertuples(index=False))
+
+
+def _recordings(
+    compute: Callable[..., "pd.DataFrame"], paths: list[Path], keys: Flags, schema: Schema
+) -> Iterator[tuple[str, "pd.DataFrame"]]:
+    """Each file's name, and its table."""
+    for file in new_files(paths, schema):
+        [name] = (recording := read_single(file, keys, schema)).ids
+        try:
+            yield name, compute(recording, **keys.stated)
+        except ValueError as error:
+            raise ValueError(f"{name}: {str(error).removeprefix(f'{name}: ')}") from None
 
 
 def _print(table: IO[bytes]) -> int:

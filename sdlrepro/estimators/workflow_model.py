@@ -12,6 +12,7 @@ from sdlrepro._base.values import Preprocess
 from sdlrepro.data.collection import Collection
 from sdlrepro.data.preprocessing import preprocess
 from sdlrepro.data.schema import Schema
+from sdlrepro.estimators.events import EventFinder
 from sdlrepro.estimators.fitted import Classifier
 from sdlrepro.estimators.inputs import conformed, is_one_sample
 from sdlrepro.estimators.labels import encode_known_labels
@@ -41,6 +42,10 @@ class Wrapper(BaseEstimator):
     @property
     def n_features_in_(self) -> int:
         return self.schema_.n_features
+
+    @property
+    def usual_length_(self) -> int:
+        return getattr(self.estimators_[0], "usual_length_", self.schema_.shape[0])
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> NoReturn:
         """scikit-learn's tools want this method. To do nothing would make cross-validation leak."""
@@ -88,8 +93,7 @@ class Wrapper(BaseEstimator):
         own = schema = self.schema_
         if not own.kind:
             schema = replace(own, kind="series", shape=(*own.shape, 1), centres=(), spreads=())
-        if window is None:
-            window = getattr(self.estimators_[0], "usual_length_", schema.shape[0])
+        window = self.usual_length_ if window is None else window
 
         def outputs_of(windows: Collection) -> np.ndarray:
             if not own.kind:
@@ -109,7 +113,7 @@ class Wrapper(BaseEstimator):
         return preprocess(rows, self.preprocess, np.float64) if self.preprocess else rows
 
 
-class WorkflowModel(Classifier, Wrapper):
+class WorkflowModel(EventFinder, Classifier, Wrapper):
     """Classifiers that vote. Their classes are numbers, which index the user's `classes_`."""
 
     @property

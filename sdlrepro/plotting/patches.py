@@ -17,6 +17,7 @@ from sdlrepro.data.conforming import conform
 from sdlrepro.data.frames import collect
 from sdlrepro.data.options import Arguments
 from sdlrepro.plotting.dictionaries import new_axes, plot_dictionary
+from sdlrepro.plotting.spectrograms import draw_spectrogram, frame_band
 
 _N_ATOMS = 6  # for each class
 _MAX_CLASSES = 20
@@ -61,7 +62,7 @@ def plot_atoms(
     ):
         ranking = np.argsort(-importances[classes.index(label)], kind="stable")
         for ax, index in zip(row, ranking, strict=False):
-            _draw_atom(ax, *atoms[int(index)], _channel_names(estimator))
+            _draw_atom(ax, *atoms[int(index)], estimator)
         beside: dict[str, Any] = {"transform": row[0].transAxes, "ha": "right", "va": "center"}
         row[0].text(-0.1, 0.5, str(label), weight="bold", **beside, **_AS_TEXT)
     return figure
@@ -75,7 +76,7 @@ def plot_evidence(
     `model` is a fitted `ShiftInvariantClassifier`, whose `evidence` gives the numbers. Without a
     `label`, the predicted class is shown. A series has a line for each channel, and on those the
     atoms of the three best matches that `explain` finds. An image has a frame around each of them,
-    and their atoms below it. For a `ShiftInvariantRegressor`, `label` is a target, and red is where
+    and their atoms below it. A sound is shown as its spectrogram, with those matches framed. For a `ShiftInvariantRegressor`, `label` is a target, and red is where
     the sample raises it.
 
     Examples
@@ -110,12 +111,18 @@ def plot_evidence(
     if estimator.kind_ == "series":
         if ax is None:
             ax = new_axes(figsize=(9, min(2.2 + 0.8 * sample.shape[1], 12)), layout="constrained")
-        lines = _stacked(sample)
-        shown = _draw_series(ax, lines, evidence, colours, _channel_names(estimator))
-        if axis := find_axis(estimator.schema_, len(lines)):
+        if "band_low" in found and found["band_low"].notna().any():
+            framing, rate = estimator.framing_, estimator.schema_.rate
+            shown = draw_spectrogram(ax, sample, framing, rate, evidence, colours)
+            for match, _, colour in matches:
+                frame_band(ax, framing, rate, match, colour)
+        else:
+            lines = _stacked(sample)
+            shown = _draw_series(ax, lines, evidence, colours, _channel_names(estimator))
+            for match, atom, colour in matches:
+                _draw_match(ax, lines, match, atom[0], colour)
+        if axis := find_axis(estimator.schema_, len(sample)):
             _label_steps(ax, axis)
-        for match, atom, colour in matches:
-            _draw_match(ax, lines, match, atom[0], colour)
         if matches:
             ax.legend(loc="upper center", ncols=3, fontsize="small", frameon=False)
     else:
@@ -128,11 +135,14 @@ def plot_evidence(
     return ax
 
 
-def _draw_atom(ax: Axes, size: int, number: int, atom: np.ndarray, names: list[str]) -> None:
+def _draw_atom(ax: Axes, size: int, number: int, atom: np.ndarray, estimator: Any) -> None:
     """An atom (rows, columns, channels). Of a series, only the channels that it sees."""
-    title = f"atom {number}, size {size}"
-    if len(atom) > 1:
+    title, names = f"atom {number}, size {size}", _channel_names(estimator)
+    if estimator.kind_ == "image":
         plot_dictionary(atom.reshape(1, -1), atom.shape, ax=ax)
+    elif len(atom) > 1:  # of a spectrogram
+        ax.imshow(atom.sum(axis=2), "gray_r", aspect="auto", origin="lower")
+        ax.set(xticks=[], yticks=[])
     else:
         for channel in (channels := np.flatnonzero(atom[0].any(axis=0))):
             ax.plot(atom[0, :, channel], color=f"C{channel}")
