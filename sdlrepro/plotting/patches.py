@@ -76,8 +76,8 @@ def plot_evidence(
     `model` is a fitted `ShiftInvariantClassifier`, whose `evidence` gives the numbers. Without a
     `label`, the predicted class is shown. A series has a line for each channel, and on those the
     atoms of the three best matches that `explain` finds. An image has a frame around each of them,
-    and their atoms below it. A sound is shown as its spectrogram, with those matches framed. For a `ShiftInvariantRegressor`, `label` is a target, and red is where
-    the sample raises it.
+    and their atoms below it. A sound is shown as its spectrogram, with those matches framed. For a
+    `ShiftInvariantRegressor`, `label` is a target, and red is where the sample raises it.
 
     Examples
     --------

@@ -31,7 +31,7 @@ def draw_spectrogram(
         evidence[None], aspect="auto", extent=(0, len(evidence), -_STRIP, 0), **colours
     )
     edges = framing.edges * per_step
-    ticks = _FREQUENCIES[(4 * edges[0] < _FREQUENCIES) & (edges[-1] > _FREQUENCIES)]
+    ticks = _FREQUENCIES[(edges[len(edges) // 10] < _FREQUENCIES) & (edges[-1] > _FREQUENCIES)]
     ax.set_yticks(_heights(ticks, edges), [f"{tick:g}" for tick in ticks])
     unit = "Hz" if rate and rate.is_hertz else "frequency" if rate else "cycles per step"
     ax.set(xlabel="step", ylabel=unit, xlim=(0, len(series)), ylim=(-_STRIP, 1 + _HEADROOM))
