@@ -1,4 +1,4 @@
-"""Fitting and tuning any scikit-learn classifier: k-NN, the SVM, or a user's own."""
+"""Fitting and tuning any scikit-learn estimator: k-NN, the SVM, PLS, or a user's own."""
 
 import inspect
 import logging
@@ -29,24 +29,28 @@ class Fitted(NamedTuple):
     training: Training
     preprocess: Preprocess
     prepare: Callable[[Samples], Any]  # from samples to the model's input
-    n_classes: int
+    n_classes: int  # 0 for numbers
 
     def predict(self, X: Samples) -> Answers:
         [model] = self.estimators
         predicted = np.ravel(model.predict(self.prepare(X)))
-        if len(predicted) != len(X) or not np.isin(predicted, range(self.n_classes)).all():
+        if self.n_classes:
+            wanted, fits = "one of the training labels", np.isin(predicted, range(self.n_classes))
+        else:
+            wanted, fits = "a finite number", np.isfinite(predicted)
+        if len(predicted) != len(X) or not fits.all():
             raise ValueError(
-                f"{type(model).__name__}.predict must return one of the training labels for "
+                f"{type(model).__name__}.predict must return {wanted} for "
                 f"each of {len(X)} samples, but gave {len(predicted)} values: {predicted[:5]} …"
             )
-        return Answers(predicted.astype(np.int64))
+        return Answers(predicted.astype(np.int64 if self.n_classes else float))
 
     def scores(self, X: Samples, method: str) -> np.ndarray | None:
-        """(n_samples, n_classes), if the estimator has a method of that name that gives them."""
+        """(n_samples, n_classes), or an interval's two ends, if the estimator has that method."""
         try:
             scores = np.array(getattr(self.estimators[0], method)(self.prepare(X)), float)
             scores = np.c_[-scores, scores] if scores.size == len(X) else scores
-            return scores.reshape(len(X), self.n_classes)
+            return scores.reshape(len(X), self.n_classes or 2)
         except Exception as error:  # a column need only have a `predict` that works
             log.info("no scores from %s: %r", method, error)
             return None
@@ -55,7 +59,7 @@ class Fitted(NamedTuple):
 def train(data: Dataset, fitting: Fitting, finished: Finished) -> Fitted:
     """Search, unless another job has. Then fit on the training set, or on a subsample of it."""
     tuned = finished.tuned or tune(Label("", ""), data, fitting.search)
-    rows = np.sort(subsample(data.y_train, fitting.max_train, fitting.seed))
+    rows = np.sort(subsample(data.strata[: data.n_train], fitting.max_train, fitting.seed))
     X = data.train if len(rows) == data.n_train else data.train[rows]  # spare the memory
     classifier = fitting.search.base.updated(tuned.chosen)
     fitted = fit(classifier, X, data.y_train[rows], data, fitting.seed, rows)
@@ -65,7 +69,7 @@ def train(data: Dataset, fitting: Fitting, finished: Finished) -> Fitted:
 def fit(
     classifier: Classifier, X: Samples, y: np.ndarray, data: Dataset, seed: int, rows: np.ndarray
 ) -> Fitted:
-    """Fit on samples X and classes y, which begin with these training rows of `data`.
+    """Fit on samples X and targets y, which begin with these training rows of `data`.
 
     Every random_state that is unset gets the seed. A classifier that takes groups gets them, and a
     semi-supervised one gets the unlabelled samples too, with the label −1.
@@ -108,7 +112,7 @@ def fit(
     log.info("fitting %s %s on %d samples", classifier.estimator, classifier.options, len(X))
     if data.groups_train is not None and "groups" in inspect.signature(model.fit).parameters:
         groups = np.resize(data.groups_train[rows], len(X))  # shifted copies repeat the rows
-        model.fit(prepare(X), y, groups=part_unlabelled(groups, y))
+        model.fit(prepare(X), y, groups=part_unlabelled(groups, y) if schema.classes else groups)
     else:
         model.fit(prepare(X), y)
     training = Training(len(rows), classifier.options)
@@ -124,7 +128,8 @@ def tune(
 ) -> Tuning:
     """Each choice's error over the folds of the training `rows`.
 
-    `gather` may add to the samples that a fold trains on.
+    For numbers it is the RMSE, in percent of their standard deviation. `gather` may add to the
+    samples that a fold trains on.
     """
     classifier, grid, folds = search.base, search.grid, search.folds
     if not grid:
@@ -135,15 +140,18 @@ def tune(
     X, y = data.train, data.y_train
     rows = np.arange(len(y)) if rows is None else rows
     groups = None if data.groups_train is None else data.groups_train[rows]
-    splits = [(rows[train], rows[held]) for train, held in draw_folds(y[rows], folds, groups)]
+    drawn = draw_folds(data.strata[rows], folds, groups)
+    splits = [(rows[train], rows[held]) for train, held in drawn]
 
     def error_of(candidate: Classifier) -> float:
-        wrong = []
+        errors = []
         for train, held in splits:
             signals, labels = gather(train) if gather else (X[train], y[train])
             fitted = fit(candidate, signals, labels, data, folds.seed, train)
-            wrong.append(fitted.predict(X[held]).predicted != y[held])
-        return 100 * float(np.concatenate(wrong).mean())
+            errors += [*(fitted.predict(X[held]).predicted - y[held])]
+        if data.class_names:
+            return 100 * float(np.mean(np.array(errors) != 0))
+        return 100 * float(np.sqrt(np.mean(np.square(errors))) / y.std())
 
     trials, refusal = [], None
     for choice in every_choice(grid):

@@ -62,7 +62,9 @@ def evaluate(
 def _scores(
     trained: Any, data: Dataset, predicted: np.ndarray, run: Run
 ) -> tuple[np.ndarray | None, bool]:
-    """Probabilities, or else decision values, and whether they are the former."""
+    """Probabilities, or else decision values or intervals, and whether they are the first."""
+    if not data.class_names:
+        return trained.scores(data.test, "predict_interval"), False
     rows = np.flatnonzero((predicted != data.y_test) | (run.scores != "of mistakes"))
     samples = data.test if len(rows) == len(predicted) else data.test[rows]
     for method in ["predict_proba"] + ["decision_function"] * (run.scores != "probabilities"):

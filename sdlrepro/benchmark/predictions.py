@@ -50,7 +50,8 @@ class Predictions:
     n_copies: int = 0  # of training samples, which were left out of the test set
     split_recordings: tuple[str, ...] = ()  # in time, between the training and the test set
     draw: Draw | None = None
-    scores: np.ndarray | None = None  # (n_test, n_classes); NaN in rows that were not asked for
+    # (n_test, n_classes), with NaN in rows that were not asked for. For numbers, 90% intervals.
+    scores: np.ndarray | None = None
     voters: np.ndarray | None = None  # (n_test, n_voters): what each predicted alone
     are_probabilities: bool = False
     fit_seconds: float = np.nan  # of CPU time, with any search that the job made

@@ -12,7 +12,7 @@ _LEAST_PER_CLASS = 2  # to train on, and to validate
 
 def draw_split(data: Dataset, draw: Draw) -> Split:
     """Rows of the training and test samples, joined in that order. No group has rows in both."""
-    y, groups = data.y, data.groups
+    y, groups = data.strata, data.groups
     repeat, fold = divmod(draw.number, draw.folds or 1)
     seed, is_test = derive_seed(draw.seed, repeat), np.arange(len(y)) >= data.n_train
     tests_on_the_rest = draw.n_per_class and not (
@@ -34,13 +34,13 @@ def draw_split(data: Dataset, draw: Draw) -> Split:
         units = np.arange(len(y)) if groups is None else groups
         is_test = ~np.isin(units, units[train])
 
-    counts = np.bincount(y[train], minlength=len(data.class_names))
+    counts = np.bincount(y[train], minlength=y.max() + 1)
     # Some sets of the UCR archive come with one training sample of a class.
-    needed = draw.n_per_class or min(_LEAST_PER_CLASS, np.bincount(data.y_train).min())
+    needed = draw.n_per_class or min(_LEAST_PER_CLASS, np.bincount(y[: data.n_train]).min())
     if counts.min() < needed:
+        which = f" of class {data.class_names[counts.argmin()]!r}" if data.class_names else ""
         raise ValueError(
-            f"split {draw.number} has {counts.min()} training samples of class "
-            f"{data.class_names[counts.argmin()]!r}, and needs {needed}."
+            f"split {draw.number} has {counts.min()} training samples{which}, and needs {needed}."
         )
     if not is_test.any():
         raise ValueError(f"split {draw.number} leaves no sample to test on.")

@@ -22,8 +22,8 @@ _COLLECTIONS, _PARTS = ("samples", "unlabelled"), ("values", "lengths", *PER_SAM
 class Dataset:
     """A training and a test set. No sample has been centred or normalised.
 
-    The targets index `class_names`. Groups are equal for copies and within a user's group, and are
-    None if there are neither.
+    The targets index `class_names`, or are numbers if there are none. Groups are equal for copies
+    and within a user's group, and are None if there are neither.
     """
 
     samples: Collection  # the training set and then the test set, not yet standardised
@@ -56,6 +56,11 @@ class Dataset:
         return self.samples.targets
 
     @property
+    def strata(self) -> np.ndarray:
+        """What every split keeps in proportion: the classes, if there are any."""
+        return self.y if self.schema.classes else np.zeros(len(self.y), int)
+
+    @property
     def y_train(self) -> np.ndarray:
         return self.y[: self.n_train]
 
@@ -75,7 +80,7 @@ class Dataset:
     @cached_property
     def groups_train(self) -> np.ndarray | None:
         """For validation, which must part a class's only training recording too."""
-        train = self.samples[: self.n_train]
+        train = replace(self.samples, targets=self.strata)[: self.n_train]
         return None if train.groups is None else parted_in_time(train, train.groups)
 
     @property
@@ -91,6 +96,10 @@ class Dataset:
     def image_shape(self) -> tuple[int, ...] | None:
         """(height, width) or (height, width, channels), if the samples are images."""
         return self.schema.input_shape if self.schema.kind == "image" else None
+
+    def named(self, y: np.ndarray) -> np.ndarray:
+        """Targets as the user knows them."""
+        return np.array(self.class_names)[y] if self.schema.classes else y
 
     def without_test_set(self) -> Self:
         return replace(self, samples=self.samples[: self.n_train])

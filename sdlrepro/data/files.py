@@ -45,8 +45,9 @@ def read_labelled(path: Path, options: ReadingOptions) -> list[list[Collection]]
         raise ValueError(f"{path} is one sample. Give a folder, with a folder for each class.")
     if suffix in TABLES + TEXT:
         return [table_files.read_labelled(path, options)]
-    sides = [read_ts(path)] if suffix == ".ts" else arrays.read_labelled(path, options)
-    return [[side] for side in sides]
+    if suffix == ".ts":
+        return [[read_ts(path, may_hold_numbers=bool(options.task))]]
+    return [[side] for side in arrays.read_labelled(path, options)]
 
 
 def read_single(

@@ -42,11 +42,14 @@ def drawn_split(
     test_fraction: float,
     seed: int,
     groups: np.ndarray | None = None,
+    has_classes: bool = True,
 ) -> tuple[Collection, Collection]:
     """The test set has `test_fraction` of each class, or less if too few would be left."""
     if not 0 < test_fraction < 1:
         raise ValueError(f"{source}: test_fraction must lie between 0 and 1, not {test_fraction}")
-    _trainable_classes(source, y := _labels(samples), MIN_TRAIN_PER_CLASS)
+    y = _labels(samples) if has_classes else np.zeros(len(samples), int)
+    if has_classes:
+        _trainable_classes(source, y, MIN_TRAIN_PER_CLASS)
 
     def count(n: int) -> int:
         if samples.recordings is not None:  # n may count recordings, and one is much to train on
@@ -54,7 +57,8 @@ def drawn_split(
         return min(round(test_fraction * n), n - MIN_TRAIN_PER_CLASS)
 
     if groups is not None and samples.recordings is not None:
-        samples = replace(samples, groups=(groups := parted_in_time(samples, groups)))
+        groups = parted_in_time(replace(samples, targets=y), groups)
+        samples = replace(samples, groups=groups)
     if not (held := hold_out(y, count, np.random.default_rng(seed), groups)).any():
         n_distinct = len(y if groups is None else np.unique(groups))
         raise ValueError(
@@ -65,8 +69,15 @@ def drawn_split(
     return samples[~held], samples[held]
 
 
-def assembled(source: object, schema: Schema, train: Collection, test: Collection) -> Dataset:
-    """The classes are numbered, and put into the schema."""
+def assembled(
+    source: object, schema: Schema, train: Collection, test: Collection, has_classes: bool = True
+) -> Dataset:
+    """Any classes are numbered, and put into the schema."""
+    if not has_classes:
+        _labels(test)
+        if not np.ptp(y := _labels(train)):
+            raise ValueError(f"{source}: every training target is {y[0]:g}.")
+        return Dataset(joined([train, test]), len(train), schema)
     if (_labels(train).dtype.kind == "U") != (_labels(test).dtype.kind == "U"):
         raise ValueError(f"{source}: y_train and y_test must both be numbers or both be strings")
     # Some sets of the UCR archive have one training sample of a class.
@@ -111,8 +122,10 @@ def without_leaks(source: object, data: Dataset) -> Dataset:
 
 def census(data: Dataset) -> str:
     """What was read, and how."""
-    counts = np.bincount(data.y)
-    by_class = ", ".join(f"{name}: {n:,}" for name, n in zip(data.class_names, counts, strict=True))
+    targets = f"with targets from {data.y.min():g} to {data.y.max():g}"
+    if names := data.class_names:
+        counts = zip(names, np.bincount(data.y), strict=True)
+        targets = f"in {len(names)} classes ({', '.join(f'{name}: {n:,}' for name, n in counts)})"
     copies = f". Left out {data.n_copies:,} test samples that are copies of training samples"
     groups = "" if data.groups is None else f" and {len(np.unique(data.groups)):,} groups"
     unlabelled = f", {len(data.unlabelled):,} unlabelled" if data.unlabelled else ""
@@ -121,8 +134,8 @@ def census(data: Dataset) -> str:
     n_gaps = sum(np.count_nonzero(np.isnan(x)) for x in blocks(data.samples.samples))
     return (
         f"{data.n_train:,} training{unlabelled} and {len(data.y_test):,} test samples, read as "
-        f"{form}{f' with {n_gaps:,} values missing' * bool(n_gaps)}, in {len(counts)} classes "
-        f"({by_class}){groups}{copies * (data.n_copies > 0)}{lone and f'.{lone}'}"
+        f"{form}{f' with {n_gaps:,} values missing' * bool(n_gaps)}, {targets}"
+        f"{groups}{copies * (data.n_copies > 0)}{lone and f'.{lone}'}"
     )
 
 

@@ -22,6 +22,8 @@ from sdlrepro._base.values import (
 )
 from sdlrepro.data.collection import Kind, Rate
 
+Task = Literal["classification", "regression"]
+
 _SECONDS = {"ms": 1e-3, "s": 1, "sec": 1, "second": 1, "min": 60, "minute": 60, "h": 3600}
 
 
@@ -148,6 +150,7 @@ class Flags(Keys):
 class ReadingOptions(Keys):
     """Those of a source."""
 
+    task: Task | None = None  # None is classes, unless the labels look like measurements
     kind: Kind | None = None
     window: Annotated[Any, AfterValidator(_duration)] = None
     resize: Annotated[list[Side], BeforeValidator(_height_and_width)] | None = None

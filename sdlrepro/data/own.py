@@ -18,10 +18,11 @@ from sdlrepro.data.options import Duration, Keys, ReadingOptions
 from sdlrepro.data.preprocessing import needs_float64
 from sdlrepro.data.scale import Scale
 from sdlrepro.data.splits import group_copies
+from sdlrepro.data.targets import refuse_fractions, with_numbers
 
 log = logging.getLogger(__name__)
 
-# The keys that apply to each kind of file, beside `kind`, `standardize` and `unlabelled`.
+# The keys that apply to each kind of file, beside `task`, `kind`, `standardize` and `unlabelled`.
 _LISTS, _SERIES = {"labels", "groups"}, {"channels", "rate", "missing", "window"}
 _ARRAYS = _LISTS | _SERIES | {"resize", "colour", "samples"}
 _TABLES = _LISTS | _SERIES | {*Keys.model_fields, "label"}
@@ -55,18 +56,20 @@ def load_path(path: str | Path, test_fraction: float, seed: int, **keys: Any) ->
     variables = tuple(name for key in ("X_test", "X") if (name := options.variables.get(key)))
     schema = replace(schema, dtype=dtype, variables=variables)
     train = train.with_values(train.values.astype(dtype, copy=False))
+    has_classes = options.task != "regression"
     if second:
         test = conform(second[0], schema, options)
         test = windows.cut(path, test, window) if window else test
     else:
-        train, test = drawn_split(path, train, test_fraction, seed, numbered_groups(train))
+        groups = numbered_groups(train)
+        train, test = drawn_split(path, train, test_fraction, seed, groups, has_classes)
     if schema.kind == "series" and not schema.columns:  # without the padding
         lengths = np.r_[train.lengths, test.lengths]
         shape = int(lengths.max()), schema.n_channels
         schema = replace(schema, shape=shape, lengths_vary=bool(np.ptp(lengths)))
         train, test = (replace(side, padded_length=0) for side in (train, test))
     check_size(path, (len(train) + len(test)) * schema.n_features, dtype)
-    data = without_leaks(path, assembled(path, schema, train, test))
+    data = without_leaks(path, assembled(path, schema, train, test, has_classes))
     data = replace(data, is_given_split=bool(second))
     if options.unlabelled:
         data = replace(data, unlabelled=_unlabelled(Path(options.unlabelled), data, window))
@@ -82,8 +85,7 @@ def _read(path: Path, options: ReadingOptions) -> list[list[Collection]]:
         labels = class_folders.find_samples(path, options, but=further)
         _check_keys(path, options, next(iter(labels[0])), {"label", "id", "samples", "variables"})
         sides = class_folders.read_sides(path, labels, options)
-        # Two folders are two classes, whatever their names.
-        return _spelled_alike(path, sides) if options.labels else sides
+        return _with_targets(path, sides, options, are_folders=not options.labels)
     _check_keys(path, options, paths[0], set())
     sides = [side for file in paths for side in files.read_labelled(file, options)]
     if len({side[0].groups is None for side in sides}) > 1:
@@ -95,19 +97,26 @@ def _read(path: Path, options: ReadingOptions) -> list[list[Collection]]:
         for n, part in enumerate(side):
             ids = [start + name.removeprefix(f"{file} ") for name in part.ids]
             side[n] = replace(part, ids=np.array(ids))
-    return _spelled_alike(path, sides)
+    return _with_targets(path, sides, options)
 
 
 def _check_keys(path: Path, options: ReadingOptions, file: Path, but: set[str]) -> None:
-    allowed = {"kind", "standardize", "unlabelled", *_KEYS[files.suffix_of(file)] - but}
+    allowed = {"task", "kind", "standardize", "unlabelled", *_KEYS[files.suffix_of(file)] - but}
     for key in sorted(options.reader_options.keys() - allowed - {"label" * bool(options.labels)}):
         raise ValueError(f"{path}: the key `{key}` does not apply to this kind of source.")
 
 
-def _spelled_alike(path: Path, sides: list[list[Collection]]) -> list[list[Collection]]:
+def _with_targets(
+    path: Path, sides: list[list[Collection]], options: ReadingOptions, are_folders: bool = False
+) -> list[list[Collection]]:
+    """Numbers, or classes with one spelling each. Two folders are two classes, by any names."""
+    if options.task == "regression":
+        return [list(map(with_numbers, side)) for side in sides]
     parts = [part for side in sides for part in side]
+    if not options.task:
+        refuse_fractions(path, parts)
     labels = [part.targets for part in parts if part.targets is not None]
-    if len(labels) < len(parts) or any(y.dtype.kind != "U" for y in labels):
+    if are_folders or len(labels) < len(parts) or any(y.dtype.kind != "U" for y in labels):
         return sides
     try:
         spelled = np.split(one_spelling(np.concatenate(labels)), np.cumsum([*map(len, labels)]))

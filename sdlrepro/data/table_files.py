@@ -16,6 +16,7 @@ from sdlrepro.data.numerals import is_number, parse
 from sdlrepro.data.options import Keys, ReadingOptions
 from sdlrepro.data.schema import Schema
 from sdlrepro.data.sheets import Sheet
+from sdlrepro.data.targets import with_numbers
 
 _MOST_UNNAMED = 16  # channels in a file that has more columns than rows, and no header
 
@@ -29,8 +30,8 @@ def read_labelled(path: Path, options: ReadingOptions) -> list[Collection]:
         label, options = label or "1", options.model_copy(update={"time": False, "kind": "series"})
     if label is None and not options.labels:
         raise ValueError(
-            f"{path}: give the source a `label`: the name or number of the column of classes. "
-            "If the classes are in another file, name that as `labels`."
+            f"{path}: give the source a `label`: the name or number of the column of labels. "
+            "If the labels are in another file, name that as `labels`."
         )
     # Whoever counts from 0 can mean only the first column by it, unless there are further numbers.
     if label == "0" and sheet.find(label) is None and not (options.ignore or group):
@@ -53,10 +54,13 @@ def read_labelled(path: Path, options: ReadingOptions) -> list[Collection]:
 
     others = [sheet.name(sheet.place(x)) if sheet.header else x for x in (label, group) if x]
     labels, groups = by_part(claimed[0], options, "label"), by_part(claimed[1], listed, "group")
-    return [
+    parts = [
         replace(_as_series(part) if is_archive else part, targets=y, groups=own, others=others)
         for part, y, own in zip(parts, labels, groups, strict=True)
     ]
+    if options.task == "regression" and label:
+        return [with_numbers(part, sheet.separator, sheet.cells[0].tolist()) for part in parts]
+    return parts
 
 
 def read_recording(path: Path, keys: Keys, schema: Schema | None) -> Collection:

@@ -7,13 +7,8 @@ import numpy as np
 from sdlrepro._base.files import describe
 from sdlrepro.data.collection import Collection, check_size, stacked
 
-_NOT_READ = {
-    "@timestamps": "series with time stamps are not read. Resample them to even steps.",
-    "@targetlabel": "its targets are for regression, and are not classes.",
-}
 
-
-def read_ts(path: Path) -> Collection:
+def read_ts(path: Path, may_hold_numbers: bool = True) -> Collection:
     flags: dict[str, bool] = {}
     series, labels, names, longest = list[np.ndarray](), list[str](), list[str](), 0
     try:
@@ -22,13 +17,21 @@ def read_ts(path: Path) -> Collection:
                 if line.startswith("@"):
                     tag, *words = line.lower().split()
                     flags[tag] = words[:1] == ["true"]
-                    if flags[tag] and tag in _NOT_READ:
-                        raise ValueError(f"{path}: {_NOT_READ[tag]}")
+                    if flags.get("@timestamps"):
+                        raise ValueError(
+                            f"{path}: series with time stamps are not read. Resample them to even "
+                            "steps."
+                        )
+                    if flags.get("@targetlabel") and not may_hold_numbers:
+                        raise ValueError(
+                            f"{path}: its targets are numbers. Give `task: regression`."
+                        )
                 elif line and not line.startswith(("#", "%")):
                     if "@data" not in flags:
                         raise ValueError(f"{path}, line {number}: there is no @data above it.")
                     fields = line.removesuffix(":").split(":")
-                    labels += [fields.pop().strip()] if flags.get("@classlabel") else []
+                    if flags.get("@classlabel") or flags.get("@targetlabel"):
+                        labels.append(fields.pop().strip())
                     series.append(_channels(f"{path}, line {number}", fields, series[:1]))
                     names.append(f"line {number}")
                     check_size(path, len(series) * (longest := max(longest, series[-1].size)))

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from sklearn import metrics
 
-from sdlrepro.benchmark.config.schema import Evaluation
+from sdlrepro.benchmark.config.schema import TASK_METRICS, Evaluation
 from sdlrepro.benchmark.evaluating import cpu_clock
 from sdlrepro.benchmark.predictions import Predictions, Training
 from sdlrepro.benchmark.records import Label
@@ -81,7 +81,7 @@ def test_the_metrics_are_scikit_learns(n_classes):
     y, scores = rng.integers(n_classes, size=80), rng.dirichlet(np.ones(n_classes), 8).repeat(10, 0)
     predicted = scores.argmax(axis=1)
     result = Predictions(Label("d", "m"), y=y, predicted=predicted, scores=scores)
-    assert {name: metric.of(result) for name, metric in METRICS.items()} == pytest.approx(
+    assert {n: METRICS[n].of(result) for n in TASK_METRICS["classification"]} == pytest.approx(
         {
             "accuracy": metrics.accuracy_score(y, predicted),
             "balanced_accuracy": metrics.balanced_accuracy_score(y, predicted),
@@ -150,10 +150,10 @@ def test_on_one_test_set_only_a_gap_beyond_its_sampling_error_is_marked():
 
 
 def test_a_metric_may_be_no_share_and_better_when_smaller(monkeypatch):
-    wrong = Metric("mistakes", lambda run: np.sum(run.predicted), sign=-1, whole=None)
+    wrong = Metric("mistakes", lambda run: np.sum(run.predicted), -1, None, has_unit=True)
     monkeypatch.setitem(METRICS, "mistakes", wrong)
     comparison, table = compared([[90, 95, 60]], metric="mistakes")
-    assert table.groups[0][0][1:] == ["11.5 ± 1.3", "6.5 ± 1.3 ↓", "41.5 ± 1.3 ↑"]
+    assert table.groups[0][0][1:] == ["11.50 ± 1.29", "6.50 ± 1.29 ↓", "41.50 ± 1.29 ↑"]
     assert [type(cell) is str for cell in table.groups[0][0][1:]] == [True, False, True]  # bold
     assert comparison.overall["mean_rank"].tolist() == [2, 1, 3]
     assert table.groups[1][1][2:] == ["1 / 0 / 0", "0 / 0 / 1"] and "percent" not in table.caption
@@ -167,7 +167,7 @@ def test_what_can_be_listed_is_listed_beside_a_split_that_cannot_be_drawn(read, 
         Predictions(label, draw=draws[1], failure="too few"),
     ]
     splits, classes, predictions = (tmp_path / f"{name}.csv" for name in "abc")
-    list_splits(read(X=X, y=Y)[0], runs, draws, splits, classes, [predictions])
+    list_splits(read(X=X, y=Y)[0], runs, draws, splits, [predictions], classes)
     assert pd.read_csv(splits)["n_per_class"].tolist() == [2] * 60
     assert pd.read_csv(predictions).filter(like="score").to_numpy() == pytest.approx(scores)
 

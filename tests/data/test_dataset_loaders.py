@@ -18,9 +18,9 @@ SPLIT = {"X_train": X, "y_train": Y, "X_test": X[:3] + 0.5, "y_test": Y[:3]}
 
 @pytest.fixture
 def load(tmp_path):
-    def load(test_fraction=0.2, seed=0, **arrays):
+    def load(test_fraction=0.2, seed=0, task=None, **arrays):
         np.savez(tmp_path / "mine.npz", **arrays)
-        return load_path(tmp_path / "mine.npz", test_fraction, seed)
+        return load_path(tmp_path / "mine.npz", test_fraction, seed, task=task)
 
     return load
 
@@ -64,7 +64,7 @@ def test_keras_style_file_keeps_its_split(load):
     ],
 )
 def test_any_labels(load, labels, names):
-    assert load(X=X, y=np.repeat(labels, 15)).class_names == names
+    assert load(X=X, y=np.repeat(labels, 15), task="classification").class_names == names
 
 
 @pytest.mark.parametrize(

@@ -7,12 +7,14 @@ from pathlib import Path
 
 from sdlrepro._base.importing import import_named
 from sdlrepro._base.values import Grid, Options, suggestion
-from sdlrepro.benchmark.config.schema import Config, Source, column_slug
+from sdlrepro.benchmark.config.schema import TASK_METRICS, Config, Source, column_slug
 from sdlrepro.benchmark.runs import Classifier
+from sdlrepro.data.options import Task
 from sdlrepro.learning.settings import METHODS
 from sdlrepro.pipeline.yaml_files import ConfigError, Tree
 
 _MAX_PROBLEMS = 6
+_ESTIMATOR_TYPES = {"classification": "classifier", "regression": "regressor"}
 
 
 def refuse(found: Iterable[str]) -> None:
@@ -48,6 +50,7 @@ def conflicts(config: Config, shipped: Tree) -> Iterator[str]:
         for key in sorted(entry.options.keys() & entry.search.keys()):
             yield f"classifiers.{name}.options.{key}: is searched too; give it in one place."
 
+    yield from _task_conflicts(config)
     other = config.evaluation and config.evaluation.compare_with
     if other and other not in config.columns:
         yield f"evaluation.compare_with: must be one of {', '.join(config.columns)}, not {other!r}."
@@ -59,6 +62,23 @@ def conflicts(config: Config, shipped: Tree) -> Iterator[str]:
         yield f"grid.n_best: must be at most the grid's {grid.n_points} points, not {grid.n_best}."
     for training in (config.training, *config.training.by_dataset.values()):
         yield from solver_conflicts("training", training.sdl_g, training.sdl_d)
+
+
+def _task_conflicts(config: Config) -> Iterator[str]:
+    task, evaluation = config.task, config.evaluation
+    for name in (name for name in config.datasets if config.task_of(name) != task):
+        yield (
+            f"datasets: {config.datasets[0]!r} is for {task}, and {name!r} for "
+            f"{config.task_of(name)}. One table has one `task`, so give each a config of its own."
+        )
+    if evaluation and evaluation.metric not in (None, *TASK_METRICS[task]):
+        names = ", ".join(TASK_METRICS[task])
+        yield f"evaluation.metric: must be one of {names}, not {evaluation.metric!r}."
+    if task != "classification":
+        for name in filter(METHODS.__contains__, config.columns):
+            yield f"methods: {name} is a classifier, and the sources have `task: {task}`."
+        if evaluation and evaluation.n_per_class:
+            yield f"evaluation.n_per_class: the sources have `task: {task}`, and no classes."
 
 
 def source_conflicts(key: str, source: Source) -> Iterator[str]:
@@ -80,6 +100,10 @@ def unknown_sources(
     wrong = {n: key for key, names in reversed([*named.items()]) for n in names if n not in allowed}
     for name, key in wrong.items():
         yield f"{key}: {name!r} is not among the sources for it: {', '.join(allowed)}."
+    for key, names in named.items():
+        for name in names if key != "datasets" else ():
+            if (task := config.task_of(name)) != "classification":
+                yield f"{key}: needs classes, but {name!r} has `task: {task}`."
 
 
 def unknown_columns(config: Config, key: str, names: list[str]) -> Iterator[str]:
@@ -103,15 +127,19 @@ def column_fault(config: Config, name: str, options: Options, search: Grid) -> s
         return None
     entry, grid = config.classifiers[name], config.search_of(name) | search
     searched = {key: values for key, values in grid.items() if key not in options}
-    return classifier_fault(Classifier(entry.estimator, entry.options | options), searched)
+    return classifier_fault(
+        Classifier(entry.estimator, entry.options | options), searched, config.task
+    )
 
 
-def classifier_fault(classifier: Classifier, search: Grid) -> str | None:
-    fault = _fault(classifier.updated({key: values[0] for key, values in search.items()}))
+def classifier_fault(
+    classifier: Classifier, search: Grid, task: Task = "classification"
+) -> str | None:
+    fault = _fault(classifier.updated({key: values[0] for key, values in search.items()}), task)
     return fault and f"{classifier.estimator} {fault}"
 
 
-def _fault(classifier: Classifier) -> str | None:
+def _fault(classifier: Classifier, task: Task) -> str | None:
     # The user's code runs here, and may raise anything.
     try:
         parameters = inspect.signature(import_named(classifier.estimator)).parameters
@@ -125,8 +153,10 @@ def _fault(classifier: Classifier) -> str | None:
         model = classifier.build()
     except Exception as error:
         return f"cannot be built: {type(error).__name__}: {error}"
+    wanted = _ESTIMATOR_TYPES[task]
     if missing := [name for name in ("fit", "predict") if not hasattr(model, name)]:
-        return f"is not a classifier: it has no {' or '.join(missing)}."
-    if hasattr(model, "__sklearn_tags__") and model.__sklearn_tags__().regressor_tags:
-        return "is a regressor, not a classifier."
+        return f"is not a {wanted}: it has no {' or '.join(missing)}."
+    found = hasattr(model, "__sklearn_tags__") and model.__sklearn_tags__().estimator_type
+    if found != wanted and found in _ESTIMATOR_TYPES.values():
+        return f"is a {found}, not a {wanted}. A source's `task` says which it needs."
     return None

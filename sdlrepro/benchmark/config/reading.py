@@ -15,7 +15,7 @@ from pydantic import ValidationError
 
 from sdlrepro._base.values import FROM_YAML, problems
 from sdlrepro.benchmark.config.checks import column_fault, conflicts, refuse
-from sdlrepro.benchmark.config.schema import Config, Source, column_slug
+from sdlrepro.benchmark.config.schema import TASK_METRICS, Config, Source, column_slug
 from sdlrepro.benchmark.sources.builtin import SOURCES
 from sdlrepro.data.folders import sets_in
 from sdlrepro.pipeline.yaml_files import Tree, read_layer
@@ -37,21 +37,26 @@ def read_config(kind: type[Kind], folder: Path, layers: Sequence[Tree]) -> Kind:
     shipped, stated = merge(kind, [{"sources": builtin}, *files]), merge(kind, layers)
     own = own_datasets(stated)
 
-    def with_budget(budget: Tree) -> Kind:
-        tree = merge(kind, [shipped, budget, {"datasets": own} if own else {}, *layers])
+    def with_budget(*budget: Tree) -> Kind:
+        tree = merge(kind, [shipped, *budget, {"datasets": own} if own else {}, *layers])
         config = _validated(kind, _with_archives_opened(_without_shadowed_columns(tree, shipped)))
         config._given = stated
         refuse(conflicts(config, shipped))
         return config
 
     small = read_layer(folder / "own-data.yaml") if own else {}
+    # The columns of another task. If the sources' tasks differ, `conflicts` says so.
+    task = str(at(stated, "sources", own[0]).get("task")) if own else None
+    is_other = task in TASK_METRICS and task != "classification"
+    columns = read_layer(folder / f"{task}.yaml") if is_other else {}
     for family in at(stated, "tuning", "search"):  # or the two searches would be crossed
         at(small, "tuning", "search").pop(family, None)
-    config = with_budget(small)
+    config = with_budget(small, columns)
     if own and any(config.sources[name].builtin for name in config.datasets):
-        config._for_builtin = with_budget({})
+        config._for_builtin = with_budget()
     # Only the classifiers that the user states are tried, since ours would cost a slow import.
-    names = filter({*map(str, at(stated, "classifiers"))}.__contains__, config.columns)
+    trusted = at(columns or shipped, "classifiers").keys() - map(str, at(stated, "classifiers"))
+    names = [name for name in config.columns if name not in trusted]
     faults = {name: column_fault(config, name, {}, {}) for name in names}
     refuse(f"classifiers.{name}: {fault}" for name, fault in faults.items() if fault)
     return config

@@ -37,7 +37,7 @@ from sdlrepro._base.values import (
 )
 from sdlrepro.benchmark.runs import Draw, asks_for_unlabelled
 from sdlrepro.benchmark.sources.builtin import SOURCES, checksums_of
-from sdlrepro.data.options import ReadingOptions
+from sdlrepro.data.options import ReadingOptions, Task
 from sdlrepro.learning.settings import METHODS, Family, Multiclass, Settings
 from sdlrepro.pipeline.identity import derive_seed, slug
 
@@ -92,6 +92,11 @@ SOLVER = (
     "multiclass",
 )
 SEARCHED = ("lambda0", "lambda2", "learning_rate", "hard_fraction", "smooth_steps")
+# The first of each is the default. `report.metrics` computes them.
+TASK_METRICS: dict[Task, tuple[str, ...]] = {
+    "classification": ("accuracy", "balanced_accuracy", "macro_f1", "auc"),
+    "regression": ("rmse", "mae", "r2"),
+}
 
 Name = Annotated[
     str,
@@ -267,7 +272,7 @@ class Evaluation(Section):
         None
     )
     keep_split: Flag = False
-    metric: Literal["accuracy", "balanced_accuracy", "macro_f1", "auc"] = "accuracy"
+    metric: Text | None = None
     compare_with: Name | None = None
 
     @field_validator("keep_split")
@@ -330,6 +335,14 @@ class Config(Section):
         """All that can change a result, as plain data."""
         own = self.model_dump(mode="json", by_alias=True, exclude_unset=True, exclude=self.PLACES)
         return own | ({"for_builtin": self._for_builtin.stated} if self._for_builtin else {})
+
+    @property
+    def task(self) -> Task:
+        """That of all the `datasets`."""
+        return self.task_of(self.datasets[0])
+
+    def task_of(self, name: str) -> Task:
+        return (name in self.sources and self.sources[name].task) or "classification"
 
     def seed_for(self, purpose: str, *labels: object) -> int:
         return derive_seed(self.seed, purpose, *labels)

@@ -10,7 +10,7 @@ import pandas as pd
 
 from sdlrepro._base.files import write_text
 from sdlrepro._base.spreadsheet import csv_text
-from sdlrepro.benchmark.config.schema import Evaluation
+from sdlrepro.benchmark.config.schema import TASK_METRICS, Evaluation
 from sdlrepro.benchmark.predictions import Predictions
 from sdlrepro.benchmark.report import figures
 from sdlrepro.benchmark.report.metrics import by_class
@@ -20,6 +20,7 @@ from sdlrepro.benchmark.report.table import Bold, Table, with_spread, write_csv
 from sdlrepro.benchmark.resampling import draw_split
 from sdlrepro.benchmark.runs import Draw
 from sdlrepro.data.dataset import Dataset
+from sdlrepro.data.options import Task
 
 _MAX_REASON = 200  # characters
 _LOG = re.compile(r" \([^()]* has the traceback\)$")  # each job has its own; the CSV names it
@@ -28,6 +29,7 @@ _LOG = re.compile(r" \([^()]* has the traceback\)$")  # each job has its own; th
 def render_comparison(
     runs: Iterable[Predictions],
     evaluation: Evaluation,
+    task: Task,
     compare_with: str,
     titles: Mapping[str, str],
     scores: str,
@@ -36,7 +38,8 @@ def render_comparison(
     time: list[str],
     learning_curves: list[str] | None = None,
 ) -> Table:
-    comparison = Comparison(runs, evaluation.metric, compare_with, titles)
+    metric = evaluation.metric or TASK_METRICS[task][0]
+    comparison = Comparison(runs, metric, compare_with, titles, task)
     counted = comparison.scores.astype({"n_train": "Int64", "n_test": "Int64"})
     write_csv(scores, _without_unset_sizes(counted), places=None)
     figures.critical_difference(critical_difference, comparison)
@@ -53,7 +56,7 @@ def comparison_table(comparison: Comparison, evaluation: Evaluation) -> Table:
     rows, gaps = [], dict[str, list[str]]()
     for (dataset, n), row in cells.groupby(["dataset", "n_per_class"], sort=False):
         title = comparison.titles[dataset] + f", {n} per class" * bool(n)
-        best = metric.sign * (metric.sign * row["mean"]).round(10).max()
+        best, digits = metric.sign * (metric.sign * row["mean"]).max(), metric.places(row["mean"])
         rows.append([title])
         for cell in row.itertuples():
             if pd.notna(cell.failure):
@@ -62,9 +65,9 @@ def comparison_table(comparison: Comparison, evaluation: Evaluation) -> Table:
                 rows[-1].append(f"failed ({list(gaps).index(reason) + 1})")
                 continue
             sd = metric.shown(cell.sd) if cell.n_splits > 1 else None
-            text = with_spread(metric.shown(cell.mean), sd, 1)
+            text = with_spread(metric.shown(cell.mean), sd, digits)
             text += (" ↑" if cell.difference > 0 else " ↓") * (cell.p_value < LEVEL)
-            rows[-1].append(Bold(text) if np.round(cell.mean, 10) == best else text)
+            rows[-1].append(Bold(text) if np.isclose(cell.mean, best, 1e-10, 0) else text)
 
     def shown(form: str, *columns: str) -> list[str]:
         values = overall[list(columns)].to_numpy()
@@ -93,6 +96,8 @@ def comparison_table(comparison: Comparison, evaluation: Evaluation) -> Table:
         which = " where p is missing" * overall["holm_p"].notna().any().item()
         caption += f" There are too few data sets to test across them{which}"
         caption += f": that takes {FEWEST_DATASETS}."
+    if metric.has_unit:
+        caption += f" Across data sets, each {metric.title} counts relative to its row's mean."
     if cells["n_per_class"].nunique() > 1:
         caption += " The last rows use the largest training sets alone."
     if len(comparison.ranked) < len(comparison.means):
@@ -114,8 +119,8 @@ def list_splits(
     runs: Iterable[Predictions],
     draws: list[Draw],
     splits: str,
-    classes: str,
     predictions: list[str],
+    classes: str | None = None,
 ) -> None:
     """One data set's splits, and each column's predictions and scores by class."""
     keys, runs = list(_keys(draws[0])), iter(runs)
@@ -123,12 +128,13 @@ def list_splits(
     for path in predictions:
         own = [run for run in islice(runs, len(draws)) if not run.failure]
         write_text(path, csv_text(_prediction_rows(data, keys, own)))
-        for run in own:
+        for run in own if classes else ():
             values = by_class(run, len(data.class_names)).values()
             for name, *row in zip(data.class_names, *values, strict=True):
                 shown = ("" if np.isnan(value) else value for value in row)
                 by_classes.append([run.label.method, *_keys(run.draw).values(), name, *shown])
-    write_text(classes, csv_text(by_classes))
+    if classes:
+        write_text(classes, csv_text(by_classes))
     write_text(splits, csv_text([[*keys, "input", "part"], *_split_rows(data, draws)]))
 
 
@@ -143,14 +149,19 @@ def _split_rows(data: Dataset, draws: list[Draw]) -> Iterator[list]:
 
 
 def _prediction_rows(data: Dataset, keys: list[str], runs: Runs) -> Iterator[list]:
-    """With each class's probability, or else its score, if the column gives them."""
-    names, scored = np.array(data.class_names), [run for run in runs if run.scores is not None]
+    """With each class's probability or score, or with the interval, if the column gives them."""
+    scored = [run for run in runs if run.scores is not None]
     prefix = "p" if all(run.are_probabilities for run in scored) else "score"
-    headings = [f"{prefix}_{name}" for name in names if scored]
+    headings = [f"{prefix}_{name}" for name in data.class_names] or ["low", "high"]
+    headings = headings if scored else []
     yield [*keys, "input", "true", "predicted", *headings]
     for run in runs:
         scores = np.full((len(run.y), len(headings)), np.nan) if run.scores is None else run.scores
-        columns = data.inputs[run.rows], names[run.y], names[run.predicted], *scores.T.tolist()
+        columns = (
+            data.inputs[run.rows],
+            *map(data.named, (run.y, run.predicted)),
+            *scores.T.tolist(),
+        )
         yield from ([*_keys(run.draw).values(), *row] for row in zip(*columns, strict=True))
 
 

@@ -7,7 +7,6 @@ from itertools import combinations
 from typing import Any
 
 from matplotlib.axes import Axes
-from matplotlib.ticker import LogLocator
 
 from sdlrepro.benchmark.report.statistics import FEWEST_DATASETS, LEVEL
 from sdlrepro.benchmark.report.style import BLUE, PAGE_WIDTH, styled_figure
@@ -60,7 +59,7 @@ def pairs(paths: list[str], comparison: Comparison) -> None:
             gaps = means[first] - means[second]
             ax.set(xlim=limits, ylim=limits, xlabel=second, ylabel=first, box_aspect=1)
             ax.set_title(f"{sum(gaps > 0)} above, {sum(gaps < 0)} below", size=7)
-            ax.figure.suptitle(f"Mean {comparison.metric.heading} on each data set", size=8)
+            ax.figure.suptitle(f"Mean {comparison.heading} on each data set", size=8)
 
 
 def against_time(paths: list[str], comparison: Comparison) -> None:
@@ -82,14 +81,17 @@ def against_time(paths: list[str], comparison: Comparison) -> None:
                     **_look(comparison, name),
                     **label,
                 )
-            ax.set(xscale="log", xlabel=f"mean CPU seconds to {what}")
-            low, high = ax.get_xlim()
-            ax.xaxis.set_major_locator(LogLocator(subs=(1,) if high > 300 * low else (1, 3)))
-            ax.xaxis.set_major_formatter("{x:g}")
-            ax.minorticks_off()
+            ax.set(xscale="log", xlabel=f"mean CPU seconds\nto {what}")
             ax.margins(0.15)
+            # Whole decades, and at most four labels: there is no room for more.
+            low, high = (math.log10(end) for end in ax.get_xlim())
+            low, high = math.floor(low), math.ceil(high)
+            ticks = [10.0**power for power in range(low, high + 1, math.ceil((high - low + 1) / 4))]
+            ax.set_xlim(10.0**low, 10.0**high)
+            ax.set_xticks(ticks, [f"{tick:g}" for tick in ticks], size=7)
+            ax.xaxis.set_minor_formatter("")
             ax.grid(linewidth=0.3)
-        axes[0].set_ylabel(f"mean {comparison.metric.heading}")
+        axes[0].set_ylabel(f"mean {comparison.heading}")
         _legend(axes[0])
 
 

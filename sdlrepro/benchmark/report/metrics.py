@@ -1,5 +1,6 @@
 """How good some predictions are, as one number. Tables and tests know no more of the targets."""
 
+import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -13,8 +14,9 @@ class Metric(NamedTuple):
     title: str
     of: Callable[[Predictions], float]
     sign: int = 1  # −1 if smaller is better
-    whole: float | None = 1  # the value that is 100%; None if it is no share, and has a unit
+    whole: float | None = 1  # the value that is 100%; None if it is no share
     losses: Callable[[Predictions], np.ndarray] | None = None  # (n_test,), if it is their mean
+    has_unit: bool = False  # that of the targets, so that it differs between data sets
 
     @property
     def heading(self) -> str:
@@ -23,6 +25,13 @@ class Metric(NamedTuple):
     def shown(self, values: Any) -> Any:
         """Shares are shown in percent."""
         return values * (100 / self.whole if self.whole else 1)
+
+    def places(self, values: Any) -> int:
+        """The decimals to show of some values that stand side by side."""
+        least = np.fmin.reduce([*filter(None, values), np.nan])
+        if self.has_unit and least > 0:
+            return max(2 - math.floor(math.log10(least)), 0)
+        return 1 if self.whole else 3
 
 
 def by_class(run: Predictions, n_classes: int = 0) -> dict[str, np.ndarray]:
@@ -54,6 +63,20 @@ def _auc(run: Predictions) -> float:
     return float(areas[-1] if len(present) == 2 else areas.mean())
 
 
+def _rmse(run: Predictions) -> float:
+    return np.sqrt(np.mean((run.predicted - run.y) ** 2))
+
+
+def _r2(run: Predictions) -> float:
+    return 1 - (_rmse(run) / run.y.std()) ** 2 if np.ptp(run.y) else np.nan
+
+
+def _coverage(run: Predictions) -> float:
+    if run.scores is None:
+        return np.nan
+    return float(np.mean((run.scores[:, 0] <= run.y) & (run.y <= run.scores[:, 1])))
+
+
 ERROR = Metric("error", lambda run: _misses(run).mean(), -1, 100, _misses)
 # By the names that the config and scores.csv give them.
 METRICS = {
@@ -63,4 +86,8 @@ METRICS = {
     ),
     "macro_f1": Metric("macro F1", lambda run: np.nanmean(by_class(run)["f1"])),
     "auc": Metric("AUC", _auc),
+    "rmse": Metric("RMSE", _rmse, -1, None, has_unit=True),
+    "mae": Metric("MAE", lambda run: abs(run.predicted - run.y).mean(), -1, None, has_unit=True),
+    "r2": Metric("R²", _r2, 1, None),
+    "coverage": Metric("coverage", _coverage),
 }

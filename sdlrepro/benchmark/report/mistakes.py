@@ -1,4 +1,4 @@
-"""What one classifier did on a test set: its predictions, its confusions and its worst mistakes."""
+"""What one column did on a test set: its predictions, their overview, and its worst mistakes."""
 
 import math
 from collections.abc import Sequence
@@ -10,8 +10,8 @@ from matplotlib.colors import PowerNorm
 from sdlrepro._base.files import write_text
 from sdlrepro._base.spreadsheet import csv_text
 from sdlrepro.benchmark.predictions import Predictions
-from sdlrepro.benchmark.report.metrics import ERROR
-from sdlrepro.benchmark.report.style import styled_figure
+from sdlrepro.benchmark.report.metrics import ERROR, METRICS
+from sdlrepro.benchmark.report.style import BLUE, styled_figure
 from sdlrepro.data.dataset import Dataset
 
 _SHEET_COLUMNS, _SHEET_ROWS = 6, 4
@@ -24,26 +24,47 @@ def render_mistakes(
     data: Dataset,
     run: Predictions,
     title: str,
-    confusion: list[str],
+    overview: list[str],
     mistakes: list[str],
     listing: str | None = None,
     counts: str | None = None,
 ) -> None:
-    """`confusion` and `mistakes` are the files of two figures, and the last two are CSVs."""
+    """`overview` and `mistakes` are the files of two figures, and the last two are CSVs."""
     if run.failure:
-        with styled_figure([*confusion, *mistakes], 0.8) as figure:
+        with styled_figure([*overview, *mistakes], 0.8) as figure:
             figure.suptitle(f"{title} failed: {run.failure[:300]}", size=8, wrap=True)
         return
-    names = np.array(data.class_names)
-    matrix = np.zeros((len(names),) * 2, int)  # with a row for each true class
-    np.add.at(matrix, (run.y, run.predicted), 1)
-    if listing and counts:
-        rows = zip(data.inputs[run.rows], names[run.y], names[run.predicted], strict=True)
-        write_text(listing, csv_text([("input", "true", "predicted"), *rows]))
-        by_class = ([name, *row] for name, row in zip(names, matrix, strict=True))
-        write_text(counts, csv_text([["true", *names], *by_class]))
-    _draw_confusion(confusion, f"{title}: {ERROR.of(run):.2f}% error", matrix, data.class_names)
+    if listing:
+        header, ends = ["input", "true", "predicted"], list[np.ndarray]()
+        if run.scores is not None and not data.class_names:
+            header, ends = [*header, "low", "high"], [*run.scores.T]
+        columns = data.inputs[run.rows], data.named(run.y), data.named(run.predicted), *ends
+        write_text(listing, csv_text([header, *zip(*columns, strict=True)]))
+    if names := data.class_names:
+        matrix = np.zeros((len(names),) * 2, int)  # with a row for each true class
+        np.add.at(matrix, (run.y, run.predicted), 1)
+        if counts:
+            by_class = ([name, *row] for name, row in zip(names, matrix, strict=True))
+            write_text(counts, csv_text([["true", *names], *by_class]))
+        _draw_confusion(overview, f"{title}: {ERROR.of(run):.2f}% error", matrix, names)
+    else:
+        _draw_scatter(overview, title, run)
     _draw_mistakes(mistakes, title, run, data)
+
+
+def _draw_scatter(paths: Sequence[str], title: str, run: Predictions) -> None:
+    with styled_figure(paths, 4, 4, is_plain=True) as figure:
+        ax, ends = figure.add_axes((0.18, 0.12, 0.76, 0.76)), [run.y.min(), run.y.max()]
+        if run.scores is not None:
+            low, high = run.scores.T
+            ax.vlines(run.y, low, high, BLUE, linewidth=0.6, alpha=0.3, label="90% interval")
+            ax.legend(loc="upper left", frameon=False)
+        ax.plot(ends, ends, color="grey", linewidth=0.5)
+        ax.scatter(run.y, run.predicted, 8, BLUE, zorder=2)
+        ax.set(xlabel="true", ylabel="predicted")
+        ax.locator_params(nbins=6)
+        rmse, r2 = METRICS["rmse"].of(run), METRICS["r2"].of(run)
+        figure.suptitle(f"{title}: RMSE {rmse:.3g}, R² {r2:.3f}", size=8, wrap=True)
 
 
 def _draw_confusion(
@@ -76,13 +97,16 @@ def _draw_confusion(
 def _draw_mistakes(paths: Sequence[str], title: str, run: Predictions, data: Dataset) -> None:
     wrong = np.flatnonzero(run.predicted != run.y)
     heading = f"{title}: {len(wrong):,} of {len(run.y):,} test samples are wrong."
-    if len(wrong) and run.scores is not None and np.isfinite(run.scores[wrong]).all():
+    if not data.class_names:
+        wrong = np.argsort(-abs(run.predicted - run.y), kind="stable")
+        heading = f"{title}: the largest errors among {len(run.y):,} test samples."
+    elif len(wrong) and run.scores is not None and np.isfinite(run.scores[wrong]).all():
         second, best = np.sort(run.scores[wrong])[:, -2:].T
         wrong = wrong[np.argsort(-best if run.are_probabilities else second - best, kind="stable")]
         heading += " The most confident come first."
     elif len(wrong):
         heading += " It gives no confidence."
-    shown = wrong[: _SHEET_COLUMNS * _SHEET_ROWS]
+    shown, form = wrong[: _SHEET_COLUMNS * _SHEET_ROWS], "" if data.class_names else ".5g"
     samples = data.schema.standardised(data.samples[run.rows]).padded()
     n_rows = math.ceil(len(shown) / _SHEET_COLUMNS)
     height = 0.45 + 1.45 * n_rows
@@ -93,7 +117,7 @@ def _draw_mistakes(paths: Sequence[str], title: str, run: Predictions, data: Dat
         for place, row in enumerate(shown, start=1):
             ax = figure.add_subplot(n_rows, _SHEET_COLUMNS, place)
             _draw_sample(ax, samples[row], samples)
-            true, taken = (data.class_names[labels[row]] for labels in (run.y, run.predicted))
+            true, taken = (f"{data.named(y[row]):{form}}" for y in (run.y, run.predicted))
             ax.set_title(
                 f"is {_shortened(true, 17)}\ncalled {_shortened(taken, 13)}", size=6.5, y=1
             )

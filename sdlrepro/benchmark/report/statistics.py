@@ -51,7 +51,8 @@ def estimate(runs: Runs, metric: Metric = ERROR) -> Estimate:
             # the exact interval for as many independent samples as would have this margin.
             worth = mean * (whole - mean) * (stats.norm.isf(LEVEL / 2) / margin) ** 2
             found = _clopper_pearson(mean, whole, min(worth or _count_groups(runs), n_test))
-    return Estimate(found.value, *np.clip(found[1:], 0, whole)) if whole else found
+    is_bounded = whole or metric.has_unit
+    return Estimate(found.value, *np.clip(found[1:], 0, whole)) if is_bounded else found
 
 
 def difference(runs: Runs, others: Runs, metric: Metric = ERROR) -> Estimate:
@@ -140,7 +141,8 @@ def _student(runs: Runs, others: Runs, metric: Metric) -> tuple[float, float, fl
         # Splits share samples, so their mean varies more than if they were independent. Nadeau and
         # Bengio (2003) allow for that by the term n_test/n_train.
         n, n_train = len(runs), np.mean([run.training.n_samples for run in runs])
-        variance = sides[0].var(ddof=1) if np.ptp(sides[0]) > 1e-12 else least / n
+        varies = np.ptp(sides[0]) > (0 if metric.has_unit else 1e-12)
+        variance = sides[0].var(ddof=1) if varies else least / n
         return mean, np.sqrt(variance * (1 / n + n_test / n_train)), min(n, n_groups) - 1
     # Repeats bring no new test samples. The jackknife over their groups gives that sampling error,
     # each side's seeds add theirs, and the degrees of freedom are Welch's.

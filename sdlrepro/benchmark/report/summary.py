@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from sdlrepro.benchmark.config.schema import TASK_METRICS
 from sdlrepro.benchmark.predictions import Predictions
 from sdlrepro.benchmark.report.metrics import METRICS
 from sdlrepro.benchmark.report.statistics import (
@@ -19,6 +20,7 @@ from sdlrepro.benchmark.report.statistics import (
     p_value,
     wilcoxon_test,
 )
+from sdlrepro.data.options import Task
 
 _SIZES = ["n_train", "n_test", "fit_seconds", "predict_seconds"]
 
@@ -41,7 +43,12 @@ class Comparison:
     """`scores` has a row for each run, and `cells` one for each cell. n_per_class is 0 if unset."""
 
     def __init__(
-        self, runs: Iterable[Predictions], metric: str, compare_with: str, titles: Mapping[str, str]
+        self,
+        runs: Iterable[Predictions],
+        metric: str,
+        compare_with: str,
+        titles: Mapping[str, str],
+        task: Task = "classification",
     ) -> None:
         """The runs of a data set come together, so only those need be in memory."""
         self.metric, self.compare_with, self.titles = METRICS[metric], compare_with, titles
@@ -49,7 +56,7 @@ class Comparison:
         for dataset, own in groupby(runs, lambda run: run.label.dataset):
             rows = defaultdict[int, dict[str, list[Predictions]]](lambda: defaultdict(list))
             for run in own:
-                scores.append(_score_row(run))
+                scores.append(_score_row(run, task))
                 rows[scores[-1]["n_per_class"]][run.label.method].append(run)
             for n, row in rows.items():
                 names = {"dataset": dataset, "n_per_class": n}
@@ -61,7 +68,15 @@ class Comparison:
                 ]
             whole = [one for one in row.values() if not any(run.failure for run in one)]
             self.notes += notes_on_groups({titles[dataset]: whole[0]} if whole else {})
-        columns = ["dataset", "method", "split", "n_per_class", *METRICS, *_SIZES, "failure"]
+        columns = [
+            "dataset",
+            "method",
+            "split",
+            "n_per_class",
+            *TASK_METRICS[task],
+            *_SIZES,
+            "failure",
+        ]
         self.scores, self.cells = pd.DataFrame(scores, columns=columns), pd.DataFrame(cells)
         self.methods: list[str] = self.scores["method"].unique().tolist()
 
@@ -75,7 +90,7 @@ class Comparison:
         reasons = [run.failure for run in runs if run.failure]
         if values.isna().any():
             reasons.append(
-                f"it has no {self.metric.title}: it gives no scores, or a test set has one class"
+                f"it has no {self.metric.title}: it gives no scores, or a test set has one label"
             )
         return {
             "mean": values.mean(skipna=False),
@@ -88,9 +103,18 @@ class Comparison:
 
     @cached_property
     def means(self) -> pd.DataFrame:
-        """Data sets by methods. A learning curve counts once, by its end."""
+        """Data sets by methods. A learning curve counts once, by its end.
+
+        Errors in the targets' own units are divided by their data set's mean.
+        """
         last = self.cells[self.cells["n_per_class"] == self.cells["n_per_class"].max()]
-        return last.pivot(index="dataset", columns="method", values="mean")[self.methods].round(10)
+        means = last.pivot(index="dataset", columns="method", values="mean")[self.methods]
+        return (means.div(means.mean(axis=1), axis=0) if self.metric.has_unit else means).round(10)
+
+    @property
+    def heading(self) -> str:
+        """Of the `means`."""
+        return "relative " * self.metric.has_unit + self.metric.heading
 
     @cached_property
     def ranked(self) -> pd.DataFrame:
@@ -117,11 +141,11 @@ class Comparison:
         return [run for run in runs if not any({*run} < {*other} for other in runs)]
 
 
-def _score_row(run: Predictions) -> dict[str, Any]:
+def _score_row(run: Predictions, task: Task) -> dict[str, Any]:
     assert run.draw
     row = vars(run.label) | {"split": run.draw.number, "n_per_class": run.draw.n_per_class or 0}
     if run.failure:
         return row | {"failure": run.failure}
     sizes = run.training.n_samples, len(run.y), run.fit_seconds, run.predict_seconds
-    values = {name: metric.of(run) for name, metric in METRICS.items()}
+    values = {name: METRICS[name].of(run) for name in TASK_METRICS[task]}
     return row | values | dict(zip(_SIZES, sizes, strict=True))

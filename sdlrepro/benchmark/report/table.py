@@ -14,6 +14,7 @@ from tabulate import tabulate
 
 from sdlrepro._base.files import write_text
 
+_MOST_PLACES = 6  # a smaller number gets an exponent
 _ENCODER = UnicodeToLatexEncoder(unknown_char_warning=False)
 
 
@@ -94,7 +95,7 @@ def write_csv(
 
 def signed(value: float, places: int = 2) -> str:
     """A number with a true minus sign, and never "−0.0"."""
-    return f"{value:z.{places}f}".replace("-", "−")
+    return (f"{value:z.{places}f}" if places <= _MOST_PLACES else f"{value:z.2e}").replace("-", "−")
 
 
 def rounded(value: float) -> str:
@@ -102,10 +103,10 @@ def rounded(value: float) -> str:
     return f"{value:,.0f}" if value >= 9.95 else f"{value:#.2g}" if value >= 0.001 else "<0.001"
 
 
-def span(estimate: tuple[float, float, float], between: str = " to ") -> str:
+def span(estimate: tuple[float, float, float], between: str = " to ", places: int = 2) -> str:
     """The interval of an `Estimate`. Where no end can be negative, a dash may stand between."""
-    return "–" if math.isnan(estimate[1]) else between.join(map(signed, estimate[1:]))
+    return "–" if math.isnan(estimate[1]) else between.join(signed(x, places) for x in estimate[1:])
 
 
 def with_spread(value: float, std: float | None, places: int) -> str:
-    return f"{value:.{places}f}" + ("" if std is None else f" ± {std:.{places}f}")
+    return signed(value, places) + ("" if std is None else f" ± {signed(std, places)}")

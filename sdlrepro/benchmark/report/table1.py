@@ -5,10 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from sdlrepro.benchmark.config.schema import TASK_METRICS
 from sdlrepro.benchmark.predictions import Predictions
 from sdlrepro.benchmark.report.metrics import ERROR, METRICS
 from sdlrepro.benchmark.report.statistics import Runs, difference, estimate, notes_on_groups, spread
 from sdlrepro.benchmark.report.table import Table, signed, span, with_spread
+from sdlrepro.data.options import Task
 from sdlrepro.learning.settings import METHODS, Settings
 
 Published = Mapping[str, float]  # one row of the paper's tables, by column
@@ -17,6 +19,10 @@ _YARDSTICK = "SDL-D L"  # every other column is compared with it
 _SDL = [name for name, method in METHODS.items() if method.family != "rec"]
 _UNEVEN = 1.5  # the largest class over the smallest, from which the balanced error is shown
 _SETS = {"ovo": "pairwise", "ovr": "one-vs-all", "softmax": "softmax"}
+_CAPTIONS = {
+    "regression": "Test errors in the targets' own unit, with the RMSE's jackknife interval. The "
+    "coverage is how often a column's own 90% intervals held the true value."
+}
 
 
 def by_dataset(runs: Iterable[Predictions]) -> dict[str, dict[str, list[Predictions]]]:
@@ -58,6 +64,36 @@ def table1(runs: Runs, titles: Mapping[str, str], published: Mapping[str, Publis
     caption += agreement(data, "dictionary methods' ") + credit(runs) + notes
     size = "scriptsize" if len(columns) > 6 else "footnotesize"
     return Table(caption, ["", *columns], groups, data, size=size)
+
+
+def scores_table(runs: Runs, titles: Mapping[str, str], task: Task) -> Table:
+    """Table 1 for a task other than classes: its metrics, with an interval for the first."""
+    groups, data, notes, (first, *others) = [], list[dict[str, Any]](), "", TASK_METRICS[task]
+    for name, columns in by_dataset(runs).items():
+        own = [run for [run] in columns.values()]
+        rows = [
+            {"dataset": name, "method": run.label.method}
+            | estimate([run], METRICS[first]).named(first, "ci")
+            | {key: METRICS[key].of(run) for key in [*others, "coverage"]}
+            | {"n_train": run.training.n_samples, "n_test": len(run.y)}
+            for run in own
+        ]
+        lines = [[titles[name], *[""] * len(own)]]
+        for key in [first, *others, "coverage"]:
+            metric = METRICS[key]
+            values = [metric.shown(row[key]) for row in rows]
+            places = metric.places(values)
+            lines.append(
+                [metric.heading, *("–" if np.isnan(x) else signed(x, places) for x in values)]
+            )
+            if key == first:
+                ends = [metric.shown(np.array([0, row["ci_low"], row["ci_high"]])) for row in rows]
+                lines.append(["95% interval", *(span(one, "–", places) for one in ends)])
+        groups.append(lines)
+        data += rows
+        notes += _notes(titles[name], own)
+    caption = _CAPTIONS[task] + credit(runs) + notes
+    return Table(caption, ["", *columns], groups, data, size="footnotesize", places=None)
 
 
 def _row(runs: Runs, yardstick: Runs | None, published: Published) -> dict[str, Any]:

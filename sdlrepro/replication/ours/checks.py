@@ -44,6 +44,8 @@ def _in_sources(study: OurStudy) -> Iterator[str]:
             yield f"{key}: textures need `crop`, and no other source may have it."
         if source.sets and (source.url or not source.path):
             yield f"{key}.sets: applies only to a source with a path."
+        if source.task not in (None, "classification"):
+            yield f"{key}.task: our tables are of classes."
         if "preprocess" in source.model_fields_set:
             yield f"{key}.preprocess: give it to each of the `methods` instead."
 
@@ -64,7 +66,7 @@ def _in_comparison(study: OurStudy, comparison: OurComparison) -> Iterator[str]:
         yield "methods: needs at least one."
     if evaluation.compare_with not in (None, *methods):
         yield f"evaluation.compare_with: must be one of {', '.join(methods)}."
-    if evaluation.metric != "accuracy":
+    if evaluation.metric not in (None, "accuracy"):
         yield "evaluation.metric: our tables show only accuracy and error."
 
 

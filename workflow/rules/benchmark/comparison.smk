@@ -43,7 +43,7 @@ use rule light as list_splits with:
         ),
     output:
         splits=f"{PAPER}/splits/{{folder}}.csv",
-        classes=f"{PAPER}/classes/{{folder}}.csv",
+        classes=f"{PAPER}/classes/{{folder}}.csv" if HAS_CLASSES else [],
         predictions=expand(
             f"{PREDICTIONS}-splits.csv",
             column=map(column_slug, CONFIG.columns),
@@ -59,7 +59,7 @@ use rule render_mistakes as render_split_mistakes with:
         data=lambda w: path_of(DATASET, cell(w)),
         run=lambda w: SPLIT_RUN.format(**cell(w).wildcards, split=PICTURED_SPLIT),
     output:
-        confusion=[inspected("-split0-confusion.png", "confusion")],
+        overview=[inspected(f"-split0-{OVERVIEW}.png", OVERVIEW)],
         mistakes=[inspected("-split0-mistakes.png", "mistakes")],
     params:
         title=lambda w: f"{COLUMN_NAMES[w.column]} on {CONFIG.title(source_name(w))}, split 0",
@@ -79,6 +79,7 @@ use rule light as render_comparison with:
     params:
         code=["sdlrepro.benchmark.report.comparison.render_comparison"],
         evaluation=lambda _: EVALUATION,
+        task=CONFIG.task,
         compare_with=lambda _: EVALUATION.compare_with or CONFIG.columns[0],
         titles={name: CONFIG.title(name) for name in CONFIG.datasets},
 

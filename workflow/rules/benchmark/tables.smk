@@ -3,6 +3,8 @@
 import yaml
 
 PREDICTIONS = f"{PAPER}/predictions/{{folder}}/{{column}}"
+HAS_CLASSES = CONFIG.task == "classification"
+OVERVIEW = "confusion" if HAS_CLASSES else "scatter"
 TITLES = {name.lower(): CONFIG.title(name) for name in CONFIG.datasets}
 SEARCHED_CELLS = [one for one in CELLS if one.points]
 TABLE1_RUNS = paths(CELL_RUN, [seed for one in CELLS for seed in one.repeats])
@@ -31,7 +33,8 @@ use rule light as render_table1 with:
     output:
         table_files("table1", "Results"),
     params:
-        code=["sdlrepro.benchmark.report.table1.table1"],
+        code=[f"sdlrepro.benchmark.report.table1.{'table1' if HAS_CLASSES else 'scores_table'}"],
+        task=CONFIG.task,
         titles=TITLES,
         published=PUBLISHED_TABLE1,
 
@@ -77,8 +80,8 @@ use rule light as render_mistakes with:
         run=lambda w: path_of(CELL_RUN, cell(w)),
     output:
         listing=inspected(".csv", "predictions"),
-        counts=f"{PREDICTIONS}-confusion.csv",
-        confusion=[f"{PREDICTIONS}-confusion.pdf", inspected("-confusion.png", "confusion")],
+        counts=f"{PREDICTIONS}-confusion.csv" if HAS_CLASSES else [],
+        overview=[f"{PREDICTIONS}-{OVERVIEW}.pdf", inspected(f"-{OVERVIEW}.png", OVERVIEW)],
         mistakes=[f"{PREDICTIONS}-mistakes.pdf", inspected("-mistakes.png", "mistakes")],
     params:
         code=["sdlrepro.benchmark.report.mistakes.render_mistakes"],
