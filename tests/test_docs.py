@@ -33,6 +33,7 @@ def blocks(page, language):
         "docs/coding.md",
         "docs/few-labels.md",
         "docs/method.md",
+        "docs/novelty.md",
         "docs/shift-invariant.md",
         "docs/series.md",
         "docs/rivals.md",

@@ -14,7 +14,7 @@ from typing import IO, TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from pydantic import ValidationError
-from sklearn.base import is_regressor
+from sklearn.base import is_outlier_detector, is_regressor
 
 from sdlrepro._base.files import describe
 from sdlrepro._base.spreadsheet import csv_text
@@ -123,13 +123,13 @@ def predict(arguments: list[str]) -> int:
         try:
             model = _with_schema(load(given.model), given.model)
             keys = keys.over(model.schema_.keys)
-            form = (_numbers if is_regressor(model) else _classes)(model, given)
-            if given.events:
+            if is_outlier_detector(model):
+                rows = _places(model, given, keys)
+            elif given.events:
                 rows = _events(model, given, keys)
-            elif given.step:
-                rows = _windows(model, form, given.paths, keys, given.step)
             else:
-                rows = _samples(model, form, given.paths, keys)
+                form = (_numbers if is_regressor(model) else _classes)(model, given)
+                rows = (_windows if given.step else _samples)(model, form, given, keys)
             while block := list(islice(rows, _BLOCK_ROWS)):
                 table.write(csv_text(block).encode("utf-8", "surrogateescape"))
             table.seek(0)
@@ -183,9 +183,9 @@ def _rounded(value: float, margin: float) -> str:
     return str(round(value, 2 - math.floor(math.log10(margin))) if margin > 0 else value)
 
 
-def _samples(model: Any, form: Form, paths: list[Path], keys: Flags) -> Iterator[Iterable]:
+def _samples(model: Any, form: Form, given: argparse.Namespace, keys: Flags) -> Iterator[Iterable]:
     yield "input", *form.header
-    for parts in _batches(paths, keys, model.schema_):
+    for parts in _batches(given.paths, keys, model.schema_):
         names = np.concatenate([part.ids for part in parts])
         for name, outputs in zip(names, form.compute(parts, **keys.stated), strict=True):
             yield name, *form.cells(outputs)
@@ -216,11 +216,10 @@ def _of_usual_length(part: Collection, keys: Flags, schema: Schema) -> Collectio
     return part
 
 
-def _windows(
-    model: Any, form: Form, paths: list[Path], keys: Flags, step: int
-) -> Iterator[Iterable]:
+def _windows(model: Any, form: Form, given: argparse.Namespace, keys: Flags) -> Iterator[Iterable]:
     yield "input", "start", "stop", *form.header
-    for name, table in _recordings(partial(model.scan, step=step), paths, keys, model.schema_):
+    scan = partial(model.scan, step=given.step)
+    for name, table in _recordings(scan, given.paths, keys, model.schema_):
         outputs = table.iloc[:, 2 if is_regressor(model) else 3 :].to_numpy(float)
         for (start, stop), own in zip(table.iloc[:, :2].to_numpy(), outputs, strict=True):
             is_gap = np.isnan(own[0])
@@ -252,6 +251,21 @@ def _recordings(
             yield name, compute(recording, **keys.stated)
         except ValueError as error:
             raise ValueError(f"{name}: {str(error).removeprefix(f'{name}: ')}") from None
+
+
+def _places(detector: Any, given: argparse.Namespace, keys: Flags) -> Iterator[Iterable]:
+    """Each input's novel places, or else its strangest one, so that every input has a row."""
+    for option in ("step", "events", "probabilities", "coverage"):
+        if getattr(given, option):
+            raise ValueError(f"{given.model} locates what is novel, and takes no --{option}.")
+    schema = detector.schema_
+    parts = (own for file in new_files(given.paths, schema) for own in read_new(file, keys, schema))
+    for number, sample in enumerate(part[n : n + 1] for part in parts for n in range(len(part))):
+        places = detector.locate(sample, **keys.stated).round({"score": 3})
+        if not number:
+            yield "input", *places.columns
+        for row in places.head(max(places.is_novel.sum(), 1)).itertuples(index=False):
+            yield sample.ids[0], *row
 
 
 def _print(table: IO[bytes]) -> int:

@@ -13,7 +13,6 @@ from sklearn.base import OutlierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from sdlrepro._base.values import number
-from sdlrepro.data.axes import find_axis
 from sdlrepro.data.collection import Kind
 from sdlrepro.data.groups import number_groups
 from sdlrepro.data.options import Duration
@@ -23,6 +22,7 @@ from sdlrepro.estimators.arguments import Running, checked
 from sdlrepro.estimators.fitted import Estimator
 from sdlrepro.estimators.inputs import conformed, training_samples
 from sdlrepro.estimators.patch_features import MAX_CHANNELS, as_inputs
+from sdlrepro.estimators.predictor import placed
 from sdlrepro.estimators.stored import Arrays, Stored
 from sdlrepro.pooled.geometry import Scale, Shape
 from sdlrepro.pooled.levels import Leveller
@@ -258,20 +258,6 @@ class NoveltyDetector(OutlierMixin, Estimator):
             Tail(*stored.atoms("tail", 2, None)),
         )
         self._examples = stored.atoms("examples", None, shape.height, None, shape.n_channels)
-
-
-def placed(table: "pd.DataFrame", schema: Schema, length: int) -> "pd.DataFrame":
-    """Rows with a box and a channel, in the words of an image, or of a series and its own axis."""
-    if schema.kind == "image":
-        return table.drop(columns="channel")
-    table = table.drop(columns=["top", "bottom"]).rename(columns={"left": "start", "right": "stop"})
-    if schema.channels:
-        table["channel_name"] = np.array(schema.channels)[table["channel"].to_numpy(int)]
-    if axis := find_axis(schema, length):
-        table["axis_start"] = axis.starts[table["start"].to_numpy(int)]
-        table["axis_stop"] = axis.stops[table["stop"].to_numpy(int) - 1]
-        table["axis_unit"] = axis.unit
-    return table
 
 
 def _around(start: int, stop: int) -> slice:

@@ -10,6 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 from sdlrepro.data.axes import axis_columns
 from sdlrepro.data.collection import Collection
 from sdlrepro.data.groups import number_groups
+from sdlrepro.data.schema import Schema
 from sdlrepro.estimators.arguments import checked
 from sdlrepro.estimators.inputs import is_one_sample
 from sdlrepro.estimators.patch_features import PatchEstimator, as_inputs
@@ -95,14 +96,7 @@ class PatchPredictor(PatchEstimator):
             matches = sorted(matches, key=lambda match: -abs(match.contribution))[:_N_MATCHES]
         table = pd.DataFrame(matches, columns=reasons.Match._fields)
         bands = np.reshape(table.pop("band").tolist(), (-1, 2))
-        if self.kind_ == "image":
-            return table.drop(columns="channel")
-        table = table.drop(columns=["top", "bottom"])
-        table = table.rename(columns={"left": "start", "right": "stop"})
-        if self.schema_.channels:
-            table["channel_name"] = self.channel_names_[table["channel"].to_numpy(int)]
-        ends = table["start"].to_numpy(int), table["stop"].to_numpy(int)
-        table = table.assign(**axis_columns(self.schema_, *ends, sample.shape[2]))
+        table = placed(table, self.schema_, sample.shape[2])
         if self.framing_:
             table[["band_low", "band_high"]] = bands * getattr(self.schema_.rate, "value", 1)
         return table
@@ -131,3 +125,14 @@ class PatchPredictor(PatchEstimator):
         self._merits = reasons.atom_merits(self._model, twice, self._contrasts)
         if "atom_merits" in stored.arrays:
             self._merits = stored.numbers("atom_merits", *self._merits.shape)
+
+
+def placed(table: "pd.DataFrame", schema: Schema, length: int) -> "pd.DataFrame":
+    """Rows with a box and a channel, in the words of an image, or of a series and its own axis."""
+    if schema.kind == "image":
+        return table.drop(columns="channel")
+    table = table.drop(columns=["top", "bottom"]).rename(columns={"left": "start", "right": "stop"})
+    if schema.channels:
+        table["channel_name"] = np.array(schema.channels)[table["channel"].to_numpy(int)]
+    ends = table["start"].to_numpy(int), table["stop"].to_numpy(int)
+    return table.assign(**axis_columns(schema, *ends, length))

@@ -22,6 +22,7 @@ from sdlrepro.plotting.spectrograms import draw_spectrogram, frame_band
 _N_ATOMS = 6  # for each class
 _MAX_CLASSES = 20
 _MATCH_COLOURS = ("#009E73", "#7B3294", "#E69F00")
+_NOVEL, _NORMAL = "#D7191C", "#0072B2"
 _AS_TEXT: dict[str, Any] = {"parse_math": False, "usetex": False}
 
 
@@ -77,7 +78,9 @@ def plot_evidence(
     `label`, the predicted class is shown. A series has a line for each channel, and on those the
     atoms of the three best matches that `explain` finds. An image has a frame around each of them,
     and their atoms below it. A sound is shown as its spectrogram, with those matches framed. For a
-    `ShiftInvariantRegressor`, `label` is a target, and red is where the sample raises it.
+    `ShiftInvariantRegressor`, `label` is a target, and red is where the sample raises it. For a
+    `NoveltyDetector`, the novel places are framed, and the strangest place is drawn beside the
+    nearest normal pattern.
 
     Examples
     --------
@@ -88,6 +91,8 @@ def plot_evidence(
     >>> plot_evidence(model, digits.images[0]).get_title()
     'evidence for 0'
     """
+    if hasattr(model, "locate"):
+        return _plot_places(model, x, ax, keys)
     estimator = _estimator_in(model)
     if is_regressor(model):
         label, ends = model.target_names_[0] if label is None else label, ["lowers", "raises"]
@@ -118,7 +123,8 @@ def plot_evidence(
                 frame_band(ax, framing, rate, match, colour)
         else:
             lines = _stacked(sample)
-            shown = _draw_series(ax, lines, evidence, colours, _channel_names(estimator))
+            extent = _draw_series(ax, lines, _channel_names(estimator))
+            shown = ax.imshow(evidence[None], extent=extent, aspect="auto", alpha=0.5, **colours)
             for match, atom, colour in matches:
                 _draw_match(ax, lines, match, atom[0], colour)
         if axis := find_axis(estimator.schema_, len(sample)):
@@ -132,6 +138,41 @@ def plot_evidence(
             _frame_match(ax, _inset_below(ax, evidence.shape, place), *framed)
     ax.figure.colorbar(shown, ax=ax, ticks=[-peak, peak]).set_ticklabels(ends)
     ax.set_title(f"evidence for {label}", **_AS_TEXT)
+    return ax
+
+
+def _plot_places(detector: Any, x: ArrayLike, ax: Axes | None, keys: dict[str, Any]) -> Axes:
+    places, schema = detector.locate(x, **keys), detector.schema_
+    stated, first = Arguments(**keys).over(schema.keys), next(places.itertuples())
+    sample = conform(collect([x], stated, schema), schema, stated).samples[0].astype(float)
+    pair, names = detector.nearest_normal(x, first, **keys), ["this place", "nearest normal"]
+    marked = places[places.is_novel | (places.index == 0)].itertuples()
+    colours = [_NOVEL if first.is_novel else _MATCH_COLOURS[2], _NORMAL]
+    if schema.kind == "image":
+        ax = ax or new_axes(figsize=(5.2, 5.8), layout="compressed")
+        ax.imshow(sample.mean(axis=2), cmap="gray")
+        ax.set_axis_off()
+        boxes = [(p.left, p.top, p.right - p.left, p.bottom - p.top) for p in marked]
+        for number, (pattern, name) in enumerate(zip(pair, names, strict=True), start=1):
+            inset = _inset_below(ax, sample.shape[:2], number)
+            inset.imshow(pattern, cmap="gray", vmin=pair.min(), vmax=pair.max())
+            inset.set_xlabel(name, fontsize="small")
+    else:
+        ax = ax or new_axes(
+            figsize=(11, min(2.2 + 0.8 * sample.shape[1], 12)), layout="constrained"
+        )
+        _draw_series(ax, _stacked(sample), _channel_names(detector))
+        if axis := find_axis(schema, len(sample)):
+            _label_steps(ax, axis)
+        boxes = [(p.start, -p.channel, p.stop - p.start, 1) for p in marked]
+        inset = ax.inset_axes((1.02, 0, 0.35, 1), xticks=[], yticks=[])
+        for pattern, name, colour in zip(pair, names, colours, strict=True):
+            inset.plot(pattern - pattern.mean(), color=colour, linewidth=1, label=name)
+        inset.legend(loc=(0, 1), ncols=2, fontsize="small", frameon=False)
+    for left, top, *sides in boxes:
+        corner = left - 0.5, top - 0.5
+        ax.add_patch(Rectangle(corner, *sides, fill=False, color=colours[0], linewidth=2))
+    ax.set_title(f"novel places: {places.is_novel.sum()}")
     return ax
 
 
@@ -161,17 +202,17 @@ def _stacked(series: np.ndarray) -> np.ndarray:
 
 
 def _draw_series(
-    ax: Axes, lines: np.ndarray, evidence: np.ndarray, colours: dict, names: list[str]
-) -> AxesImage:
+    ax: Axes, lines: np.ndarray, names: list[str]
+) -> tuple[float, float, float, float]:
+    """It returns the extent of the lines' bands."""
     length, n_channels = lines.shape
     ax.plot(lines, color="black", linewidth=0.7)
     headroom = 0.12 * n_channels  # for the legend
     extent = (-0.5, length - 0.5, 0.5 - n_channels, 0.5)
-    shown = ax.imshow(evidence[None], extent=extent, aspect="auto", alpha=0.5, **colours)
-    ax.set(xlabel="step", ylim=(extent[2], extent[3] + headroom))
+    ax.set(xlabel="step", xlim=extent[:2], ylim=(extent[2], extent[3] + headroom))
     numbers = np.arange(0, n_channels * (n_channels > 1), -(-n_channels // 32))
     ax.set_yticks(-numbers, [names[number] for number in numbers], **_AS_TEXT)
-    return shown
+    return extent
 
 
 def _label_steps(ax: Axes, axis: Axis) -> None:

@@ -1,14 +1,17 @@
 """`NoveltyDetector`, through what users call, and its kernel against NumPy."""
 
+import io
 import pickle
 
+import matplotlib
 import numpy as np
 import pandas as pd
 import pytest
 from scipy.spatial.distance import cdist
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from sdlrepro import NoveltyDetector, load, save
+from sdlrepro import NoveltyDetector, load, plot_evidence, save
+from sdlrepro.cli.predict import predict
 from sdlrepro.pooled import novelty
 from sdlrepro.pooled.nearest import nearest_atoms
 from sdlrepro.pooled.tails import fit_tail
@@ -176,6 +179,7 @@ def test_a_sample_that_is_too_short_is_not_called_normal(detector):
 
 
 def test_a_mark_on_a_texture_is_framed_at_any_exposure():
+    matplotlib.use("agg")
     rng = np.random.default_rng(0)
     X = 2 + 0.3 * np.sin(np.arange(48) + rng.uniform(0, 7, (14, 1, 1)))
     X = X + rng.normal(0, 0.03, (14, 40, 48))
@@ -184,3 +188,23 @@ def test_a_mark_on_a_texture_is_framed_at_any_exposure():
     assert detector.predict(3 * X[12:]).tolist() == [1, -1]
     box = detector.locate(X[13]).iloc[0]
     assert box.top <= 13 and box.bottom > 10 and box.left <= 33 and box.right > 30
+    assert plot_evidence(detector, X[13]).patches[0].get_xy() == (box.left - 0.5, box.top - 0.5)
+
+
+def test_the_plot_shows_the_place_beside_a_normal_pattern(detector):
+    matplotlib.use("agg")
+    ax = plot_evidence(detector, hum(1, 1000, [600]))
+    place, normal = (line.get_ydata() for line in ax.child_axes[0].lines)
+    assert ax.get_title() == "novel places: 1" and 580 < ax.patches[0].get_x() < 620
+    assert np.diff(place).std() > 2 * np.diff(normal).std()
+
+
+def test_the_command_lists_the_places(detector, tmp_path, monkeypatch, capfd):
+    monkeypatch.chdir(tmp_path)
+    save(detector, "model.npz")
+    for name, knocks in {"bad.csv": [200, 700], "good.csv": []}.items():
+        pd.DataFrame(hum(5, 1000, knocks), columns=["a", "b"]).to_csv(name, index=False)
+    assert predict(["model.npz", "bad.csv", "good.csv"]) == 0
+    rows = pd.read_csv(io.StringIO(capfd.readouterr().out))
+    assert rows.input.tolist() == ["bad.csv", "bad.csv", "good.csv"]
+    assert rows.is_novel.tolist() == [True, True, False]
