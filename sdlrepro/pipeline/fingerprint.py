@@ -6,6 +6,7 @@ was installed from an index counts by its version.
 
 import ast
 import hashlib
+import json
 import pkgutil
 import re
 import sys
@@ -25,6 +26,7 @@ _PLUMBING = {
     *("filelock", "joblib", "lazy_loader", "pydantic", "pydantic_core", "threadpoolctl", "tqdm"),
 }
 _DOCUMENTED = (ast.Module, ast.ClassDef, ast.FunctionDef, ast.AsyncFunctionDef)
+_PARSER = sys.version.encode() + Path(__file__).read_bytes()  # another may give another hash
 
 
 @cache
@@ -127,6 +129,23 @@ def _lazy_names(name: str) -> dict[str, str]:
 
 @cache
 def _parse(source: bytes, file: Path, package: str) -> tuple[str, frozenset[str]]:
+    """A hash of the syntax tree, and the imports. Ours are kept beside their bytecode."""
+    if not file.is_relative_to(Path(__file__).parents[1]):
+        return _parse_anew(source, file, package)
+    key = _digest(_PARSER + source)
+    kept = Path(util.cache_from_source(file)).with_suffix(f"{file.suffix}.json")
+    with suppress(OSError, ValueError):
+        found_key, digest, imports = json.loads(kept.read_bytes())
+        if found_key == key:
+            return digest, frozenset(imports)
+    digest, imports = _parse_anew(source, file, package)
+    with suppress(OSError):
+        kept.parent.mkdir(exist_ok=True)
+        kept.write_text(json.dumps([key, digest, sorted(imports)]))  # half of it is no JSON
+    return digest, imports
+
+
+def _parse_anew(source: bytes, file: Path, package: str) -> tuple[str, frozenset[str]]:
     tree, imports = ast.parse(source, file), set[str]()
     for node in ast.walk(tree):
         if isinstance(node, _DOCUMENTED) and ast.get_docstring(node, clean=False) is not None:

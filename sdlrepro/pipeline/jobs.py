@@ -58,7 +58,8 @@ class Job:
 def prepare(job: Job) -> None:
     """Do what every job of this script would otherwise do for itself."""
     named = tuple(job.params.get(CODE_PARAMETER, ()))
-    fingerprint(job.script, named)
+    if "sklearn" in fingerprint(job.script, named):  # as it is for most users' own modules
+        import_module("sklearn.base")
     _defined_by(job.script)
     for name in named:
         if name.startswith(_SAFE_TO_FORK):

@@ -70,5 +70,7 @@ def _unusable_rows(config: ReplicationConfig) -> Iterator[str]:
         config.extensions.variants if "variants" in reading.at(config._given, "extensions") else []
     )
     for index, row in enumerate(rows):
-        if fault := checks.column_fault(config, row.method, row.options, row.search):
+        # A shipped column as it stands needs no trial, which would cost a slow import.
+        is_own = row.options or row.search or row.method in reading.at(config._given, "classifiers")
+        if is_own and (fault := checks.column_fault(config, row.method, row.options, row.search)):
             yield f"extensions.variants[{index}]: {fault}"
