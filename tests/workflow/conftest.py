@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 import yaml
 from filelock import FileLock
+from forked import run_forked
 from sklearn.datasets import load_digits
 
 ROOT = Path(__file__).parents[2]
@@ -41,19 +42,17 @@ class Run:
         return [sys.executable, "-m", "sdlrepro", "run", *arguments, "--configfile", *self.configs]
 
     def __call__(self, *arguments, succeeds=True, **options):
-        done = subprocess.run(
-            self.command(*arguments),
-            cwd=self.folder,
-            env=self.env,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            text=True,
-            **options,
-        )
-        assert (done.returncode == 0) == succeeds, done.stdout[-4000:]
+        command = self.command(*arguments)
+        if options:
+            options |= {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+            done = subprocess.run(command, cwd=self.folder, env=self.env, **options)
+            status, console = done.returncode, done.stdout
+        else:
+            status, console = run_forked(command[4:], self.folder, self.env)
+        assert (status == 0) == succeeds, console[-4000:]
         undeclared = self.folder / "undeclared.txt"  # see audit/sitecustomize.py
         assert not undeclared.exists(), undeclared.read_text()
-        return done.stdout
+        return console
 
     def planned(self, *arguments):
         """The number of jobs of each rule that a run would start."""

@@ -35,14 +35,19 @@ def pretend_pbs(run, submit):
     run.env["PATH"] = f"{run.folder / 'bin'}{os.pathsep}{os.environ['PATH']}"
 
 
+@pytest.fixture(scope="module")
+def guessed(fresh_for_module):
+    configure(fresh_for_module, n_neighbors=90)
+    fresh_for_module("paper/table1.csv")
+    assert error(fresh_for_module) > 50
+    return fresh_for_module
+
+
 @pytest.fixture
-def changed(fresh):
+def changed(guessed, tmp_path):
     """A table of a classifier that guesses, and a config that would now do better."""
-    configure(fresh, n_neighbors=90)
-    fresh("paper/table1.csv")
-    assert error(fresh) > 50
-    configure(fresh, n_neighbors=1)
-    return fresh
+    configure(run := guessed.copy(tmp_path), n_neighbors=1)
+    return run
 
 
 def test_a_job_that_the_scheduler_drops_is_not_done(changed):
