@@ -27,6 +27,7 @@ from sdlrepro.data.options import Flags
 from sdlrepro.data.scale import Scale
 from sdlrepro.data.schema import Schema
 from sdlrepro.estimators.storage import load
+from sdlrepro.estimators.verdicts import FAR
 from sdlrepro.estimators.workflow_model import WorkflowModel
 
 if TYPE_CHECKING:
@@ -55,7 +56,6 @@ _CLOSED_PIPE = 141  # what a shell reports of a program that SIGPIPE ended
 class Form(NamedTuple):
     """How a model's outputs for one sample are printed: its probabilities, or its numbers."""
 
-    compute: Callable[..., np.ndarray]
     header: list[str]
     cells: Callable[[np.ndarray], list[str]]
 
@@ -150,7 +150,7 @@ def _classes(model: Any, given: argparse.Namespace) -> Form:
         return [labels[shares.argmax()], *(f"{x:.4f}" for x in [shares.max(), *shares[shown]])]
 
     header = ["label", "probability", *(f"p_{label}" for label in labels[shown])]
-    return Form(model.predict_proba, header, cells)
+    return Form(header, cells)
 
 
 def _numbers(model: Any, given: argparse.Namespace) -> Form:
@@ -173,7 +173,7 @@ def _numbers(model: Any, given: argparse.Namespace) -> Form:
         return [name, "low", "high"] if len(names) == 1 else [name, f"{name}_low", f"{name}_high"]
 
     header = [column for name in names for column in columns(name)]
-    return Form(model.predict, header, cells)
+    return Form(header, cells)
 
 
 def _rounded(value: float, margin: float) -> str:
@@ -184,11 +184,14 @@ def _rounded(value: float, margin: float) -> str:
 
 
 def _samples(model: Any, form: Form, given: argparse.Namespace, keys: Flags) -> Iterator[Iterable]:
-    yield "input", *form.header
+    yield "input", *form.header, *["novelty"] * model.has_novelty_
     for parts in _batches(given.paths, keys, model.schema_):
         names = np.concatenate([part.ids for part in parts])
-        for name, outputs in zip(names, form.compute(parts, **keys.stated), strict=True):
-            yield name, *form.cells(outputs)
+        verdicts = model.verdicts(parts, **keys.stated)
+        for name, outputs, novelty, is_far in zip(names, *verdicts, strict=True):
+            if is_far:
+                logging.warning("%s is %s.", name, FAR)
+            yield name, *form.cells(outputs), *[f"{novelty:.3f}"] * model.has_novelty_
 
 
 def _batches(paths: list[Path], keys: Flags, schema: Schema) -> Iterator[list[Collection]]:
@@ -217,13 +220,14 @@ def _of_usual_length(part: Collection, keys: Flags, schema: Schema) -> Collectio
 
 
 def _windows(model: Any, form: Form, given: argparse.Namespace, keys: Flags) -> Iterator[Iterable]:
-    yield "input", "start", "stop", *form.header
+    yield "input", "start", "stop", *(header := form.header + ["novelty"] * model.has_novelty_)
     scan = partial(model.scan, step=given.step)
     for name, table in _recordings(scan, given.paths, keys, model.schema_):
         outputs = table.iloc[:, 2 if is_regressor(model) else 3 :].to_numpy(float)
         for (start, stop), own in zip(table.iloc[:, :2].to_numpy(), outputs, strict=True):
-            is_gap = np.isnan(own[0])
-            yield name, start, stop, *([""] * len(form.header) if is_gap else form.cells(own))
+            values, novelty = np.split(own, [len(own) - model.has_novelty_])
+            cells = form.cells(values) + [f"{x:.3f}" for x in novelty]
+            yield name, start, stop, *([""] * len(header) if np.isnan(own[0]) else cells)
 
 
 def _events(model: Any, given: argparse.Namespace, keys: Flags) -> Iterator[Iterable]:

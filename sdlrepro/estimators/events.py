@@ -13,11 +13,12 @@ from sdlrepro.estimators.labels import encode_known_labels
 if TYPE_CHECKING:
     import pandas as pd
 
+UNKNOWN = "unknown"
 _STEPS_IN_A_WINDOW = 4
 
 
 class EventFinder:
-    """For a classifier that has `scan`."""
+    """For a classifier that has `_scan`."""
 
     def events(
         self: Any,
@@ -33,7 +34,8 @@ class EventFinder:
         `background` is the class that is no event, or a list of such. Each row has `start`, `stop`,
         `label` and its `probability`, and if the rate is known, `axis_start` and `axis_stop` in
         seconds. The ends are good to about half a `window`, which is as in `scan`. Without a
-        `step`, each window starts a quarter of its length after the last.
+        `step`, each window starts a quarter of its length after the last. A stretch that is
+        unlike all the training samples is "unknown", with the share of its windows that were so.
         """
         import pandas as pd  # slow to import
 
@@ -41,17 +43,20 @@ class EventFinder:
         step = max(window // _STEPS_IN_A_WINDOW, 1) if step is None else step
         named = np.array([] if background is None else background, dtype=object).ravel()
         quiet = encode_known_labels(named, self.classes_, "background")
-        windows = self.scan(recording, step, window, **keys)
-        shares = np.nan_to_num(windows.iloc[:, 3 : 3 + len(self.classes_)].to_numpy(float))
+        windows = self._scan(recording, step, window, keys)
+        shares = np.nan_to_num(windows.iloc[:, 2:-2].to_numpy(float))
         shares[:, quiet] = 0
+        is_far = windows["is_far"].to_numpy() == 1
+        shares = np.c_[shares * ~is_far[:, None], is_far]
         found = list(_merged(shares, window / step))
         first, stop, number, probability = np.reshape(found, (-1, 4)).T
         # A window speaks for the steps around its middle, and the outer ones for the rest.
         ends = np.r_[0, windows["start"][1:] + (window - step) // 2, windows["stop"].iloc[-1]]
         starts, stops = ends[first.astype(int)], ends[stop.astype(int)]
-        table = {"start": starts, "stop": stops, "label": self.classes_[number.astype(int)]}
+        labels = np.array([*self.classes_.tolist(), UNKNOWN], object)[number.astype(int)]
+        table = {"start": starts, "stop": stops, "label": labels}
         places = axis_columns(self.schema_, starts, stops, ends[-1])
-        return pd.DataFrame(table | {"probability": probability} | places)
+        return pd.DataFrame(table | {"probability": probability} | places).infer_objects()
 
 
 def _merged(shares: np.ndarray, overlap: float) -> Iterator[tuple[int, int, int, float]]:

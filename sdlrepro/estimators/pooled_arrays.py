@@ -21,6 +21,7 @@ from sdlrepro.pooled.model import PooledModel
 from sdlrepro.pooled.products import Products
 from sdlrepro.pooled.settings import MAX_COMPONENTS
 from sdlrepro.pooled.spectrograms import Framing
+from sdlrepro.pooled.strangeness import N_SUMS, Strangeness
 from sdlrepro.pooled.views import Signal, View
 from sdlrepro.pooled.whitening import NO_WHITENING, is_whitening
 
@@ -63,6 +64,11 @@ def head_arrays(model: PooledModel) -> Arrays:
     }
     for index, head in enumerate(model.heads):
         arrays |= _named(f"head_{index}", head.expansion) | {f"head_{index}_weights": head.weights}
+    if own := model.strangeness:
+        arrays |= _named("strangeness", own)
+        del arrays["strangeness_gains"]
+        pools = enumerate(model.extractor.pools)
+        arrays |= {f"strangeness_gains_{i}": own.gains[p] for i, p in pools if p in own.gains}
     return arrays | _named("trust", model.trust)
 
 
@@ -107,7 +113,26 @@ def read_model(stored: Stored, extractor: Extractor, n_outputs: int) -> PooledMo
     counts = stored.atoms("trust_counts", None)
     factors = stored.numbers("trust_factors", len(counts))
     trust = Trust(counts, factors, stored.numbers("trust_prior", n_outputs))
-    return PooledModel(extractor, heads, stored.numbers("intercepts", n_outputs), trust)
+    intercepts, is_new = (
+        stored.numbers("intercepts", n_outputs),
+        "strangeness_radii" in stored.arrays,
+    )
+    strangeness = _read_strangeness(stored, extractor, n_outputs) if is_new else None
+    return PooledModel(extractor, heads, intercepts, trust, strangeness)
+
+
+def _read_strangeness(stored: Stored, extractor: Extractor, n_outputs: int) -> Strangeness:
+    names = {pool: f"strangeness_gains_{index}" for index, pool in enumerate(extractor.pools)}
+    gains = {p: stored.atoms(x, extractor.size(p)) for p, x in names.items() if x in stored.arrays}
+    exemplars = stored.atoms("strangeness_exemplars", None, N_SUMS)
+    held_out = stored.atoms("strangeness_held_out", None)
+    if not gains:
+        raise ValueError("strangeness_gains is missing.")
+    radii = stored.numbers("strangeness_radii", len(exemplars), positive=True)
+    unit = stored.numbers("strangeness_unit", n_outputs + 1)
+    return Strangeness(
+        gains, exemplars, radii, unit, stored.numbers("strangeness_limits", 2), held_out
+    )
 
 
 def _named(prefix: str, part: Any) -> Arrays:

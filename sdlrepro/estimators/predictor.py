@@ -1,9 +1,10 @@
 """What `ShiftInvariantClassifier` and `ShiftInvariantRegressor` share: all but their targets."""
 
-from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from scipy.special import softmax
+from sklearn.base import is_classifier
 from sklearn.utils import check_consistent_length
 from sklearn.utils.validation import check_is_fitted
 
@@ -12,11 +13,12 @@ from sdlrepro.data.collection import Collection
 from sdlrepro.data.groups import number_groups
 from sdlrepro.data.schema import Schema
 from sdlrepro.estimators.arguments import checked
-from sdlrepro.estimators.inputs import is_one_sample
+from sdlrepro.estimators.inputs import conformed, is_one_sample
 from sdlrepro.estimators.patch_features import PatchEstimator, as_inputs
 from sdlrepro.estimators.pooled_arrays import head_arrays, read_model
 from sdlrepro.estimators.scanning import scan
 from sdlrepro.estimators.stored import Arrays, Stored
+from sdlrepro.estimators.verdicts import NoveltyJudge, Verdicts
 from sdlrepro.estimators.weights import sample_weights
 from sdlrepro.learning.task import Samples
 from sdlrepro.pooled import reasons
@@ -32,11 +34,21 @@ if TYPE_CHECKING:
 _N_MATCHES = 20
 
 
-class PatchPredictor(PatchEstimator):
+class PatchPredictor(NoveltyJudge, PatchEstimator):
     """It has heads on the pooled codes, with a score for each output: a class, or a target."""
 
     _model: PooledModel
     _merits: np.ndarray  # (n_outputs, all atoms)
+
+    def verdicts(self, X: Any, **keys: Any) -> Verdicts:
+        """In one pass: the probabilities or numbers, the `novelty`, and which samples are far."""
+        check_is_fitted(self)
+        return self._verdicts(conformed(X, self.schema_, keys))
+
+    @property
+    def has_novelty_(self) -> bool:
+        check_is_fitted(self)
+        return self._model.strangeness is not None
 
     @property
     def atom_importances_(self) -> list[np.ndarray]:
@@ -101,17 +113,16 @@ class PatchPredictor(PatchEstimator):
             table[["band_low", "band_high"]] = bands * getattr(self.schema_.rate, "value", 1)
         return table
 
-    def _scan(
-        self, recording: Any, step: int, window: int | None, keys: dict[str, Any], link: Callable
-    ) -> "pd.DataFrame":
-        """`link` is applied to the windows' scores."""
+    def _scan(self, recording: Any, step: int, window: int | None, keys: dict) -> "pd.DataFrame":
         check_is_fitted(self)
         window = self.usual_length_ if window is None else window
+        return scan(recording, step, window, self.schema_, keys, self._verdicts, len(self._merits))
 
-        def outputs_of(windows: Collection) -> np.ndarray:
-            return link(self._scores(as_inputs(windows)))
-
-        return scan(recording, step, window, self.schema_, keys, outputs_of, len(self._merits))
+    def _verdicts(self, samples: Collection) -> Verdicts:
+        table = np.empty((len(samples), len(self._merits) + 2))
+        self._fill(table, self._model.verdicts, as_inputs(samples))
+        outputs = softmax(table[:, :-2], axis=1) if is_classifier(self) else table[:, :-2]
+        return Verdicts(outputs, table[:, -2], table[:, -1] > 0)
 
     def _arrays(self) -> Arrays:
         return super()._arrays() | head_arrays(self._model) | {"atom_merits": self._merits}

@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 from sdlrepro._base.masks import refuse_masked
 from sdlrepro.data.collection import Kind
 from sdlrepro.estimators.predictor import PatchPredictor
+from sdlrepro.estimators.scanning import named
 from sdlrepro.estimators.stored import Arrays, Stored
 from sdlrepro.pooled import regression
 from sdlrepro.pooled.augmenting import Change
@@ -113,8 +114,8 @@ class ShiftInvariantRegressor(RegressorMixin, PatchPredictor):
         return self
 
     def predict(self, X: ArrayLike, **keys: Any) -> np.ndarray:
-        """(n_samples,), or (n_samples, n_targets) if y had that form."""
-        values = self._scores(self._inputs(X, keys))
+        """(n_samples,), or (n_samples, n_targets) if y had that form. It warns of far samples."""
+        values = self.verdicts(X, **keys).warned()
         return values[:, 0] if self._is_flat else values
 
     def predict_interval(self, X: ArrayLike, coverage: float = 0.9, **keys: Any) -> np.ndarray:
@@ -154,11 +155,11 @@ class ShiftInvariantRegressor(RegressorMixin, PatchPredictor):
     ) -> "pd.DataFrame":
         """Predict for a window at every `step` of one long series, which may be a memory map.
 
-        Each row has `start`, `stop` and a column for each of `target_names_`. Without a `window`,
-        they are as long as the training series, or as their median.
+        Each row has `start`, `stop`, a column for each of `target_names_`, and `novelty`. Without
+        a `window`, they are as long as the training series, or as their median.
         """
-        table = self._scan(recording, step, window, keys, np.asarray)
-        return table.rename(columns=dict(enumerate(self.target_names_.tolist())))
+        table = self._scan(recording, step, window, keys)
+        return named(table, self.target_names_.tolist(), self.has_novelty_)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -15,6 +15,7 @@ from sdlrepro.data.frames import collect
 from sdlrepro.data.names import class_name
 from sdlrepro.data.options import Arguments
 from sdlrepro.data.schema import Schema
+from sdlrepro.estimators.verdicts import Verdicts
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -30,10 +31,10 @@ def scan(
     window: int,
     schema: Schema,
     stated: dict[str, Any],
-    outputs_of: Callable[[Collection], np.ndarray],
+    verdicts_of: Callable[[Collection], Verdicts],
     n_outputs: int,
 ) -> "pd.DataFrame":
-    """Each window's `start`, `stop` and numbered outputs, which are NaN if it lies in a gap."""
+    """Each window's `start`, `stop`, numbered outputs, `novelty` and `is_far`. In a gap, NaN."""
     import pandas as pd  # slow to import
 
     if schema.kind != "series":
@@ -50,7 +51,7 @@ def scan(
     if len(steps) < window:
         raise ValueError(f"The recording has {len(steps)} steps, but a window has {window}.")
     starts = np.arange(0, len(steps) - window + 1, step)
-    outputs = np.full((len(starts), n_outputs), np.nan)
+    outputs = np.full((len(starts), n_outputs + 2), np.nan)
     n_at_once = max(_VALUES_AT_ONCE // (window * steps.shape[1]), 1)
     batches = list(gen_batches(len(starts), n_at_once))
     for batch in tqdm(batches, "scanning", bar_format=_BAR, delay=_PATIENCE, disable=None):
@@ -61,14 +62,21 @@ def scan(
         if len(rows):
             ids = np.array([f"the window from step {start}" for start in starts[rows]])
             part = replace(whole, samples=windows, ids=ids)
-            outputs[rows] = outputs_of(conform([part], schema, keys))
-    return pd.DataFrame({"start": starts, "stop": starts + window} | dict(enumerate(outputs.T)))
+            outputs[rows] = np.column_stack(verdicts_of(conform([part], schema, keys)))
+    columns = dict(zip([*range(n_outputs), "novelty", "is_far"], outputs.T, strict=True))
+    return pd.DataFrame({"start": starts, "stop": starts + window} | columns)
 
 
-def with_labels(table: "pd.DataFrame", classes: np.ndarray) -> "pd.DataFrame":
+def named(table: "pd.DataFrame", names: list[str], has_novelty: bool) -> "pd.DataFrame":
+    """A `scan` as users get it."""
+    table = table.drop(columns=["is_far"] if has_novelty else ["novelty", "is_far"])
+    return table.rename(columns=dict(enumerate(names)))
+
+
+def with_labels(table: "pd.DataFrame", classes: np.ndarray, has_novelty: bool) -> "pd.DataFrame":
     """Name the probabilities of a `scan`, and put the best class before them."""
-    probabilities = table.iloc[:, 2:].to_numpy()
-    table.columns = ["start", "stop", *(f"p_{class_name(label)}" for label in classes.tolist())]
+    probabilities = table.iloc[:, 2:-2].to_numpy()
+    table = named(table, [f"p_{class_name(label)}" for label in classes.tolist()], has_novelty)
     table.insert(2, "label", classes[probabilities.argmax(axis=1)])
     if (is_blank := np.isnan(probabilities[:, 0])).any():
         table["label"] = table["label"].astype(object).mask(is_blank)

@@ -210,8 +210,8 @@ class ShiftInvariantClassifier(EventFinder, Classifier, PatchPredictor):
         return self
 
     def predict(self, X: ArrayLike, **keys: Any) -> np.ndarray:
-        """The label of each sample, (n_samples,)."""
-        best = self._scores(self._inputs(X, keys)).argmax(axis=1)
+        """The label of each sample, (n_samples,). It warns of any that is unlike all it knows."""
+        best = self.verdicts(X, **keys).warned().argmax(axis=1)
         return self.classes_[best]
 
     def predict_proba(self, X: ArrayLike, **keys: Any) -> np.ndarray:
@@ -247,11 +247,11 @@ class ShiftInvariantClassifier(EventFinder, Classifier, PatchPredictor):
     ) -> "pd.DataFrame":
         """Classify a window at every `step` of one long series, which may be a memory map.
 
-        Each row has `start`, `stop`, `label`, and a probability `p_…` for each class. Without a
-        `window`, they are as long as the training series, or as their median.
+        Each row has `start`, `stop`, `label`, a probability `p_…` for each class, and `novelty`.
+        Without a `window`, they are as long as the training series, or as their median.
         """
-        table = self._scan(recording, step, window, keys, partial(softmax, axis=1))
-        return with_labels(table, self.classes_)
+        table = self._scan(recording, step, window, keys)
+        return with_labels(table, self.classes_, self.has_novelty_)
 
     def _restore(self, stored: Stored) -> None:
         self.classes_ = stored.classes()

@@ -1,6 +1,5 @@
 """What the workflow hands over: a cell of a table, ready for new samples."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, NoReturn
 
@@ -16,7 +15,8 @@ from sdlrepro.estimators.events import EventFinder
 from sdlrepro.estimators.fitted import Classifier
 from sdlrepro.estimators.inputs import conformed, is_one_sample
 from sdlrepro.estimators.labels import encode_known_labels
-from sdlrepro.estimators.scanning import scan, with_labels
+from sdlrepro.estimators.scanning import named, scan, with_labels
+from sdlrepro.estimators.verdicts import NoveltyJudge, Verdicts
 from sdlrepro.learning.voting import Ballot, elect, in_order_of, single_vote
 
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False)
-class Wrapper(BaseEstimator):
+class Wrapper(NoveltyJudge, BaseEstimator):
     """The estimators of one cell, with the schema of their data.
 
     X is what `ShiftInvariantClassifier` takes, in the unit of the source. `keys` override the
@@ -46,6 +46,14 @@ class Wrapper(BaseEstimator):
     @property
     def usual_length_(self) -> int:
         return getattr(self.estimators_[0], "usual_length_", self.schema_.shape[0])
+
+    @property
+    def has_novelty_(self) -> bool:
+        return getattr(self.estimators_[0], "has_novelty_", False)
+
+    def verdicts(self, X: Any, **keys: Any) -> Verdicts:
+        """As the shift-invariant model's. The novelty of any other is NaN."""
+        return self._verdicts(conformed(X, self.schema_, keys))
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> NoReturn:
         """scikit-learn's tools want this method. To do nothing would make cross-validation leak."""
@@ -82,12 +90,7 @@ class Wrapper(BaseEstimator):
         return label
 
     def _scan(
-        self,
-        recording: ArrayLike,
-        step: int,
-        window: int | None,
-        keys: dict[str, Any],
-        compute: Callable[[Collection], np.ndarray],
+        self, recording: ArrayLike, step: int, window: int | None, keys: dict[str, Any]
     ) -> "pd.DataFrame":
         """Flat rows count as series."""
         own = schema = self.schema_
@@ -95,12 +98,15 @@ class Wrapper(BaseEstimator):
             schema = replace(own, kind="series", shape=(*own.shape, 1), centres=(), spreads=())
         window = self.usual_length_ if window is None else window
 
-        def outputs_of(windows: Collection) -> np.ndarray:
+        def verdicts_of(windows: Collection) -> Verdicts:
             if not own.kind:
                 windows = replace(windows, samples=windows.as_rows(schema.shape), kind=None)
-            return compute(windows)
+            return self._verdicts(windows)
 
-        return scan(recording, step, window, schema, keys, outputs_of, len(own.classes) or 1)
+        return scan(recording, step, window, schema, keys, verdicts_of, len(own.classes) or 1)
+
+    def _verdicts(self, samples: Collection) -> Verdicts:
+        return self.estimators_[0].verdicts(self._for_voters(self.schema_.standardised(samples)))
 
     def _given(self, X: Any, keys: dict[str, Any]) -> Collection | np.ndarray:
         return self._for_voters(self.schema_.standardised(conformed(X, self.schema_, keys)))
@@ -122,6 +128,8 @@ class WorkflowModel(EventFinder, Classifier, Wrapper):
 
     def predict(self, X: ArrayLike, **keys: Any) -> np.ndarray:
         """The label of each sample, (n_samples,)."""
+        if self.has_novelty_:
+            return self.classes_[self.verdicts(X, **keys).warned().argmax(axis=1)]
         return self.classes_[self._decide(conformed(X, self.schema_, keys))[0]]
 
     def predict_proba(self, X: ArrayLike, **keys: Any) -> np.ndarray:
@@ -132,8 +140,16 @@ class WorkflowModel(EventFinder, Classifier, Wrapper):
         self, recording: ArrayLike, step: int, window: int | None = None, **keys: Any
     ) -> "pd.DataFrame":
         """`ShiftInvariantClassifier.scan`, for any model of series or of flat rows."""
-        table = self._scan(recording, step, window, keys, lambda own: self._decide(own)[1])
-        return with_labels(table, self.classes_)
+        table = self._scan(recording, step, window, keys)
+        return with_labels(table, self.classes_, self.has_novelty_)
+
+    def _verdicts(self, samples: Collection) -> Verdicts:
+        if not self.has_novelty_:
+            return Verdicts.of_outputs(self._decide(samples)[1])
+        given = self._for_voters(self.schema_.standardised(samples))
+        outputs, novelty, is_far = zip(*(x.verdicts(given) for x in self.estimators_), strict=True)
+        _, probabilities = vote([(single_vote(own), own) for own in outputs])
+        return Verdicts(probabilities, np.mean(novelty, axis=0), np.mean(is_far, axis=0) > 0.5)
 
     def _number(self, label: object) -> int | None:
         if label is None:
@@ -173,8 +189,8 @@ class WorkflowRegressor(RegressorMixin, Wrapper):
     def scan(
         self, recording: ArrayLike, step: int, window: int | None = None, **keys: Any
     ) -> "pd.DataFrame":
-        table = self._scan(recording, step, window, keys, lambda own: self.predict(own)[:, None])
-        return table.rename(columns={0: self.target_names_[0]})
+        table = self._scan(recording, step, window, keys)
+        return named(table, self.target_names_.tolist(), self.has_novelty_)
 
 
 def wrapped(estimators: list[Any], schema: Schema, how: Preprocess = None) -> Wrapper:

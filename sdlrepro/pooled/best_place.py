@@ -51,7 +51,7 @@ def best_place_candidate(features: Features, targets: Targets, pool: Pool, seed:
     rows = targets.by_turns(seed)[: KEPT_VALUES // extractor.size(pool)]
     own, known = targets.take(rows), features.with_pools([pool]).of(rows)
     n_atoms = sum(len(dictionary.atoms) for dictionary in extractor.banks[pool.bank])
-    summaries, cells = summarise(known, own), known[pool].reshape(len(rows), n_atoms, -1)
+    summaries, cells = summarise(known, targets, rows), known[pool].reshape(len(rows), n_atoms, -1)
     cells -= (centre := cells.mean(axis=(0, 2)))[:, None]
     spreads = np.sqrt(np.einsum("nac,nac->a", cells, cells) / cells[:, 0].size) + 1e-6
     cells /= spreads[:, None]

@@ -9,6 +9,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from sdlrepro.pooled.features import Features, Pool, Pooled, find_range, known_means
+from sdlrepro.pooled.strangeness import Sketch, sketch
 from sdlrepro.pooled.targets import Targets
 
 
@@ -69,6 +70,7 @@ class Summary(NamedTuple):
 
     range: np.ndarray  # as `find_range` gives it
     means: np.ndarray  # (n_outputs, m) of each class, or of the samples in which a number is high
+    sketch: Sketch
 
 
 class Fitted(NamedTuple):
@@ -88,10 +90,13 @@ class Candidate(NamedTuple):
     masked_scores: np.ndarray = np.zeros(0)  # likewise, for the copies in a `masking.Masked`
 
 
-def summarise(pooled: Pooled, targets: Targets) -> dict[Pool, Summary]:
-    members = [values >= min(values.max(), 0) for values in targets.values.T]
+def summarise(pooled: Pooled, targets: Targets, rows: np.ndarray) -> dict[Pool, Summary]:
+    """From the features of these training samples."""
+    members = [values >= min(values.max(), 0) for values in targets.values[rows].T]
     return {
-        pool: Summary(find_range(own), np.array([known_means(own[rows]) for rows in members]))
+        pool: Summary(
+            find_range(own), np.array([known_means(own[x]) for x in members]), sketch(own, rows)
+        )
         for pool, own in pooled.items()
     }
 

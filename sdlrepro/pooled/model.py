@@ -8,6 +8,7 @@ from sklearn.utils import gen_batches
 from sdlrepro.pooled.features import Extractor, Pooled, take
 from sdlrepro.pooled.heads import Head
 from sdlrepro.pooled.masking import Trust
+from sdlrepro.pooled.strangeness import Strangeness
 
 _PIECE = 32  # samples whose expansions exist at a time
 
@@ -19,6 +20,7 @@ class PooledModel(NamedTuple):
     heads: list[Head]  # their weights are float64, so that no score depends on the block
     intercepts: np.ndarray  # (n_outputs,)
     trust: Trust
+    strangeness: Strangeness | None  # the models of earlier releases have none
 
     def scores(self, pooled: Pooled) -> np.ndarray:
         """(n, n_outputs), for samples that are whole."""
@@ -28,8 +30,16 @@ class PooledModel(NamedTuple):
 
     def logits(self, inputs: np.ndarray, pooled: Pooled | None = None) -> np.ndarray:
         """(n, n_classes): their softmax gives the probabilities."""
-        scores, factors = (
-            self.scores(pooled or self.extractor.features(inputs)),
-            self.trust.of(inputs),
-        )
+        return self._trusted(inputs, self.scores(pooled or self.extractor.features(inputs)))
+
+    def verdicts(self, inputs: np.ndarray) -> np.ndarray:
+        """(n, n_outputs + 2): the `logits`, and then `Strangeness.of`, or else NaN and 0."""
+        scores = self.scores(pooled := self.extractor.features(inputs))
+        novelty = np.tile([np.nan, 0], (len(inputs), 1))
+        if self.strangeness:
+            novelty = self.strangeness.of(pooled, self.extractor.ranges, scores)
+        return np.c_[self._trusted(inputs, scores), novelty]
+
+    def _trusted(self, inputs: np.ndarray, scores: np.ndarray) -> np.ndarray:
+        factors = self.trust.of(inputs)
         return factors * scores + (1 - factors) * self.trust.prior

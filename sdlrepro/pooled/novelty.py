@@ -153,7 +153,7 @@ class Detector(NamedTuple):
         A peak is measured against its dictionary's other peaks, both here and in training. So
         a view that this whole input upsets counts for little, and a fault may have a twin.
         """
-        limit = np.interp(-log_rate, -self.tail.log_counts, self.tail.scores)
+        limit = self.tail.score_of(log_rate)
         heights = self.centres + limit * self.spreads
         peaks = np.concatenate(list(self.search.peaks(sample, n_jobs, None, heights)))
         pooled = (np.r_[own[1:], self.rivals[i]] for i, own in enumerate(_falling(peaks, heights)))
@@ -320,7 +320,7 @@ def _calibrate(search: Search, peaks: np.ndarray, widths: np.ndarray) -> Detecto
         chosen = order[np.unique(peaks["row"][order], return_index=True)[1]]
     else:
         chosen = _separate(peaks, scores)
-    tail = fit_tail(scores[chosen])
+    tail = fit_tail(scores[chosen], has_strays=True)
     return draft._replace(tail=tail._replace(log_counts=tail.log_counts - np.log(widths.sum())))
 
 

@@ -80,7 +80,7 @@ def ridge_candidates(
     n_features = features.extractor.n_features
     room = min(KEPT_VALUES // n_features, _N_RAMPS * n_features, _KERNEL_VALUES // n, _MAX_BASIS)
     first, rest = np.split(targets.by_turns(seed), [max(room, _MIN_BASIS, even.strata.max() + 1)])
-    summaries = summarise(known := features.of(first), targets.take(first))
+    summaries = summarise(known := features.of(first), targets, first)
     bases = {pool: Basis(pool, known.pop(pool)) for pool in features.extractor.pools}
 
     def kernels_of(pooled: Pooled | None) -> list[np.ndarray]:

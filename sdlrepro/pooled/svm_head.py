@@ -169,4 +169,4 @@ def _describe(
     n_windows = math.isqrt(pool.pooling.size_for_atom(features.extractor.dictionaries[0]))
     axes = find_axes(known[pool], n_windows, *targets.values.shape)
     z, *vectors = features.gather(lambda pooled: axes.coordinates(pooled[pool]), first, known)
-    return axes, Design(z, tuple(vectors)), summarise(known, targets.take(first))
+    return axes, Design(z, tuple(vectors)), summarise(known, targets, first)

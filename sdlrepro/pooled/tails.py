@@ -17,16 +17,19 @@ class Tail(NamedTuple):
     def __call__(self, scores: np.ndarray) -> np.ndarray:
         return np.interp(scores, self.scores, self.log_counts)
 
+    def score_of(self, log_count: float) -> float:
+        return float(np.interp(-log_count, -self.log_counts, self.scores))
 
-def fit_tail(scores: np.ndarray) -> Tail:
+
+def fit_tail(scores: np.ndarray, has_strays: bool) -> Tail:
     """The ranks, and above the k-th largest score an exponential tail, whose scale is uncertain.
 
     In such a tail, the gap below the i-th score, times i, is exponential with the tail's scale
-    (Rényi). The scores above a far wider gap are taken for faults, and left out.
+    (Rényi). If it `has_strays`, the scores above a far wider gap are faults, and are left out.
     """
     falling = -np.sort(-scores)
     k = max(min(np.clip(len(falling) // 10, _FEWEST, _MOST), len(falling) // 2), 1)
-    room = min(max(_STRAYS, int(_STRAY_SHARE * len(falling))), k - 1)
+    room = has_strays * min(max(_STRAYS, int(_STRAY_SHARE * len(falling))), k - 1)
     while n_strays := _count_strays(falling, k, room):
         falling, room = falling[n_strays:], room - n_strays
     ranks = np.unique(np.geomspace(len(falling), min(k + 1, len(falling)), 64).astype(int))[::-1]

@@ -33,6 +33,7 @@ from sdlrepro.pooled.model import PooledModel
 from sdlrepro.pooled.reasons import atom_merits
 from sdlrepro.pooled.recipes import Recipe, choose_recipe
 from sdlrepro.pooled.settings import PooledSettings
+from sdlrepro.pooled.strangeness import Strangeness, fit_strangeness
 from sdlrepro.pooled.supervision import supervise, usual_steps
 from sdlrepro.pooled.targets import Labels, Targets
 
@@ -160,7 +161,9 @@ class Trainer:
                     intercepts = intercepts + weight * fitted.intercepts
                     summaries |= fitted.summaries
             extractor = replace(extractor, ranges={p: own.range for p, own in summaries.items()})
-            model = PooledModel(extractor, heads, intercepts, trust)
+            model = PooledModel(
+                extractor, heads, intercepts, trust, _strangeness(ensemble, summaries)
+            )
             means = {pool: own.means for pool, own in summaries.items()}
             merits = atom_merits(model, means, targets.contrasts)
         return Trained(model, np.array(losses), merits)
@@ -199,6 +202,19 @@ class Trainer:
 
     def _bar(self, steps: Iterable, stage: str, total: int) -> Any:
         return tqdm(steps, stage, total, disable=not self.verbose)
+
+
+def _strangeness(ensemble: Ensemble, summaries: dict[Pool, Summary]) -> Strangeness:
+    """Only the scores of classes have values to aim at."""
+    _, targets, candidates, (weights, intercepts, _), _ = ensemble
+    # The weights for numbers are in their targets' units, and have an axis for those.
+    shares = np.reshape(weights / weights.sum(axis=0).clip(1e-300), (len(weights), -1)).sum(axis=1)
+    says = {p: share for own, share in zip(candidates, shares, strict=True) for p in own.pools}
+    logits, unit = np.zeros(targets.values.shape), np.zeros(len(intercepts) + 1)
+    if targets.strata.any():
+        logits, unit = ensemble.held_out_logits, np.r_[intercepts, 1 / weights.sum()]
+    sketches = {pool: own.sketch for pool, own in summaries.items()}
+    return fit_strangeness(sketches, says, targets, logits, unit)
 
 
 def _is_taught(candidate: Candidate) -> bool:

@@ -56,8 +56,8 @@ def test_the_kernel_finds_the_nearest_atom(n_patches, n_atoms):
 def test_a_tail_tells_the_truth_beyond_its_scores_and_ignores_strays():
     rng, rates = np.random.default_rng(0), []
     for _ in range(300):
-        tail = fit_tail(np.r_[rng.exponential(size=100), 30, 31, 40])
-        rates.append(np.exp(-np.interp(-np.log(0.002 * 100), -tail.log_counts, tail.scores)))
+        tail = fit_tail(np.r_[rng.exponential(size=100), 30, 31, 40], has_strays=True)
+        rates.append(np.exp(-tail.score_of(np.log(0.002 * 100))))
     assert np.mean(rates) == pytest.approx(0.002, rel=0.3)
 
 

@@ -182,7 +182,7 @@ def test_a_sounds_pitch_is_read_and_explained():
 def test_scan_follows_a_changing_pitch(on_tones):
     recording = np.r_[np.sin(0.3 * np.arange(60)), np.full(60, np.nan), np.sin(0.5 * np.arange(60))]
     table = on_tones.scan(recording, step=60)
-    assert table.columns.tolist() == ["start", "stop", "value"]
+    assert table.columns.tolist() == ["start", "stop", "value", "novelty"]
     assert table.value.tolist() == pytest.approx([0.3, np.nan, 0.5], abs=0.03, nan_ok=True)
 
 
@@ -230,9 +230,9 @@ def command(tmp_path, capsys):
 
 def test_the_command_prints_values_and_intervals(on_spectra, on_tones, command):
     table = command(on_tones, X := tones(3, 1)[0], "--coverage", "0.8")
-    assert table.columns.tolist() == ["input", "value", "low", "high"]
+    assert table.columns.tolist() == ["input", "value", "low", "high", "novelty"]
     expected = np.c_[on_tones.predict(X), on_tones.predict_interval(X, 0.8)]
-    assert table.iloc[:, 1:].to_numpy() == pytest.approx(expected, abs=on_tones.margin(0.8) / 100)
+    assert table.iloc[:, 1:4].to_numpy() == pytest.approx(expected, abs=on_tones.margin(0.8) / 100)
     windows = command(on_tones, X.ravel(), "--step", "60", "--coverage", "0.8")
     assert windows.stop.tolist() == [60, 120, 180] and windows.high.equals(table.high)
     table = command(on_spectra, X := spectra(3, 1)[0])

@@ -80,6 +80,7 @@ def test_the_saved_model_of_numbers_is_the_one_that_was_scored(numbers, capsys):
     printed = pd.read_csv(io.StringIO(capsys.readouterr().out))
     printed.index = printed.pop("input").str.partition(".csv ")[2]
     listed = pd.read_csv(numbers.folder / "paper/predictions/meat/shift-invariant.csv", index_col=0)
+    assert printed.pop("novelty").between(0, 1).all()
     assert printed.loc[listed.index].to_numpy() == pytest.approx(
         listed.iloc[:, 1:].values, abs=1e-15
     )
