@@ -57,7 +57,7 @@ class Dictionary:
             samples=grid.lay_out(self.view.of(batch)),
             patching=grid.patching(self.view.n_channels),
             known=self.view.known(batch, grid),
-            windows=grid.windows(tilings, self.view.progress(batch)),
+            windows=self.view.windows(batch, grid, tilings),
             atoms=self.atoms,
             whitening=self.whitening,
             kappa=self.kappa,

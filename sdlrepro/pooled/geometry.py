@@ -58,6 +58,11 @@ class Tiling(NamedTuple):
 
     down: int
     across: int
+    by_progress: bool = False  # whether they are even in a sample's progress, and not in time
+
+    @property
+    def size(self) -> int:
+        return self.down * self.across
 
 
 @dataclass(frozen=True)
@@ -142,20 +147,25 @@ class Grid:
     def windows(self, tilings: tuple[Tiling, ...], progress: np.ndarray | None) -> np.ndarray:
         """Each patch's weight in each Gaussian window of each tiling. A window sums to 1.
 
-        It is (1, n_patches, n_windows and zeros to fill a vector). With the `progress` (n, width)
-        from 0 to 1 at each column, the windows are even in that, and each sample has its own.
+        It is (1, n_patches, n_windows and zeros to fill a vector). With the samples' `progress`
+        (n, width), each has windows of its own.
         """
         if progress is None and tilings in self._windows:
             return self._windows[tilings]
         rows, columns = ((x + 0.5) / side for x, side in zip(self._axes, self.sides, strict=True))
-        columns = columns[None] if progress is None else progress[:, self._axes[1]]
-        size, first = round_up(sum(map(math.prod, tilings)), LANES), 0
-        down, across = (np.zeros((*own.shape, size), np.float32) for own in (rows, columns))
+        size, first = round_up(sum(tiling.size for tiling in tilings), LANES), 0
+        n_sets, moved = (
+            (1, columns) if progress is None else (len(progress), progress[:, self._axes[1]])
+        )
+        down = np.zeros((len(rows), size), np.float32)
+        across = np.zeros((n_sets, len(columns), size), np.float32)
         for tiling in tilings:
-            own = slice(first, first := first + math.prod(tiling))
-            down[..., own] = _bells(rows, tiling.down).repeat(tiling.across, axis=-1)
-            across[..., own] = np.tile(_bells(columns, tiling.across), tiling.down)
-        windows = (down[:, None] * across[:, None]).reshape(len(across), len(self._kept), size)
+            own = slice(first, first := first + tiling.size)
+            bells = _bells(moved if tiling.by_progress else columns, tiling.across)
+            down[:, own] = _bells(rows, tiling.down).repeat(tiling.across, axis=-1)
+            across[..., own] = np.tile(bells, tiling.down)
+        windows = across if len(rows) == 1 else down[:, None] * across[:, None]
+        windows = windows.reshape(len(across), len(self._kept), size)
         if self.scale.staggered:
             windows = windows[:, self._kept]
             windows[..., :first] /= windows[..., :first].sum(axis=1, keepdims=True, dtype=float)
@@ -192,10 +202,11 @@ def round_up(number: int, multiple: int) -> int:
 
 def _bells(places: np.ndarray, count: int) -> np.ndarray:
     """Gaussian windows (…, n_places, count) on places from 0 to 1, with σ half a cell."""
-    exponents = -2 * (places[..., None] * count - 0.5 - np.arange(count)) ** 2 * (count > 1)
-    exponents -= exponents.max(axis=-2, keepdims=True)
+    middles = np.arange(count, dtype=places.dtype)[:, None] + 0.5
+    exponents = -2 * (count > 1) * (places[..., None, :] * count - middles) ** 2
+    exponents -= exponents.max(axis=-1, keepdims=True)
     bells = np.exp(exponents) * (exponents > -30)  # subnormal weights would slow the sums
-    return bells / bells.sum(axis=-2, keepdims=True)
+    return (bells / bells.sum(axis=-1, keepdims=True)).mT
 
 
 def plan_scales(shape: Shape, sizes: Sequence[int], n_samples: int) -> list[Scale]:

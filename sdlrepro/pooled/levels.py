@@ -3,6 +3,7 @@
 What is taken away is kept. It goes to heads of its own, which count only if validation says so.
 """
 
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -31,7 +32,13 @@ class Batch:
     scales: np.ndarray  # (n, 1, 1, 1)
     black: np.ndarray  # (channels,) the standard score of zero
     distances: np.ndarray | None  # (n, width, channels) to a known value, if a series has gaps
-    powers: dict[tuple, np.ndarray] = field(default_factory=dict)  # the spectrograms made so far
+    _shared: dict[Hashable, np.ndarray] = field(default_factory=dict)
+
+    def shared(self, key: Hashable, make: Callable[[], np.ndarray]) -> np.ndarray:
+        """What several dictionaries need is made once."""
+        if key not in self._shared:
+            self._shared[key] = make()
+        return self._shared[key]
 
     @cached_property
     def levels(self) -> np.ndarray:

@@ -25,7 +25,6 @@ _ROOT_OFFSET = 1e-5  # keeps the square root's slope finite
 _LEAST_ENERGY = 0.02  # for each window; features much weaker than this are not scaled up
 _LEAST_KNOWN = 0.01  # of a window's weight
 _MOST_VALUES = 2**14  # that a linear head sees of a sample
-_BAND_TILINGS = [(8, 1), (8, 3), (2, 8)]
 
 
 class Coding:
@@ -50,8 +49,8 @@ class Coding:
     def windows(self, pooling: "MeanCodes") -> slice:
         """Its columns of `Sums.by_window`."""
         own = pooling.tiling(self.dictionary)
-        first = sum(map(math.prod, self._tilings[: self._tilings.index(own)]))
-        return slice(first, first + math.prod(own))
+        first = sum(tiling.size for tiling in self._tilings[: self._tilings.index(own)])
+        return slice(first, first + own.size)
 
 
 class Pooling:
@@ -89,17 +88,18 @@ class MeanCodes(Pooling):
 
     n_windows: int
     n_bands: int = 0  # windows along the frequencies, if they are not as many as along time
+    by_progress: bool = False
 
     def tiling(self, dictionary: Dictionary) -> Tiling:
         down = 1 if dictionary.shape.is_series else self.n_bands or self.n_windows
-        return Tiling(down, self.n_windows)
+        return Tiling(down, self.n_windows, self.by_progress)
 
     def size(self, dictionary: Dictionary) -> int:
         n_maps = len(dictionary.atoms) + 2 * dictionary.view.n_channels
         return n_maps * self.size_for_atom(dictionary)
 
     def size_for_atom(self, dictionary: Dictionary) -> int:
-        return math.prod(self.tiling(dictionary))
+        return self.tiling(dictionary).size
 
     def features(self, coding: Coding) -> np.ndarray:
         weights, roots, norms = self._roots(coding)
@@ -275,6 +275,21 @@ class Values(Pooling):
         return added.reshape(-1, *self.sides(coding.dictionary))
 
 
+class Outline(Pooling):
+    """The levelled series itself, stretched to the usual length, or averaged if that is long."""
+
+    has_atoms, n_dictionaries = False, 1
+    _MOST_STEPS = 64
+
+    def size(self, dictionary: Dictionary) -> int:
+        return min(dictionary.shape.width, self._MOST_STEPS) * dictionary.view.n_channels
+
+    def features(self, coding: Coding) -> np.ndarray:
+        values, n_steps = coding.batch.values, min(coding.dictionary.shape.width, self._MOST_STEPS)
+        means = rebinned(values, (1, n_steps)) * (n_steps / values.shape[2])
+        return means.reshape(len(values), -1).astype(np.float32)
+
+
 class Modulation(Pooling):
     """The spectrum of each band's envelope and of their sum: how often knocks or chirps repeat."""
 
@@ -297,7 +312,10 @@ class Modulation(Pooling):
 # By the names that model files use.
 POOLINGS: dict[str, Pooling] = {
     **{f"mean {count}": MeanCodes(count) for count in range(1, MAX_WINDOWS + 1)},
-    **{f"mean {down}×{across}": MeanCodes(across, down) for down, across in _BAND_TILINGS},
+    "mean 4 by progress": MeanCodes(4, by_progress=True),
+    "mean 8×1": MeanCodes(1, 8),
+    "mean 8×3": MeanCodes(3, 8, by_progress=True),
+    "mean 2×8": MeanCodes(8, 2, by_progress=True),
     "largest": AtomStatistic(kernel.LARGEST),
     "loudness": AtomStatistic(kernel.LOUDNESS, is_mean=True, is_rooted=True),
     "closest": AtomStatistic(kernel.CLOSEST),
@@ -311,6 +329,7 @@ POOLINGS: dict[str, Pooling] = {
     "quantiles by parts with level": Quantiles((1, 3), keeps_level=True),
     "linear quantiles": Quantiles((1, 3), keeps_level=True, is_linear=True),
     "level": Level(),
+    "outline": Outline(),
     "modulation": Modulation(),
     "values": Values(),
     "unscaled values": Values(damping=100),

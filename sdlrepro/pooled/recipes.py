@@ -35,7 +35,7 @@ _MARK_TAPS = 5
 _MARK_CLASSES = 8  # the time of the search for marks grows with their number
 _SOUND_RATE, _SOUND_LENGTH = 2000, 2048  # from both on, the waveform is seen only coarsely,
 _COARSE_LENGTH = 512  # at about this many steps
-_LONG = 512  # a series that may have a spectrogram
+_LONG = 1000  # steps, from which any series also has a spectrogram
 _SOLVED = 0.05  # of the loss of guessing; below it, there is too little left to gain
 _KINDRED = [["mean 1", "loudness", "frequency"], ["largest", "closest", "loudest"]]
 _PEAKS, _CELLS = Pool("peaks", "marks"), Pool("peaks by cell", "marks")
@@ -90,15 +90,17 @@ def series(shape: Shape, n_samples: int, rate: float | None, settings: PooledSet
     sizes = settings.patch_sizes or _doubling([MAX_TAPS], length, shape)
     n_atoms = settings.n_components or _SERIES_ATOMS * len(views)
     scales, learning = plan_scales(shape, sizes, n_samples), _series_learning(settings)
-    banks, spectral = {MAIN: _slots(scales, views, n_atoms, learning)}, Families()
-    counts = [settings.n_windows] if settings.n_windows else [n for n in (4, 16) if n <= length]
-    windowed = [f"mean {count}" for count in counts if count > 1]
-    quantiles = "quantiles by parts" if windowed else "quantiles"
-    families = [tuple(map(Pool, own)) for own in (*_KINDRED, *zip(windowed), [quantiles])]
+    banks, placed = {MAIN: _slots(scales, views, n_atoms, learning)}, []
+    if count := settings.n_windows:
+        placed += [f"mean {count}"] * (count > 1)
+    elif length >= 4:
+        placed += ["mean 4 by progress", *["mean 16"] * (length >= 16), "outline"]
+    quantiles = "quantiles by parts" if placed else "quantiles"
+    families = [tuple(map(Pool, own)) for own in (*_KINDRED, *zip(placed), [quantiles])]
     if length >= _LONG and not settings.patch_sizes:
         more, spectral = sound_parts(shape, groups, rate, settings, "spectrogram")
-        banks |= more
-    return _with_ridges(shape, banks, families, spectral, Pool(f"{quantiles} with level"))
+        banks, families = banks | more, families + spectral
+    return _with_ridges(shape, banks, families, [], Pool(f"{quantiles} with level"))
 
 
 def sounds(shape: Shape, rate: float, settings: PooledSettings) -> Recipe:

@@ -7,12 +7,14 @@ from typing import NamedTuple
 import numpy as np
 from scipy import ndimage
 
-from sdlrepro.pooled.geometry import Grid, Shape
+from sdlrepro.pooled.geometry import Grid, Shape, Tiling
 from sdlrepro.pooled.levels import Batch
 from sdlrepro.pooled.spectrograms import FLOOR, Framing
 
 _DARK = 0.1  # of an image's mean, is added before the logarithm, so that noise in black stays small
 RUN = 8  # the steps, or pixels along each axis, over which a range or a roughness is taken
+_SMOOTHING = 32  # a series' speed is averaged over one part in so many
+_IDLE = 0.1  # of its mean speed, is how quickly it progresses at rest
 
 
 class Signal(IntEnum):
@@ -75,16 +77,17 @@ class View(NamedTuple):
 
     def powers(self, batch: Batch) -> np.ndarray:
         """(n, bands, frames). The views of one framing share them."""
-        if (key := (self.first, self.stop, self.framing)) not in batch.powers:
-            batch.powers[key] = self.framing.powers(batch.values[:, 0, :, self.channels])
-        return batch.powers[key]
+        values = batch.values[:, 0, :, self.channels]
+        return batch.shared((*self[:2], self.framing), lambda: self.framing.powers(values))
 
-    def progress(self, batch: Batch) -> np.ndarray | None:
-        """(n, frames): how much of the sound has gone by, from 0 to 1. Silence takes no time."""
-        if self.signal != Signal.SPECTROGRAM:
-            return None
-        loudness = np.sqrt(self.powers(batch)).sum(axis=1)
-        return (loudness.cumsum(axis=1) - loudness / 2) / loudness.sum(axis=1, keepdims=True)
+    def windows(self, batch: Batch, grid: Grid, tilings: tuple[Tiling, ...]) -> np.ndarray:
+        """As `Grid.windows`. A sound progresses while it is loud, and a series while it moves."""
+        if not any(tiling.by_progress for tiling in tilings):
+            return grid.windows(tilings, None)
+        if self.is_spectral:
+            return grid.windows(tilings, _progress(np.sqrt(self.powers(batch)).sum(axis=1)))
+        progress = batch.shared("progress", lambda: _progress(_speeds(batch.values[:, 0])))
+        return batch.shared((grid, tilings), lambda: grid.windows(tilings, progress))
 
     def known(self, batch: Batch, grid: Grid) -> np.ndarray:
         """(n, n_patches): a patch counts if each channel has a known value in its middle half."""
@@ -93,3 +96,16 @@ class View(NamedTuple):
         steps, hop = batch.distances.shape[1], self.framing.hop
         middles = np.minimum(grid.columns * hop + hop // 2, steps - 1)
         return batch.distances[:, middles, self.channels].max(axis=2) <= grid.scale.size * hop // 4
+
+
+def _speeds(series: np.ndarray) -> np.ndarray:
+    """(n, length), without the jitter of single steps."""
+    smooth = ndimage.uniform_filter1d(series, max(series.shape[1] // _SMOOTHING, 1), axis=1)
+    moves = ndimage.correlate1d(smooth, [-1, 0, 1], axis=1, mode="nearest")
+    speeds = np.sqrt(np.einsum("nsc,nsc->ns", moves, moves))
+    return speeds + _IDLE * speeds.mean(axis=1, keepdims=True) + 1e-9
+
+
+def _progress(speeds: np.ndarray) -> np.ndarray:
+    """From 0 to 1."""
+    return (speeds.cumsum(axis=1) - speeds / 2) / speeds.sum(axis=1, keepdims=True)
