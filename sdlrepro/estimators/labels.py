@@ -31,7 +31,7 @@ def encode_known_labels(y: np.ndarray, classes: np.ndarray, name: str) -> np.nda
     for label in y.tolist():
         if label not in numbers:
             raise ValueError(f"{name} has the label {label!r}, which y lacks.")
-    return np.array([numbers[label] for label in y.tolist()])
+    return np.array([numbers[label] for label in y.tolist()], dtype=int)
 
 
 def hold_out(task: Task, fraction: float, rng: np.random.Generator) -> Task:
