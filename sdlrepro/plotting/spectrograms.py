@@ -1,4 +1,4 @@
-"""A sound's spectrogram, on which matches are framed."""
+"""A sound's spectrogram, on which matches are framed. A `framing` is a model's `framing_`."""
 
 from typing import Any
 
@@ -8,7 +8,6 @@ from matplotlib.image import AxesImage
 from matplotlib.patches import Rectangle
 
 from sdlrepro.data.collection import Rate
-from sdlrepro.pooled.spectrograms import Framing
 
 _STRIP = 0.08  # of the height, shows the evidence
 _HEADROOM = 0.13  # for the legend
@@ -18,7 +17,7 @@ _FREQUENCIES = np.outer(10.0 ** np.arange(-6, 9), [1, 2, 5]).ravel()
 def draw_spectrogram(
     ax: Axes,
     series: np.ndarray,
-    framing: Framing,
+    framing: Any,
     rate: Rate | None,
     evidence: np.ndarray,
     colours: dict,
@@ -38,7 +37,7 @@ def draw_spectrogram(
     return shown
 
 
-def frame_band(ax: Axes, framing: Framing, rate: Rate | None, match: Any, colour: str) -> None:
+def frame_band(ax: Axes, framing: Any, rate: Rate | None, match: Any, colour: str) -> None:
     """A match in the waveform has no band, and takes the whole height."""
     edges = framing.edges * (rate.value if rate else 1)
     low, high = _heights(np.nan_to_num([match.band_low, match.band_high], nan=np.inf), edges)
