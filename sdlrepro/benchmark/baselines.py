@@ -30,10 +30,12 @@ class Fitted(NamedTuple):
     preprocess: Preprocess
     prepare: Callable[[Samples], Any]  # from samples to the model's input
     n_classes: int  # 0 for numbers
+    is_detector: bool = False  # it says −1 of a fault, which is class 1, and +1 of the rest
 
     def predict(self, X: Samples) -> Answers:
         [model] = self.estimators
-        predicted = np.ravel(model.predict(self.prepare(X)))
+        predicted = np.ravel(model.predict(self.prepare(X)) if len(X) else [])
+        predicted = (1 - predicted) / 2 if self.is_detector else predicted
         if self.n_classes:
             wanted, fits = "one of the training labels", np.isin(predicted, range(self.n_classes))
         else:
@@ -50,7 +52,7 @@ class Fitted(NamedTuple):
         try:
             scores = np.array(getattr(self.estimators[0], method)(self.prepare(X)), float)
             scores = np.c_[-scores, scores] if scores.size == len(X) else scores
-            return scores.reshape(len(X), self.n_classes or 2)
+            return scores.reshape(len(X), self.n_classes or 2) * (-1 if self.is_detector else 1)
         except Exception as error:  # a column need only have a `predict` that works
             log.info("no scores from %s: %r", method, error)
             return None
@@ -116,7 +118,8 @@ def fit(
     else:
         model.fit(prepare(X), y)
     training = Training(len(rows), classifier.options)
-    return Fitted([model], training, classifier.preprocess, prepare, len(data.class_names))
+    outputs = len(data.class_names), data.task == "novelty"
+    return Fitted([model], training, classifier.preprocess, prepare, *outputs)
 
 
 def tune(

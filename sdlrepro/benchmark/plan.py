@@ -23,6 +23,7 @@ from sdlrepro.pipeline.identity import folder_name, slug
 
 FIT, STAGES = "sdlrepro.benchmark.baselines.train", "sdlrepro.benchmark.sets.train"  # trainers
 _SDL = ClassifierEntry(estimator="sdlrepro.SDLClassifier")
+_DETECTOR = "sdlrepro.NoveltyDetector"
 
 
 @dataclass(frozen=True)
@@ -91,7 +92,8 @@ class Cell:
         else:
             cap = self.config.baselines.max_train if self._has_baseline_budget else None
             fitting = Fitting(self.search, self._seed("baselines"), cap)
-            run = Run(self.label, FIT, fitting, self.draw, "all" if is_whole else "of mistakes")
+            shows_all = is_whole or self.config.task != "classification"
+            run = Run(self.label, FIT, fitting, self.draw, "all" if shows_all else "of mistakes")
         if is_whole:
             return Plan(run, source, entry)
         return Plan(run, source, entry, tuned=self, voting=self if self.points else None)
@@ -110,7 +112,8 @@ class Cell:
             settings = replace(self.settings, n_components=tuning.n_components, kappa=tuning.kappa)
             return Classifier(entry.estimator, asdict(settings) | {"verbose": 1})
         how = preprocess_of(self.config, self.dataset, entry)
-        return Classifier(entry.estimator, entry.options, how, entry.keep_shape)
+        alarms = self.config.sources[self.dataset].alarms * (entry.estimator == _DETECTOR)
+        return Classifier(entry.estimator, dict(alarms) | entry.options, how, entry.keep_shape)
 
     @property
     def search(self) -> Search:

@@ -26,6 +26,8 @@ def find_samples(root: Path, options: ReadingOptions, but: Container[Path]) -> l
     families = [IMAGES, RECORDINGS, TEXT][options.kind == "series" :]
     if options.labels:
         sides = _listed(root, families, options, but)
+    elif options.task == "novelty":
+        sides = _normal_and_faulty(root, families, but)
     else:
         sides = [
             {file: name for name, files in classes.items() for file in files}
@@ -121,6 +123,17 @@ def _listed(
     if missing := [file for side in sides for file in side if file not in labels]:
         raise ValueError(f"{options.labels} has no label for {len(missing)} files: {missing[0]} …")
     return [{file: labels[file] for file in side} for side in sides]
+
+
+def _normal_and_faulty(root: Path, families: list, but: Container[Path]) -> list[Labels]:
+    """A file's label is its first folder. Training files need none."""
+    sides: list[Labels] = []
+    for side in folders.split_folders(root, but):
+        paths = [file.relative_to(side) for file in folders.samples_under(side, families, but)]
+        for path in (path for path in paths if sides and not path.parent.name):
+            raise ValueError(f"{side / path}: put it in normal/, or in a folder for its fault.")
+        sides.append({side / x: x.parts[0] if x.parent.name else "normal" for x in paths})
+    return sides
 
 
 def _relative(root: Path, file: Path) -> str:

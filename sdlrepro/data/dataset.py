@@ -10,11 +10,12 @@ import numpy as np
 from sdlrepro._base.files import read_npz, write_npz
 from sdlrepro.data.collection import PER_SAMPLE, Collection, joined, stacked
 from sdlrepro.data.names import class_name
+from sdlrepro.data.options import Task
 from sdlrepro.data.schema import Schema
 from sdlrepro.data.units import measure_units
 from sdlrepro.data.windows import parted_in_time, shared_recordings
 
-_NUMBERS = ("n_train", "n_copies", "is_given_split")
+_NUMBERS = ("n_train", "n_copies", "is_given_split", "task")
 _COLLECTIONS, _PARTS = ("samples", "unlabelled"), ("values", "lengths", *PER_SAMPLE)
 
 
@@ -32,6 +33,7 @@ class Dataset:
     n_copies: int = 0  # the test samples that were left out, as copies of training samples
     is_given_split: bool = False  # whether the source came with this split
     unlabelled: Collection | None = None  # not yet standardised either
+    task: Task = "classification"
 
     @cached_property
     def train(self) -> Collection:
@@ -111,7 +113,7 @@ class Dataset:
             return self
         rest = replace(self.samples[np.delete(every, rows)], targets=None, groups=None)
         unlabelled = joined([rest, self.unlabelled]) if self.unlabelled else rest
-        data = type(self)(self.samples[rows], len(train_rows), self.schema)
+        data = type(self)(self.samples[rows], len(train_rows), self.schema, task=self.task)
         data = replace(data, unlabelled=unlabelled or None)
         return data.standardised() if self.schema.centres else data
 

@@ -9,10 +9,11 @@ from sdlrepro.data.conforming import conform
 from sdlrepro.data.dataset import Dataset
 from sdlrepro.data.forms import find_schema
 from sdlrepro.data.names import class_name, meaning
-from sdlrepro.data.options import Keys
+from sdlrepro.data.options import Keys, Task
 from sdlrepro.data.scale import blocks
 from sdlrepro.data.schema import Schema
 from sdlrepro.data.splits import group_copies, hold_out
+from sdlrepro.data.targets import NORMAL_OR_FAULT
 from sdlrepro.data.windows import ends_held_out, lone_note, parted_in_time
 
 MIN_TRAIN_PER_CLASS = 2
@@ -42,14 +43,14 @@ def drawn_split(
     test_fraction: float,
     seed: int,
     groups: np.ndarray | None = None,
-    has_classes: bool = True,
+    task: Task = "classification",
 ) -> tuple[Collection, Collection]:
     """The test set has `test_fraction` of each class, or less if too few would be left."""
     if not 0 < test_fraction < 1:
         raise ValueError(f"{source}: test_fraction must lie between 0 and 1, not {test_fraction}")
-    y = _labels(samples) if has_classes else np.zeros(len(samples), int)
-    if has_classes:
-        _trainable_classes(source, y, MIN_TRAIN_PER_CLASS)
+    y = np.zeros(len(samples), int)
+    if task == "classification":
+        _trainable_classes(source, y := _labels(samples), MIN_TRAIN_PER_CLASS)
 
     def count(n: int) -> int:
         if samples.recordings is not None:  # n may count recordings, and one is much to train on
@@ -70,14 +71,19 @@ def drawn_split(
 
 
 def assembled(
-    source: object, schema: Schema, train: Collection, test: Collection, has_classes: bool = True
+    source: object,
+    schema: Schema,
+    train: Collection,
+    test: Collection,
+    task: Task = "classification",
 ) -> Dataset:
     """Any classes are numbered, and put into the schema."""
-    if not has_classes:
-        _labels(test)
-        if not np.ptp(y := _labels(train)):
+    if task != "classification":
+        samples = joined([train, test] if test else [train])
+        if task == "regression" and not np.ptp(y := _labels(samples)[: len(train)]):
             raise ValueError(f"{source}: every training target is {y[0]:g}.")
-        return Dataset(joined([train, test]), len(train), schema)
+        schema = replace(schema, classes=[*NORMAL_OR_FAULT] if task == "novelty" else [])
+        return Dataset(samples, len(train), schema, task=task)
     if (_labels(train).dtype.kind == "U") != (_labels(test).dtype.kind == "U"):
         raise ValueError(f"{source}: y_train and y_test must both be numbers or both be strings")
     # Some sets of the UCR archive have one training sample of a class.
@@ -105,7 +111,7 @@ def without_leaks(source: object, data: Dataset) -> Dataset:
     """
     n_train, copies = data.n_train, group_copies(data.samples.samples)
     new = n_train + np.flatnonzero(~np.isin(copies[n_train:], copies[:n_train]))
-    if not len(new):
+    if len(copies) > n_train and not len(new):
         raise ValueError(f"{source}: every test sample is a copy of a training sample.")
     if data.groups is not None:
         keys = _keys(data.groups)
@@ -124,7 +130,7 @@ def census(data: Dataset) -> str:
     """What was read, and how."""
     targets = f"with targets from {data.y.min():g} to {data.y.max():g}"
     if names := data.class_names:
-        counts = zip(names, np.bincount(data.y), strict=True)
+        counts = zip(names, np.bincount(data.y, minlength=len(names)), strict=True)
         targets = f"in {len(names)} classes ({', '.join(f'{name}: {n:,}' for name, n in counts)})"
     copies = f". Left out {data.n_copies:,} test samples that are copies of training samples"
     groups = "" if data.groups is None else f" and {len(np.unique(data.groups)):,} groups"

@@ -22,7 +22,7 @@ from sdlrepro._base.values import (
 )
 from sdlrepro.data.collection import Kind, Rate
 
-Task = Literal["classification", "regression"]
+Task = Literal["classification", "regression", "novelty"]
 
 _SECONDS = {"ms": 1e-3, "s": 1, "sec": 1, "second": 1, "min": 60, "minute": 60, "h": 3600}
 
@@ -69,6 +69,7 @@ def _duration(value: Any) -> Any:
     return value
 
 
+Length = Annotated[Any, AfterValidator(_duration)]
 Side = Annotated[int, whole(1, 8192)]
 Name = Annotated[str, BeforeValidator(_name)]
 Names = Annotated[list[Name], one_or_more, BeforeValidator(lambda x: [] if x is None else x)]
@@ -152,7 +153,7 @@ class ReadingOptions(Keys):
 
     task: Task | None = None  # None is classes, unless the labels look like measurements
     kind: Kind | None = None
-    window: Annotated[Any, AfterValidator(_duration)] = None
+    window: Length = None
     resize: Annotated[list[Side], BeforeValidator(_height_and_width)] | None = None
     colour: Flag = False
     label: Text | None = None

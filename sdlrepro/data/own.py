@@ -18,7 +18,7 @@ from sdlrepro.data.options import Duration, Keys, ReadingOptions
 from sdlrepro.data.preprocessing import needs_float64
 from sdlrepro.data.scale import Scale
 from sdlrepro.data.splits import group_copies
-from sdlrepro.data.targets import refuse_fractions, with_numbers
+from sdlrepro.data.targets import refuse_fractions, with_faults, with_numbers
 
 log = logging.getLogger(__name__)
 
@@ -43,6 +43,10 @@ def load_path(path: str | Path, test_fraction: float, seed: int, **keys: Any) ->
     first, *second = _read(path, options)
     image_shape = *(options.resize or (None, None)), None if options.colour else 1
     schema, train = find_schema(first, options, options.kind, image_shape)
+    if options.task == "novelty" and not schema.kind:
+        schema, train = find_schema(first, options, "series")
+    if options.standardize and options.task == "novelty":
+        raise ValueError(f"{path}: a detector needs no `standardize`.")
     if options.resize and schema.kind != "image":
         raise ValueError(f"{path}: `resize` needs images, and these are series or flat rows.")
     if options.standardize and schema.kind == "image":
@@ -56,20 +60,21 @@ def load_path(path: str | Path, test_fraction: float, seed: int, **keys: Any) ->
     variables = tuple(name for key in ("X_test", "X") if (name := options.variables.get(key)))
     schema = replace(schema, dtype=dtype, variables=variables)
     train = train.with_values(train.values.astype(dtype, copy=False))
-    has_classes = options.task != "regression"
+    task = options.task or "classification"
     if second:
         test = conform(second[0], schema, options)
         test = windows.cut(path, test, window) if window else test
+    elif task == "novelty":  # without faults there is nothing to test
+        test = train[:0]
     else:
-        groups = numbered_groups(train)
-        train, test = drawn_split(path, train, test_fraction, seed, groups, has_classes)
+        train, test = drawn_split(path, train, test_fraction, seed, numbered_groups(train), task)
     if schema.kind == "series" and not schema.columns:  # without the padding
         lengths = np.r_[train.lengths, test.lengths]
         shape = int(lengths.max()), schema.n_channels
         schema = replace(schema, shape=shape, lengths_vary=bool(np.ptp(lengths)))
         train, test = (replace(side, padded_length=0) for side in (train, test))
     check_size(path, (len(train) + len(test)) * schema.n_features, dtype)
-    data = without_leaks(path, assembled(path, schema, train, test, has_classes))
+    data = without_leaks(path, assembled(path, schema, train, test, task))
     data = replace(data, is_given_split=bool(second))
     if options.unlabelled:
         data = replace(data, unlabelled=_unlabelled(Path(options.unlabelled), data, window))
@@ -81,6 +86,10 @@ def _read(path: Path, options: ReadingOptions) -> list[list[Collection]]:
     paths, further = [path], folders.lying_in(path, options.further_files)
     if path.is_dir():
         paths = [] if options.labels else folders.split_files(path, but=further)
+    is_lone = options.task == "novelty" and not (options.label or options.labels or options.id)
+    if is_lone and path.is_file() and files.suffix_of(path) in folders.RECORDINGS:
+        _check_keys(path, options, path, {"samples", "variables"})
+        return with_faults(path, class_folders.read_sides(path.parent, [{path: ""}], options))
     if not paths:
         labels = class_folders.find_samples(path, options, but=further)
         _check_keys(path, options, next(iter(labels[0])), {"label", "id", "samples", "variables"})
@@ -109,9 +118,11 @@ def _check_keys(path: Path, options: ReadingOptions, file: Path, but: set[str]) 
 def _with_targets(
     path: Path, sides: list[list[Collection]], options: ReadingOptions, are_folders: bool = False
 ) -> list[list[Collection]]:
-    """Numbers, or classes with one spelling each. Two folders are two classes, by any names."""
+    """As the `task` needs them. Classes get one spelling each, but two folders are two classes."""
     if options.task == "regression":
         return [list(map(with_numbers, side)) for side in sides]
+    if options.task == "novelty":
+        return with_faults(path, sides)
     parts = [part for side in sides for part in side]
     if not options.task:
         refuse_fractions(path, parts)

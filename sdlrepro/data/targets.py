@@ -1,4 +1,4 @@
-"""Whether a source's labels are classes or numbers. Its key `task` says so."""
+"""Whether a source's labels are classes, numbers, or normal and faulty. Its key `task` says so."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -8,6 +8,9 @@ import numpy as np
 from sdlrepro.data.collection import Collection
 from sdlrepro.data.names import meaning
 from sdlrepro.data.numerals import is_number, parse
+
+NORMAL_OR_FAULT = ["normal", "fault"]
+_NORMAL = frozenset({"normal", "good", "ok", "healthy"})
 
 
 def with_numbers(part: Collection, separator: str = ",", beside: Sequence[str] = ()) -> Collection:
@@ -21,6 +24,28 @@ def with_numbers(part: Collection, separator: str = ",", beside: Sequence[str] =
             f"{part.name_of(row)}: the target '{given[row]}' cannot be read as one finite number."
         )
     return replace(part, targets=y.astype(np.float64))
+
+
+def with_faults(source: object, sides: list[list[Collection]]) -> list[list[Collection]]:
+    """Targets of 0 for normal samples, which have a training label or a plain name, or else 1."""
+
+    def names(part: Collection) -> list[str]:
+        return ["normal"] * len(part) if part.targets is None else [*map(meaning, part.targets)]
+
+    train, *test = ({name for part in side for name in names(part)} for side in sides)
+    if len(train) > 1 and (not test or (train & _NORMAL and train - _NORMAL)):
+        raise ValueError(
+            f"{source}: a detector learns from normal samples alone, but these have several "
+            f"labels: {', '.join(sorted(train)[:10])}. Put the normal ones in train/, and any "
+            "faults in test/."
+        )
+    if test and len(test[0]) > 1 and not test[0] & (train | _NORMAL):
+        raise ValueError(
+            f"{source}: which of the test labels is normal: {', '.join(sorted(test[0])[:10])}? "
+            "Name it `normal`, or as in training."
+        )
+    normal = list(train | _NORMAL)
+    return [[replace(x, targets=1 - np.isin(names(x), normal)) for x in side] for side in sides]
 
 
 def refuse_fractions(source: object, parts: Sequence[Collection]) -> None:

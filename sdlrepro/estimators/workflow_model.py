@@ -1,11 +1,12 @@
 """What the workflow hands over: a cell of a table, ready for new samples."""
 
+from copy import copy
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.base import BaseEstimator, RegressorMixin, is_outlier_detector
 
 from sdlrepro._base.values import Preprocess
 from sdlrepro.data.collection import Collection
@@ -193,7 +194,14 @@ class WorkflowRegressor(RegressorMixin, Wrapper):
         return named(table, self.target_names_.tolist(), self.has_novelty_)
 
 
-def wrapped(estimators: list[Any], schema: Schema, how: Preprocess = None) -> Wrapper:
+def wrapped(estimators: list[Any], schema: Schema, how: Preprocess = None) -> Any:
+    """A detector needs no wrapper: it has no labels, so it takes the source's schema itself."""
+    if is_outlier_detector(estimators[0]):
+        if how:
+            raise ValueError("A NoveltyDetector takes its samples as they are: `preprocess: null`.")
+        detector = copy(estimators[0])
+        detector.schema_ = replace(schema, classes=[], shape=detector.schema_.shape)
+        return detector
     kind = WorkflowModel if schema.classes else WorkflowRegressor
     return kind(estimators, schema, how)
 

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import soundfile
 import yaml
 from sklearn import metrics
 
@@ -107,6 +108,57 @@ def test_the_saved_model_of_numbers_is_the_one_that_was_scored(numbers, capsys):
 def test_what_needs_classes_is_refused_for_numbers(content, message):
     with pytest.raises(ConfigError, match=message):
         read_config(ROOT / "config", [], yaml.safe_load(NUMBERS + content))
+
+
+def hum(path, seed, is_faulty=False):
+    wave = 0.3 * np.sin(np.arange(3000) / 5) + np.random.default_rng(seed).normal(0, 0.02, 3000)
+    wave[1500:1540] *= 1 - 2 * is_faulty
+    path.parent.mkdir(parents=True, exist_ok=True)
+    soundfile.write(path, wave, 1000)
+
+
+def test_a_detector_is_trained_with_or_without_a_test_set(fresh, capsys):
+    names = ["train"] * 8 + ["test/good"] * 5 + ["test/knock"] * 5
+    for seed, name in enumerate(names):
+        hum(fresh.folder / f"pump/{name}/{seed}.wav", seed, "knock" in name)
+    fresh.configs, keys = ["changes.yaml"], {"task": "novelty", "false_alarm_rate": 0.001}
+    fresh.configure(sources={"pump": {"path": "pump"} | keys, "new": {"path": "pump/train"} | keys})
+    assert "8 training and 0 test samples" in fresh()
+    table = pd.read_csv(fresh.folder / "paper/table1.csv", index_col="dataset")
+    scores = table[["auc", "recall", "false_alarms"]]
+    assert scores.loc["pump"].tolist() == [1, 1, 0] and scores.loc["new"].isna().all()
+    assert load(path := fresh.folder / "models/new/detector.npz").false_alarm_rate == 0.001
+    assert predict([str(path), str(fresh.folder / "pump/test/knock/17.wav")]) == 0
+    best = pd.read_csv(io.StringIO(capsys.readouterr().out)).iloc[0]
+    assert best.start < 1540 and best.stop > 1500
+
+
+@pytest.mark.parametrize(
+    ("names", "outcome"),
+    [
+        (["."], [0]),
+        (["train/a", "train/b", "test/b", "test/c"], [0, 0, 0, 1]),
+        (["train", "test/crack"], [0, 1]),
+        (["normal", "crack"], "normal samples alone"),
+        (["train/ok", "train/crack", "test/ok"], "normal samples alone"),
+        (["train", "test/fine", "test/crack"], "which of the test labels is normal"),
+        (["train", "test"], "put it in normal/"),
+    ],
+)
+def test_which_files_are_normal_is_never_guessed(tmp_path, names, outcome):
+    for seed, name in enumerate(names):
+        hum(tmp_path / name / "x.wav", seed)
+    if isinstance(outcome, str):
+        with pytest.raises(ValueError, match=outcome):
+            load_path(tmp_path, 0.25, 0, task="novelty")
+    else:
+        assert load_path(tmp_path, 0.25, 0, task="novelty").y.tolist() == outcome
+
+
+def test_one_file_is_one_normal_recording(tmp_path):
+    hum(tmp_path / "x.wav", 0)
+    data = load_path(tmp_path / "x.wav", 0.25, 0, task="novelty")
+    assert (data.n_train, data.schema.shape, data.schema.rate.value) == (1, (3000, 1), 1000)
 
 
 def written(folder, form, labels):

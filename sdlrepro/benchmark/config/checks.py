@@ -14,7 +14,11 @@ from sdlrepro.learning.settings import METHODS
 from sdlrepro.pipeline.yaml_files import ConfigError, Tree
 
 _MAX_PROBLEMS = 6
-_ESTIMATOR_TYPES = {"classification": "classifier", "regression": "regressor"}
+_ESTIMATORS = {  # by scikit-learn's names for them
+    "classifier": ("classification", "a classifier"),
+    "regressor": ("regression", "a regressor"),
+    "outlier_detector": ("novelty", "an outlier detector"),
+}
 
 
 def refuse(found: Iterable[str]) -> None:
@@ -74,6 +78,9 @@ def _task_conflicts(config: Config) -> Iterator[str]:
     if evaluation and evaluation.metric not in (None, *TASK_METRICS[task]):
         names = ", ".join(TASK_METRICS[task])
         yield f"evaluation.metric: must be one of {names}, not {evaluation.metric!r}."
+    columns = config.classifiers.keys() & config.columns
+    if task == "novelty" and (evaluation or any(map(config.search_of, columns))):
+        yield "`task: novelty` trains on no faults, so it can have no `evaluation` and no `search`."
     if task != "classification":
         for name in filter(METHODS.__contains__, config.columns):
             yield f"methods: {name} is a classifier, and the sources have `task: {task}`."
@@ -88,6 +95,8 @@ def source_conflicts(key: str, source: Source) -> Iterator[str]:
         yield f"{key}: url and sha256 go together."
     if source.url and ((path := Path(source.path or "")).is_absolute() or ".." in path.parts):
         yield f"{key}.path: beside a url, it must be a name within the download."
+    for option, _ in source.alarms if source.task != "novelty" else ():
+        yield f"{key}.{option}: applies only with `task: novelty`."
     for option in [] if source.path else source.reader_options:
         yield f"{key}.{option}: applies only to a source with a path."
 
@@ -153,10 +162,10 @@ def _fault(classifier: Classifier, task: Task) -> str | None:
         model = classifier.build()
     except Exception as error:
         return f"cannot be built: {type(error).__name__}: {error}"
-    wanted = _ESTIMATOR_TYPES[task]
+    wanted = dict(_ESTIMATORS.values())[task]
     if missing := [name for name in ("fit", "predict") if not hasattr(model, name)]:
-        return f"is not a {wanted}: it has no {' or '.join(missing)}."
+        return f"is not {wanted}: it has no {' or '.join(missing)}."
     found = hasattr(model, "__sklearn_tags__") and model.__sklearn_tags__().estimator_type
-    if found != wanted and found in _ESTIMATOR_TYPES.values():
-        return f"is a {found}, not a {wanted}. A source's `task` says which it needs."
+    if found in _ESTIMATORS and _ESTIMATORS[found][0] != task:
+        return f"is {_ESTIMATORS[found][1]}, not {wanted}. See the source's `task`."
     return None

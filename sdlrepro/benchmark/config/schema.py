@@ -37,7 +37,7 @@ from sdlrepro._base.values import (
 )
 from sdlrepro.benchmark.runs import Draw, asks_for_unlabelled
 from sdlrepro.benchmark.sources.builtin import SOURCES, checksums_of
-from sdlrepro.data.options import ReadingOptions, Task
+from sdlrepro.data.options import Length, ReadingOptions, Task
 from sdlrepro.learning.settings import METHODS, Family, Multiclass, Settings
 from sdlrepro.pipeline.identity import derive_seed, slug
 
@@ -96,6 +96,7 @@ SEARCHED = ("lambda0", "lambda2", "learning_rate", "hard_fraction", "smooth_step
 TASK_METRICS: dict[Task, tuple[str, ...]] = {
     "classification": ("accuracy", "balanced_accuracy", "macro_f1", "auc"),
     "regression": ("rmse", "mae", "r2"),
+    "novelty": ("auc", "recall", "false_alarms"),
 }
 
 Name = Annotated[
@@ -131,6 +132,8 @@ class Source(ReadingOptions):
     title: Name | None = None
     test_fraction: Fraction = 0.25
     preprocess: Preprocess = None  # unless it is given, the config's
+    false_alarm_rate: Fraction | None = None
+    per: Length = None
 
     @model_validator(mode="before")
     @classmethod
@@ -141,6 +144,11 @@ class Source(ReadingOptions):
     @property
     def is_labelled(self) -> bool:
         return bool(self.builtin or self.path)
+
+    @property
+    def alarms(self) -> list[tuple[str, Any]]:
+        """The arguments that it gives a `NoveltyDetector`."""
+        return [(key, value) for key, value in self if key in ("false_alarm_rate", "per") and value]
 
     @property
     def reader(self) -> str:

@@ -90,4 +90,6 @@ METRICS = {
     "mae": Metric("MAE", lambda run: abs(run.predicted - run.y).mean(), -1, None, has_unit=True),
     "r2": Metric("R²", _r2, 1, None),
     "coverage": Metric("coverage", _coverage),
+    "recall": Metric("recall", lambda run: by_class(run, 2)["recall"][1]),
+    "false_alarms": Metric("false alarms", lambda run: 1 - by_class(run, 2)["recall"][0]),
 }

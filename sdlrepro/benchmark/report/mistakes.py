@@ -30,9 +30,12 @@ def render_mistakes(
     counts: str | None = None,
 ) -> None:
     """`overview` and `mistakes` are the files of two figures, and the last two are CSVs."""
-    if run.failure:
+    if not len(run.y):
         with styled_figure([*overview, *mistakes], 0.8) as figure:
-            figure.suptitle(f"{title} failed: {run.failure[:300]}", size=8, wrap=True)
+            why = f"failed: {run.failure[:300]}" if run.failure else "has no test set."
+            figure.suptitle(f"{title} {why}", size=8, wrap=True)
+        for path in filter(None, (listing, counts)):
+            write_text(path, "")
         return
     if listing:
         header, ends = ["input", "true", "predicted"], list[np.ndarray]()

@@ -39,6 +39,8 @@ class Estimate(NamedTuple):
 def estimate(runs: Runs, metric: Metric = ERROR) -> Estimate:
     """The metric's mean over the runs."""
     n_test, whole = len(runs[0].y), metric.whole
+    if not n_test:
+        return Estimate(np.nan, np.nan, np.nan)
     if metric.losses and _are_independent(runs):
         if whole and len(runs) == 1 and runs[0].y.ndim == 1:  # each sample is right or wrong
             return _clopper_pearson(metric.of(runs[0]), whole, n_test)

@@ -21,7 +21,9 @@ _UNEVEN = 1.5  # the largest class over the smallest, from which the balanced er
 _SETS = {"ovo": "pairwise", "ovr": "one-vs-all", "softmax": "softmax"}
 _CAPTIONS = {
     "regression": "Test errors in the targets' own unit, with the RMSE's jackknife interval. The "
-    "coverage is how often a column's own 90% intervals held the true value."
+    "coverage is how often a column's own 90% intervals held the true value.",
+    "novelty": "The AUC with its interval, and how many of the faults and of the normal samples "
+    "passed the threshold. A dash means that the test set lacks the samples for it.",
 }
 
 
@@ -68,18 +70,19 @@ def table1(runs: Runs, titles: Mapping[str, str], published: Mapping[str, Publis
 
 def scores_table(runs: Runs, titles: Mapping[str, str], task: Task) -> Table:
     """Table 1 for a task other than classes: its metrics, with an interval for the first."""
-    groups, data, notes, (first, *others) = [], list[dict[str, Any]](), "", TASK_METRICS[task]
+    groups, data, notes = [], list[dict[str, Any]](), ""
+    first, *others = *TASK_METRICS[task], *["coverage"] * (task == "regression")
     for name, columns in by_dataset(runs).items():
         own = [run for [run] in columns.values()]
         rows = [
             {"dataset": name, "method": run.label.method}
             | estimate([run], METRICS[first]).named(first, "ci")
-            | {key: METRICS[key].of(run) for key in [*others, "coverage"]}
+            | {key: METRICS[key].of(run) for key in others}
             | {"n_train": run.training.n_samples, "n_test": len(run.y)}
             for run in own
         ]
         lines = [[titles[name], *[""] * len(own)]]
-        for key in [first, *others, "coverage"]:
+        for key in [first, *others]:
             metric = METRICS[key]
             values = [metric.shown(row[key]) for row in rows]
             places = metric.places(values)
@@ -91,7 +94,7 @@ def scores_table(runs: Runs, titles: Mapping[str, str], task: Task) -> Table:
                 lines.append(["95% interval", *(span(one, "–", places) for one in ends)])
         groups.append(lines)
         data += rows
-        notes += _notes(titles[name], own)
+        notes += _notes(titles[name], own) if len(own[0].y) else ""
     caption = _CAPTIONS[task] + credit(runs) + notes
     return Table(caption, ["", *columns], groups, data, size="footnotesize", places=None)
 

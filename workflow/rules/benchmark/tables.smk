@@ -3,7 +3,8 @@
 import yaml
 
 PREDICTIONS = f"{PAPER}/predictions/{{folder}}/{{column}}"
-HAS_CLASSES = CONFIG.task == "classification"
+HAS_CLASSES = CONFIG.task != "regression"
+TABLE = "table1" if CONFIG.task == "classification" else "scores_table"
 OVERVIEW = "confusion" if HAS_CLASSES else "scatter"
 TITLES = {name.lower(): CONFIG.title(name) for name in CONFIG.datasets}
 SEARCHED_CELLS = [one for one in CELLS if one.points]
@@ -33,7 +34,7 @@ use rule light as render_table1 with:
     output:
         table_files("table1", "Results"),
     params:
-        code=[f"sdlrepro.benchmark.report.table1.{'table1' if HAS_CLASSES else 'scores_table'}"],
+        code=[f"sdlrepro.benchmark.report.table1.{TABLE}"],
         task=CONFIG.task,
         titles=TITLES,
         published=PUBLISHED_TABLE1,
