@@ -257,10 +257,12 @@ class Values(Pooling):
 
     has_atoms, n_dictionaries, is_linear = False, 1, True
     damping: float = Pooling.damping
+    averaged: int = 1  # neighbours along each axis, at least
 
     def sides(self, dictionary: Dictionary) -> tuple[int, int, int]:
         height, width, n_channels = shape = dictionary.scale.shape
         step = math.ceil((shape.n_values / _MOST_VALUES) ** (1 if shape.is_series else 0.5))
+        step = max(step, self.averaged)
         return -(-height // step), -(-width // step), n_channels
 
     def size(self, dictionary: Dictionary) -> int:
@@ -333,6 +335,7 @@ POOLINGS: dict[str, Pooling] = {
     "modulation": Modulation(),
     "values": Values(),
     "unscaled values": Values(damping=100),
+    "smooth values": Values(damping=100, averaged=4),
 }
 
 

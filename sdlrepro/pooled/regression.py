@@ -24,7 +24,7 @@ from sdlrepro.pooled.ridge_head import ridge_candidates
 from sdlrepro.pooled.targets import Targets
 from sdlrepro.pooled.training import Ensemble, Trained, Trainer
 
-_LINEAR = ("values", "unscaled values", "linear quantiles")
+_LINEAR = ("values", "unscaled values", "smooth values", "linear quantiles")
 _N_SCREENED, _N_FOLDS = 64, 5
 _DAMPING, _LEAST_SPREAD = 0.05, 1e-5  # of the features' mean spread; in standard scores
 _PENALTIES = np.logspace(3, -8, 23)
