@@ -34,6 +34,7 @@ def blocks(page, language):
         "docs/few-labels.md",
         "docs/method.md",
         "docs/novelty.md",
+        "docs/numbers.md",
         "docs/shift-invariant.md",
         "docs/series.md",
         "docs/rivals.md",
@@ -64,6 +65,8 @@ def test_every_public_docstring_has_an_example_that_runs(name, tmp_path, monkeyp
         "benchmark/own-method",
         "benchmark/comparison",
         "replication/running",
+        "novelty",
+        "numbers",
         "rivals",
     ],
 )
