@@ -37,6 +37,7 @@ def blocks(page, language):
         "docs/numbers.md",
         "docs/shift-invariant.md",
         "docs/series.md",
+        "docs/sounds.md",
         "docs/rivals.md",
     ],
 )

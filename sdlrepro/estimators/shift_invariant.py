@@ -32,7 +32,7 @@ MAX_CLASSES = 1000
 
 
 class ShiftInvariantClassifier(EventFinder, Classifier, PatchPredictor):
-    """Dictionaries of patches, for images, series and spectra.
+    """Dictionaries of patches, for images, series, spectra and sounds.
 
     Every patch is coded by the lasso, the codes are pooled over the sample, and a classifier takes
     the pooled codes. The paper names such a model as its next step; this one is ours.
@@ -66,6 +66,7 @@ class ShiftInvariantClassifier(EventFinder, Classifier, PatchPredictor):
         time, unless one only rises or only falls: that may be a clock, and is refused.
     rate : float or None
         Steps in a second. None means what the times show. Samples at another rate are refused.
+        From 2,000 on, long series are taken for sounds, and seen mainly as spectrograms.
     missing : float, list of float, or None
         Values that stand for a missing one, beside NaN and anything of size 1e30 or more.
     patch_sizes : int, sequence of int, or None
@@ -116,11 +117,13 @@ class ShiftInvariantClassifier(EventFinder, Classifier, PatchPredictor):
     components_ : list of arrays
         For each size, k atoms with the axes of `input_shape_`. An atom has at most 9 values along
         an axis, so a larger patch is seen at a lower resolution. An atom of slopes is given as the
-        waveform that has them.
+        waveform that has them. Those of a spectrogram are (k, bands, frames).
     atoms_ : list of arrays
         The same atoms, always as (k, rows, columns, channels). A series has one row.
     atom_importances_ : list of arrays
         For each size, (n_classes, k): what each atom adds to the logit of a class's usual sample.
+    framing_ : Framing or None
+        How a long series is cut into the frames of its spectrogram.
     n_windows_ : int
         The most windows along an axis that the model uses.
     loss_curve_ : (n_steps,)
@@ -239,6 +242,8 @@ class ShiftInvariantClassifier(EventFinder, Classifier, PatchPredictor):
         `x[top:bottom, left:right]`. In a series, it matched the steps from `start` to before
         `stop`, mainly in `channel`. Where the model knows them, `channel_name` follows, and
         `axis_start`, `axis_stop` and `axis_unit` give the place in seconds, or as in the header.
+        A match in a spectrogram lies between `band_low` and `band_high`: in Hz, or without a rate
+        in cycles per step.
         """
         return self._explain(x, self._contrast(label), keys)
 
