@@ -26,7 +26,7 @@ from sdlrepro.estimators.predictor import placed
 from sdlrepro.estimators.stored import Arrays, Stored
 from sdlrepro.pooled.geometry import Scale, Shape
 from sdlrepro.pooled.levels import Leveller
-from sdlrepro.pooled.novelty import N_RIVALS, Detector, Patterns, Search, find_widths, train
+from sdlrepro.pooled.novelty import Detector, Patterns, Search, find_widths, train
 from sdlrepro.pooled.tails import Tail
 from sdlrepro.pooled.views import Signal, View
 
@@ -128,7 +128,9 @@ class NoveltyDetector(OutlierMixin, Estimator):
             draft._set_threshold()
             hertz = schema.rate.value if schema.rate and schema.rate.is_hertz else 0
             groups = None if groups is None else number_groups(groups, len(inputs))
-            draft._detector = train(inputs, groups, hertz, running.draw_seed(), running.n_jobs)
+            draft._detector = train(
+                inputs, groups, hertz, draft._per, running.draw_seed(), running.n_jobs
+            )
             kept = inputs[:, :, : _EXAMPLE_VALUES // schema.n_channels]
             kept = kept[:: -(-len(kept) // max(_EXAMPLE_VALUES // kept[0].size, 1))]
             draft._examples = draft._detector.search.leveller(kept).values
@@ -156,7 +158,7 @@ class NoveltyDetector(OutlierMixin, Estimator):
         return np.where(self.decision_function(X, **keys) < 0, -1, 1)
 
     def locate(self, x: ArrayLike, **keys: Any) -> "pd.DataFrame":
-        """The strangest places in one sample, strongest first: all novel ones, and at least ten.
+        """The strangest places in one sample, strongest first: all novel ones, or else up to ten.
 
         A place is the steps from `start` to before `stop`, mainly in `channel`, or the pixels
         `x[top:bottom, left:right]`. `score` ranks the places of this sample, and is above 0 where
@@ -254,7 +256,7 @@ class NoveltyDetector(OutlierMixin, Estimator):
             Search(Leveller(units, "none" if shape.is_series else "exposure"), dictionaries),
             stored.numbers("centres", n),
             stored.numbers("spreads", n, positive=True),
-            stored.numbers("rivals", n, N_RIVALS),
+            stored.numbers("rivals", n),
             Tail(*stored.atoms("tail", 2, None)),
         )
         self._examples = stored.atoms("examples", None, shape.height, None, shape.n_channels)

@@ -21,15 +21,15 @@ from sdlrepro.pooled.tails import Tail, fit_tail
 from sdlrepro.pooled.views import RUN, Signal, View
 
 # Each signal, with the floor of its patches as a share of their mean energy. With 0 they stay raw.
-_OF_SERIES = [(Signal.VALUES, 1), (Signal.SLOPES, 0.03)]
-_OF_SERIES += [(signal, 0) for signal in (Signal.VALUES, Signal.RANGE, Signal.ROUGHNESS)]
-_OF_IMAGES = [(Signal.LOGARITHM, 10), (Signal.LOGARITHM, 0), (Signal.RANGE, 0)]
+_OF_SERIES = [(Signal.VALUES, 1), (Signal.VALUES, 0), (Signal.SLOPES, 0.03)]
+_OF_SERIES += [(Signal.RANGE, 0), (Signal.ROUGHNESS, 0)]
+_OF_IMAGES = [(Signal.LOGARITHM, 10), (Signal.LOGARITHM, 0)]
 _N_ATOMS, _N_DRAWN = 512, 4096  # patches, for each dictionary
 _DRAWN_VALUES, _PIECE = 2**22, 2**16
 _MAX_GROUPS = 8  # of channels that have atoms of their own
 _LARGEST, _AUDIBLE = 1024, 4000  # the size of a patch, and a rate in hertz
 _N_FOLDS, _MANY = 8, 32
-_N_PEAKS, N_RIVALS = 16, 4
+_N_PEAKS, _APART = 16, 128  # steps, beyond which a peak is seldom part of the same fault
 _ROUNDING = 2e-3  # of the atoms' norm; a smaller distance is lost in float32
 _LEAST_SPREAD = 0.1
 
@@ -132,8 +132,8 @@ class Search(NamedTuple):
 class Detector(NamedTuple):
     search: Search
     centres: np.ndarray  # (n_dictionaries,) a high peak's height in held-out normal data,
-    spreads: np.ndarray  # and how much such heights vary
-    rivals: np.ndarray  # (n_dictionaries, N_RIVALS) the highest of all
+    spreads: np.ndarray  # how much such heights vary,
+    rivals: np.ndarray  # and the highest of all
     tail: Tail  # of standard scores, with the counts of one step of a series, or of one column
 
     def standard_scores(self, peaks: np.ndarray) -> np.ndarray:
@@ -156,18 +156,23 @@ class Detector(NamedTuple):
         limit = self.tail.score_of(log_rate)
         heights = self.centres + limit * self.spreads
         peaks = np.concatenate(list(self.search.peaks(sample, n_jobs, None, heights)))
-        pooled = (np.r_[own[1:], self.rivals[i]] for i, own in enumerate(_falling(peaks, heights)))
-        references = np.array([np.sort(own)[-N_RIVALS:].mean() for own in pooled])
-        contrasts = np.exp(peaks["height"] - references[peaks["dictionary"]])
+        rivals = np.minimum(self.rivals, heights)  # a higher one was a fault
+        references = list(map(_reference, _falling(peaks, len(rivals)), rivals))
+        contrasts = np.exp(peaks["height"] - np.take(references, peaks["dictionary"]))
         scores = np.where(self.standard_scores(peaks) > limit, contrasts, -1 / contrasts)
         chosen = _separate(peaks, scores)
         return peaks[chosen], scores[chosen]
 
 
 def train(
-    inputs: np.ndarray, groups: np.ndarray | None, rate: float, seed: int, n_jobs: int | None
+    inputs: np.ndarray,
+    groups: np.ndarray | None,
+    rate: float,
+    per: int | None,
+    seed: int,
+    n_jobs: int | None,
 ) -> Detector:
-    """On normal inputs, with their groups (n,) if they have any, and their hertz or 0."""
+    """On normal inputs, with any groups (n,), their hertz or 0, and the steps that count as one."""
     widths, shape = find_widths(inputs), Shape(*inputs.shape[1:])
     if groups is None or not groups.any():
         groups = np.arange(len(inputs)) if len(inputs) >= _N_FOLDS else None
@@ -194,7 +199,8 @@ def train(
         raise ValueError("The samples have too few known values in a row to learn any pattern.")
     search, heights = Search(leveller, dictionaries), np.full(len(dictionaries), np.inf)
     peaks = np.concatenate(list(search.peaks(inputs, n_jobs, folds, heights)))
-    return _calibrate(search, peaks, widths)
+    by_input = len(widths) >= _MANY and widths.max() <= min(per or _PIECE, _PIECE)
+    return _calibrate(search, peaks, widths, by_input)
 
 
 def find_widths(inputs: np.ndarray) -> np.ndarray:
@@ -217,7 +223,7 @@ def _plan_views(shape: Shape) -> list[tuple[View, float]]:
 def _plan_scales(shape: Shape, widths: np.ndarray, rate: float) -> list[Scale]:
     """Sizes that double. Sound has so many steps that its patches may lie farther apart."""
     if not shape.is_series:
-        spacings = [n for n in (1, 2, 4, 8, 16) if n == 1 or 15 * n <= max(shape[:2])]
+        spacings = [n for n in (1, 2, 4) if n == 1 or 15 * n <= max(shape[:2])]
         return [Scale(shape, min(5, max(shape[:2]) // 2 + 1), n, n, False) for n in spacings]
     most = int(min(np.median(widths) / 2, widths.sum() / 4, max(_LARGEST, rate / 4)))
     sizes = [2**power for power in range(3, 16) if 2**power <= most] or [max(most, 2)]
@@ -230,10 +236,8 @@ def _pieces(inputs: np.ndarray, largest: int, most: int = 256) -> Iterator[Piece
     """All pieces of a series have their patches at the same places, and see the same peaks."""
     length, margin = max(_PIECE, 32 * largest), 4 * largest
     for rows, width in blocks_of(inputs, most=most):
-        is_long = inputs.shape[1] == 1 and width >= 2 * length
-        for first, stop in pairwise(
-            [*range(0, width - length + 1, length), width] if is_long else [0, width]
-        ):
+        n_pieces = max(width // length, 1) if inputs.shape[1] == 1 else 1
+        for first, stop in pairwise([*range(0, n_pieces * length, length), width]):
             end = min(stop + margin + width % max(largest, 1), width)
             yield Piece(rows, slice(max(first - margin, 0), end), range(first, stop))
 
@@ -243,7 +247,11 @@ def _known(batch: Batch, view: View, grid: Grid) -> np.ndarray:
     scale, (top, bottom, left, right) = grid.scale, grid.boxes().T
     height, width = np.minimum(np.multiply(scale.taps, scale.spacing), scale.shape[:2])
     is_inside = np.tile((bottom - top >= height) & (right - left >= width), (len(batch.values), 1))
-    if batch.distances is None or scale.size < RUN:  # such short series can spare no patch
+    if scale.size < RUN:  # such short series can spare no patch
+        return is_inside
+    if view.signal in (Signal.SLOPES, Signal.RANGE, Signal.ROUGHNESS):  # the ends distort these
+        is_inside &= (left > RUN // 2) & (right < grid.sides[1] - RUN // 2)
+    if batch.distances is None:
         return is_inside
     gaps = batch.distances[..., view.channels].max(axis=2)
     widest = ndimage.maximum_filter1d(gaps, scale.size + RUN + 2)[:, grid.columns]
@@ -303,19 +311,19 @@ def _rounding(atoms: np.ndarray) -> float:
     return _ROUNDING * float(np.linalg.norm(atoms) / np.sqrt(len(atoms))) + 1e-5
 
 
-def _calibrate(search: Search, peaks: np.ndarray, widths: np.ndarray) -> Detector:
+def _calibrate(search: Search, peaks: np.ndarray, widths: np.ndarray, by_input: bool) -> Detector:
     """From held-out peaks. The very highest set no scale, since they may be faults."""
     centres, spreads, rivals = [], [], []
-    for own in _falling(peaks, search.dictionaries):
-        own = own if len(own) else np.zeros(1)
-        high = min(max(len(widths) // 12, 4), len(own) // 4)
+    for falling in _falling(peaks, len(search.dictionaries)):
+        own = falling["height"] if len(falling) else np.zeros(1)
+        high = min(max(len(widths) // 8, 4), len(own) // 4)
         centres.append(own[high])
         spreads.append(own[high] - own[min(4 * high + 4, len(own) - 1)] + _LEAST_SPREAD)
-        rivals.append(own.take(range(N_RIVALS), mode="clip"))
+        rivals.append(own[0])
     tail = Tail(np.zeros(1), np.zeros(1))
     draft = Detector(search, np.array(centres), np.array(spreads), np.array(rivals), tail)
     scores = draft.standard_scores(peaks)
-    if len(widths) >= _MANY and widths.max() < _PIECE:  # a sample's places come together
+    if by_input:  # one alarm is as bad as several, and a sample's places come together
         order = np.argsort(-scores)
         chosen = order[np.unique(peaks["row"][order], return_index=True)[1]]
     else:
@@ -324,22 +332,30 @@ def _calibrate(search: Search, peaks: np.ndarray, widths: np.ndarray) -> Detecto
     return draft._replace(tail=tail._replace(log_counts=tail.log_counts - np.log(widths.sum())))
 
 
-def _falling(peaks: np.ndarray, dictionaries: Sequence | np.ndarray) -> list[np.ndarray]:
-    """Each dictionary's heights, from the highest down."""
-    heights, owners = peaks["height"], peaks["dictionary"]
-    return [-np.sort(-heights[owners == index]) for index in range(len(dictionaries))]
+def _falling(peaks: np.ndarray, n_dictionaries: int) -> list[np.ndarray]:
+    """Each dictionary's peaks, from the highest down."""
+    falling = peaks[np.argsort(-peaks["height"], kind="stable")]
+    return [falling[falling["dictionary"] == index] for index in range(n_dictionaries)]
+
+
+def _reference(falling: np.ndarray, rival: float) -> float:
+    """The mean height of the next two peaks away from the first, each at least the `rival`."""
+    left, right = falling["box"][:, 2:].T
+    is_apart = abs(left - left[:1]) > 2 * (right - left) + _APART
+    return np.maximum(np.r_[falling["height"][is_apart], rival, rival][:2], rival).mean()
 
 
 def _separate(peaks: np.ndarray, scores: np.ndarray) -> np.ndarray:
-    """By input and falling score, the peaks that touch no better one that was chosen."""
+    """By input and falling score, the peaks that are near no better one that was chosen."""
     order, chosen, last = np.lexsort((-scores, peaks["row"])), [], -1
-    cells = (peaks["box"] + [0, 3, 0, 3]) // 4
+    cells = (peaks["box"] + [0, 3, 0, 3]) // 4  # of four steps or pixels
     sides = cells.max(axis=0, initial=0)[[1, 3]]
     for index, row, box in zip(order, peaks["row"][order], cells[order].tolist(), strict=True):
         if row != last:
             taken, last = np.zeros(sides, bool), row
         top, bottom, left, right = box
-        if not taken[max(top - 1, 0) : bottom + 1, max(left - 1, 0) : right + 1].any():
+        margin = max((right - left) // 2, _APART // 8 if len(taken) == 1 else 1)
+        if not taken[max(top - 1, 0) : bottom + 1, max(left - margin, 0) : right + margin].any():
             taken[top:bottom, left:right] = True
             chosen.append(index)
     return np.array(chosen, int)

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 _FEWEST, _MOST = 15, 100  # of the largest scores, to which the tail is fitted
-_STRAY_SHARE, _STRAYS = 0.06, 5  # so many of the training data may be faults
-_STRAY_GAP = 8  # times the gap that the tail leads one to expect
+_STRAY_SHARE, _STRAYS = 0.12, 5  # so many of the training data may be faults
+_STRAY_GAP = 9  # times the gap that the tail leads one to expect
 _LEAST_SCALE = 0.05
 
 
@@ -29,7 +29,7 @@ def fit_tail(scores: np.ndarray, has_strays: bool) -> Tail:
     """
     falling = -np.sort(-scores)
     k = max(min(np.clip(len(falling) // 10, _FEWEST, _MOST), len(falling) // 2), 1)
-    room = has_strays * min(max(_STRAYS, int(_STRAY_SHARE * len(falling))), k - 1)
+    room = has_strays * min(max(_STRAYS, int(_STRAY_SHARE * len(falling))), len(falling) // 3)
     while n_strays := _count_strays(falling, k, room):
         falling, room = falling[n_strays:], room - n_strays
     ranks = np.unique(np.geomspace(len(falling), min(k + 1, len(falling)), 64).astype(int))[::-1]
@@ -45,9 +45,7 @@ def fit_tail(scores: np.ndarray, has_strays: bool) -> Tail:
 def _count_strays(falling: np.ndarray, k: int, most: int) -> int:
     """The scores above the first gap that is far wider than the next k lead one to expect."""
     gaps = -np.diff(falling) * np.arange(1, len(falling))
-    wide = (
-        n
-        for n in range(1, most + 1)
-        if gaps[n - 1] > _STRAY_GAP * max(gaps[n : n + k].mean(), _LEAST_SCALE)
-    )
-    return next(wide, 0)
+    for n in range(1, most + 1):
+        if gaps[n - 1] > _STRAY_GAP * max(gaps[n : n + k].mean(), _LEAST_SCALE):
+            return n
+    return 0

@@ -38,6 +38,7 @@ def detector():
     return NoveltyDetector(channels=["a", "b"], rate=100, random_state=0).fit([hum(0, 4000)])
 
 
+# The checks want alarms among 300 training samples, and those are more normal than new ones.
 @parametrize_with_checks([NoveltyDetector(0.1)])
 @pytest.mark.slow
 def test_scikit_learn_checks(estimator, check):
@@ -79,6 +80,14 @@ def test_locate_and_predict_agree(detector):
 def test_a_fault_that_never_stops_is_novel(detector):
     x = hum(1, 3000, range(0, 2970, 30))
     assert detector.predict([x, 3 * hum(1, 3000)]).tolist() == [-1, -1]
+
+
+def test_the_ends_of_a_recording_without_noise_are_no_faults():
+    wave = np.sin(np.arange(5000) / 7.3)
+    detector = NoveltyDetector(random_state=0).fit([wave[:2000]])
+    assert (
+        detector.predict([wave[start : start + 700] for start in range(2000, 2040, 8)]) > 0
+    ).all()
 
 
 def test_gaps_are_no_faults_and_hide_none(detector):
