@@ -5,6 +5,8 @@ PYTHON ?= $(shell for name in python3 python3.13 python3.12 python3.11; do \
     $$name -c '$(HAS_WHEELS)' 2>/dev/null && echo $$name && exit; done; echo python3)
 BIN := .venv/bin
 READY := .venv/.installed
+# Files start in the order of tests/conftest.py.
+PYTEST := $(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
 
 .PHONY: demo test test-quick lint install
 
@@ -12,10 +14,10 @@ demo: $(READY)
 	$(BIN)/python -m sdlrepro demo
 
 test: $(READY)
-	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+	$(PYTEST)
 
 test-quick: $(READY)
-	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile -m 'not slow'
+	$(PYTEST) -m 'not slow'
 
 lint: $(READY)
 	$(BIN)/python -m ruff check .
@@ -28,6 +30,7 @@ install: $(READY)
 $(READY): requirements.lock pyproject.toml
 	@$(PYTHON) .ci/check_python.py
 	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet 'pip>=26'  # older ones take over twice as long
 	$(BIN)/python -m pip install --quiet --requirement requirements.lock
 	$(BIN)/python -m pip install --quiet --no-deps --no-build-isolation --editable .
 	touch $@

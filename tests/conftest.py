@@ -7,6 +7,11 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+def pytest_collection_modifyitems(items):
+    """The workflow's files take longest. Started last, they would leave the other workers idle."""
+    items.sort(key=lambda item: item.path.parent.name != "workflow")
+
+
 @pytest.fixture(scope="session")
 def digits():
     """Raw pixels and labels of four digits, as X_train, y_train, X_test, y_test."""
