@@ -15,7 +15,8 @@ from sdlrepro.coding import solvers
 @pytest.fixture(scope="module")
 def dense():
     rng = np.random.default_rng(0)
-    return rng.normal(size=(3000, 784)), rng.normal(size=(1024, 784)) / 28
+    # Many signals, each quick: the one in hand is finished before the answer comes.
+    return rng.normal(size=(12000, 361)), rng.normal(size=(512, 361)) / 19
 
 
 def transform(X, D, n_jobs, penalty="l1"):
@@ -34,9 +35,9 @@ CALLS = {
     "masked": lambda X, D, n: lambda: sparse_code(X, D, 0.001, mask=X > -0.3, n_jobs=n),
     "transform": transform,
     "l0": lambda X, D, n: transform(X, D, n, "l0"),
-    "dictionary": lambda X, D, n: lambda: SparseCoding(1024, 0.001, n_jobs=n).fit(X),
+    "dictionary": lambda X, D, n: lambda: SparseCoding(512, 0.001, n_jobs=n).fit(X),
     "classifier": lambda X, D, n: (
-        lambda: SDLClassifier(1024, 1e-4, n_jobs=n).fit(X, np.arange(3000) % 3)
+        lambda: SDLClassifier(512, 1e-4, n_jobs=n).fit(X, np.arange(len(X)) % 3)
     ),
 }
 
@@ -61,16 +62,16 @@ def test_ctrl_c_ends_the_work_and_its_threads(name, n_jobs, dense):
     assert threading.active_count() == before
 
 
-def test_the_coder_ends_when_it_is_told_to(dense, monkeypatch):
+def test_the_coder_ends_when_it_is_told_to(monkeypatch):
     def stop_at_once(function, stop):
         stop()
         finished.append(function())
         raise KeyboardInterrupt
 
-    finished = []
+    finished, rng = [], np.random.default_rng(0)
     monkeypatch.setattr(solvers, "interruptibly", stop_at_once)
     with pytest.raises(KeyboardInterrupt):
-        sparse_code(dense[0], dense[1][:500], 0.001)
+        sparse_code(rng.normal(size=(3000, 784)), rng.normal(size=(500, 784)) / 28, 0.001)
     assert finished[0] < 100
 
 

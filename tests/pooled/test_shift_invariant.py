@@ -49,6 +49,8 @@ def planted(shape, n, seed, places=(0, 1), n_classes=3):
 )
 @pytest.mark.slow
 def test_scikit_learn_checks(estimator, check):
+    if check.func.__name__ == "check_class_weight_classifiers" and estimator.max_iter:
+        pytest.skip("it sets max_iter itself, and so would repeat the other classifier's check")
     check(estimator)
 
 
