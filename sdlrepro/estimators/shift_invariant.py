@@ -53,7 +53,7 @@ class ShiftInvariantClassifier(EventFinder, Classifier, PatchPredictor):
         k, the number of atoms for each size of patch. A series shares them out among its values and
         its slopes, in all channels together and in each alone. None means 64 for each of those,
         and 96 for images, or 192 for 5,000 or more in colour. A large image may get as many again,
-        or 64, to find small marks.
+        or 128, to find small marks.
     kind : "series", "image" or None
         None takes a sample with two sides for a series if one is at most 16 and the other at least
         8 times that, and for an image if neither is over 3 times the other. Any other needs a

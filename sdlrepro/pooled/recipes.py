@@ -26,7 +26,7 @@ from sdlrepro.pooled.targets import Targets
 from sdlrepro.pooled.views import Signal, View
 from sdlrepro.pooled.windows import choose_windows
 
-_SERIES_ATOMS, _IMAGE_ATOMS, _MARK_ATOMS = 64, 96, 64  # for each view
+_SERIES_ATOMS, _IMAGE_ATOMS, _MARK_ATOMS = 64, 96, 128  # for each view
 _MAX_GROUPS = 8  # of channels that have atoms of their own
 _MANY_IMAGES = 5000  # in colour, this many pay for twice the atoms
 _SMALL_SIDE, _SMALL_COLOUR_SIDE = 20, 48
@@ -159,7 +159,7 @@ def images(shape: Shape, n_samples: int, settings: PooledSettings) -> Recipe:
     pools = [Pool(f"mean {n}") for n in counts if n <= COARSE_WINDOWS or settings.n_windows]
     if side >= _LARGE_SIDE:
         # No position is skipped, since a peak moves with the mark. A high floor keeps contrast.
-        usual = [Scale(shape, _MARK_TAPS, spacing, 1, False) for spacing in (1, 2, 4)]
+        usual = [Scale(shape, _MARK_TAPS, n, 1, False) for n in (1, 2, 4, 8) if n <= side // 16]
         banks[_PEAKS.bank] = _slots(
             [
                 Scale(shape, own.n_taps, own.spacing, own.spacing, False)
