@@ -268,7 +268,8 @@ def _places(detector: Any, given: argparse.Namespace, keys: Flags) -> Iterator[I
         places = detector.locate(sample, **keys.stated).round({"score": 3})
         if not number:
             yield "input", *places.columns
-        for row in places.head(max(places.is_novel.sum(), 1)).itertuples(index=False):
+        shown = places[places.is_novel] if places.is_novel.any() else places.head(1)
+        for row in shown.itertuples(index=False):
             yield sample.ids[0], *row
 
 

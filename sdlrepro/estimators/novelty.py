@@ -158,12 +158,13 @@ class NoveltyDetector(OutlierMixin, Estimator):
         return np.where(self.decision_function(X, **keys) < 0, -1, 1)
 
     def locate(self, x: ArrayLike, **keys: Any) -> "pd.DataFrame":
-        """The strangest places in one sample, strongest first: all novel ones, or else up to ten.
+        """The strangest places in one sample, strongest first: up to ten, and all novel ones.
 
         A place is the steps from `start` to before `stop`, mainly in `channel`, or the pixels
-        `x[top:bottom, left:right]`. `score` ranks the places of this sample, and is above 0 where
-        `is_novel`. Where the model knows them, `channel_name` follows, and `axis_start`,
-        `axis_stop` and `axis_unit` give the place in seconds, or as in the header.
+        `x[top:bottom, left:right]`. `score` is how many times it stands out from the sample's other
+        places, and `is_novel` whether it passes the threshold. Where the model knows them,
+        `channel_name` follows, and `axis_start`, `axis_stop` and `axis_unit` give the place in
+        seconds, or as in the header.
         """
         import pandas as pd  # slow to import
 
@@ -171,13 +172,12 @@ class NoveltyDetector(OutlierMixin, Estimator):
         sample = as_inputs(samples := conformed([x], self.schema_, keys))
         [width] = find_widths(sample)
         log_rate = self.offset_ - math.log(self._per or width)
-        peaks, scores = self._detector.locate(sample, log_rate, self.n_jobs)
+        peaks, scores, is_novel = self._detector.locate(sample, log_rate, self.n_jobs)
         if not len(peaks):
             raise _too_short(samples.name_of(0))
-        n_rows = max(np.count_nonzero(scores > 0), _N_PLACES)
-        table = pd.DataFrame(peaks["box"][:n_rows], columns=["top", "bottom", "left", "right"])
-        table = table.assign(channel=peaks["channel"][:n_rows].astype(int), score=scores[:n_rows])
-        table["is_novel"] = table["score"] > 0
+        table = pd.DataFrame(peaks["box"], columns=["top", "bottom", "left", "right"])
+        table = table.assign(channel=peaks["channel"].astype(int), score=scores, is_novel=is_novel)
+        table = table[is_novel | (table.index < _N_PLACES)].reset_index(drop=True)
         return placed(table, self.schema_, width)
 
     def nearest_normal(self, x: ArrayLike, place: Any, **keys: Any) -> np.ndarray:

@@ -143,10 +143,10 @@ def plot_evidence(
 
 def _plot_places(detector: Any, x: ArrayLike, ax: Axes | None, keys: dict[str, Any]) -> Axes:
     places, schema = detector.locate(x, **keys), detector.schema_
-    stated, first = Arguments(**keys).over(schema.keys), next(places.itertuples())
+    marked = list((places[places.is_novel] if places.is_novel.any() else places[:1]).itertuples())
+    stated, first = Arguments(**keys).over(schema.keys), marked[0]
     sample = conform(collect([x], stated, schema), schema, stated).samples[0].astype(float)
     pair, names = detector.nearest_normal(x, first, **keys), ["this place", "nearest normal"]
-    marked = places[places.is_novel | (places.index == 0)].itertuples()
     colours = [_NOVEL if first.is_novel else _MATCH_COLOURS[2], _NORMAL]
     if schema.kind == "image":
         ax = ax or new_axes(figsize=(5.2, 5.8), layout="compressed")
@@ -169,6 +169,7 @@ def _plot_places(detector: Any, x: ArrayLike, ax: Axes | None, keys: dict[str, A
         for pattern, name, colour in zip(pair, names, colours, strict=True):
             inset.plot(pattern - pattern.mean(), color=colour, linewidth=1, label=name)
         inset.legend(loc=(0, 1), ncols=2, fontsize="small", frameon=False)
+        ax.figure.figure.draw_without_rendering()  # one pass of the layout cuts the inset off
     for left, top, *sides in boxes:
         corner = left - 0.5, top - 0.5
         ax.add_patch(Rectangle(corner, *sides, fill=False, color=colours[0], linewidth=2))

@@ -24,7 +24,7 @@ from sdlrepro.pooled.views import RUN, Signal, View
 _OF_SERIES = [(Signal.VALUES, 1), (Signal.VALUES, 0), (Signal.SLOPES, 0.03)]
 _OF_SERIES += [(Signal.RANGE, 0), (Signal.ROUGHNESS, 0)]
 _OF_IMAGES = [(Signal.LOGARITHM, 10), (Signal.LOGARITHM, 0)]
-_N_ATOMS, _N_DRAWN = 512, 4096  # patches, for each dictionary
+_N_ATOMS, _N_DRAWN = 256, 4096  # patches, for each dictionary
 _DRAWN_VALUES, _PIECE = 2**22, 2**16
 _MAX_GROUPS = 8  # of channels that have atoms of their own
 _LARGEST, _AUDIBLE = 1024, 4000  # the size of a patch, and a rate in hertz
@@ -32,6 +32,8 @@ _N_FOLDS, _MANY = 8, 32
 _N_PEAKS, _APART = 16, 128  # steps, beyond which a peak is seldom part of the same fault
 _ROUNDING = 2e-3  # of the atoms' norm; a smaller distance is lost in float32
 _LEAST_SPREAD = 0.1
+# In ranking: a handicap for the smallest and the largest patches, and a bonus for passing.
+_EXTREME, _PASSING = 0.025, 0.2
 
 # The height is the logarithm of the smoothed distance. The box is top, bottom, left and right.
 PEAK = np.dtype(
@@ -148,7 +150,7 @@ class Detector(NamedTuple):
         return self.tail(highest)
 
     def locate(self, sample: np.ndarray, log_rate: float, n_jobs: int | None) -> tuple:
-        """The separate places in one input (1, …), and their scores: above 0 if rarer than that.
+        """The separate places in one input (1, …), their scores, and which are rarer than that.
 
         A peak is measured against its dictionary's other peaks, both here and in training. So
         a view that this whole input upsets counts for little, and a fault may have a twin.
@@ -158,10 +160,12 @@ class Detector(NamedTuple):
         peaks = np.concatenate(list(self.search.peaks(sample, n_jobs, None, heights)))
         rivals = np.minimum(self.rivals, heights)  # a higher one was a fault
         references = list(map(_reference, _falling(peaks, len(rivals)), rivals))
-        contrasts = np.exp(peaks["height"] - np.take(references, peaks["dictionary"]))
-        scores = np.where(self.standard_scores(peaks) > limit, contrasts, -1 / contrasts)
-        chosen = _separate(peaks, scores)
-        return peaks[chosen], scores[chosen]
+        sizes = np.log([own.scale.size for own in self.search.dictionaries])
+        bars = references + _EXTREME * (sizes - sizes.mean()) ** 2
+        passes = self.standard_scores(peaks) > limit
+        scores = np.exp(peaks["height"] - bars[peaks["dictionary"]] + _PASSING * passes)
+        chosen, owners = _separate(peaks, scores)
+        return peaks[chosen], scores[chosen], np.bincount(owners, passes) > 0
 
 
 def train(
@@ -327,7 +331,7 @@ def _calibrate(search: Search, peaks: np.ndarray, widths: np.ndarray, by_input: 
         order = np.argsort(-scores)
         chosen = order[np.unique(peaks["row"][order], return_index=True)[1]]
     else:
-        chosen = _separate(peaks, scores)
+        chosen, _ = _separate(peaks, scores)
     tail = fit_tail(scores[chosen], has_strays=True)
     return draft._replace(tail=tail._replace(log_counts=tail.log_counts - np.log(widths.sum())))
 
@@ -345,17 +349,19 @@ def _reference(falling: np.ndarray, rival: float) -> float:
     return np.maximum(np.r_[falling["height"][is_apart], rival, rival][:2], rival).mean()
 
 
-def _separate(peaks: np.ndarray, scores: np.ndarray) -> np.ndarray:
-    """By input and falling score, the peaks that are near no better one that was chosen."""
-    order, chosen, last = np.lexsort((-scores, peaks["row"])), [], -1
+def _separate(peaks: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """By input and falling score, the peaks near no better such one, and each peak's one."""
+    order, chosen, last = np.lexsort((-scores, peaks["row"])), list[int](), -1
     cells = (peaks["box"] + [0, 3, 0, 3]) // 4  # of four steps or pixels
-    sides = cells.max(axis=0, initial=0)[[1, 3]]
+    sides, owners = cells.max(axis=0, initial=0)[[1, 3]], np.empty(len(peaks), int)
     for index, row, box in zip(order, peaks["row"][order], cells[order].tolist(), strict=True):
         if row != last:
-            taken, last = np.zeros(sides, bool), row
+            taken, last = np.full(sides, len(peaks), np.int32), row
         top, bottom, left, right = box
         margin = max((right - left) // 2, _APART // 8 if len(taken) == 1 else 1)
-        if not taken[max(top - 1, 0) : bottom + 1, max(left - margin, 0) : right + margin].any():
-            taken[top:bottom, left:right] = True
+        around = taken[max(top - 1, 0) : bottom + 1, max(left - margin, 0) : right + margin]
+        owners[index] = around.min(initial=len(chosen))
+        if owners[index] == len(chosen):
+            taken[top:bottom, left:right] = len(chosen)
             chosen.append(index)
-    return np.array(chosen, int)
+    return np.array(chosen, int), owners
