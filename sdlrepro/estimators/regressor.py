@@ -176,6 +176,11 @@ class ShiftInvariantRegressor(RegressorMixin, PatchPredictor):
         number = names.index(target) if target in names else 0 if target is None else target
         if not (isinstance(number, int | np.integer) and 0 <= number < len(names)):
             raise ValueError(f"target must be one of {names} or its number, not {target!r}.")
+        if str(target) in names and names[number] != str(target):
+            raise ValueError(
+                f"target {target} is the number of {names[number]!r}, but also the name of "
+                "another. Give a name as text."
+            )
         return self._contrasts[number]
 
     def _targets(self, y: Any) -> np.ndarray:

@@ -65,6 +65,14 @@ def test_a_pitch_is_read_at_any_phase_and_length(on_tones):
     assert on_tones.score(list(X), y) > 0.9
 
 
+def test_a_target_whose_number_is_the_name_of_another_is_refused():
+    X, amounts = spectra(12)
+    model = small().fit(X, pd.DataFrame(amounts[:, :2], columns=[1, 2]))
+    np.testing.assert_array_equal(model.evidence(X, "1"), model.evidence(X, 0))
+    with pytest.raises(ValueError, match="number of '2', but also the name of another"):
+        model.evidence(X, 1)
+
+
 def test_a_linear_truth_is_met_nearly_as_by_pls_and_extrapolates(on_spectra):
     (X, amounts), (new, truth) = spectra(50), spectra(200, 1)
     peer = PLSRegression(4, scale=False).fit(X, amounts[:, :2])
