@@ -26,6 +26,7 @@ from sdlrepro.data.names import class_name
 from sdlrepro.data.options import Flags
 from sdlrepro.data.scale import Scale
 from sdlrepro.data.schema import Schema
+from sdlrepro.estimators.events import UNKNOWN
 from sdlrepro.estimators.storage import load
 from sdlrepro.estimators.verdicts import FAR
 from sdlrepro.estimators.workflow_model import WorkflowModel
@@ -115,6 +116,8 @@ def predict(arguments: list[str]) -> int:
         parser.error("--step must be at least 1")
     if given.background and not given.events:
         parser.error("--background needs --events")
+    if given.events and given.coverage is not None:
+        parser.error("--coverage is for numbers, and --events for classes")
     if given.events and given.probabilities:
         parser.error("an event has only its own probability; --step gives those of each class")
     logging.basicConfig(format="%(message)s")
@@ -234,9 +237,9 @@ def _events(model: Any, given: argparse.Namespace, keys: Flags) -> Iterator[Iter
     if not hasattr(model, "events"):
         raise ValueError(f"--events is for classes, but {given.model} predicts none.")
     classes = {class_name(label): label for label in model.classes_.tolist()}
-    for name in set(given.background or ()) - set(classes):
+    for name in set(given.background or ()) - {*classes, UNKNOWN}:
         raise ValueError(f"--background is {name!r}, but the classes are {', '.join(classes)}.")
-    quiet = [classes[name] for name in given.background or ()]
+    quiet = [classes.get(name, name) for name in given.background or ()]
     find = partial(model.events, background=quiet, step=given.step)
     for number, (name, table) in enumerate(_recordings(find, given.paths, keys, model.schema_)):
         if not number:

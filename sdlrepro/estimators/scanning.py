@@ -48,6 +48,8 @@ def scan(
     [steps] = as_series(whole, schema, keys)  # a memory map is not read yet
     whole = replace(whole, kind="series", channels=schema.channels)
     keys = keys.model_copy(update={"channels": []})  # they have been picked
+    if schema.lengths_vary and len(steps) >= window / 2:  # it is like a short training sample
+        window = min(window, len(steps))
     if len(steps) < window:
         raise ValueError(f"The recording has {len(steps)} steps, but a window has {window}.")
     starts = np.arange(0, len(steps) - window + 1, step)

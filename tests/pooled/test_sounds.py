@@ -170,6 +170,33 @@ def test_events_that_touch_are_parted_and_a_gap_is_none(model):
     assert whole["start"].tolist() == [0, *whole["stop"][:-1]]
 
 
+def test_brief_events_are_found_where_no_background_is_named(model):
+    x = recording([(0.02, "up"), (2, "high"), (4, "down")], 6)
+    whole, events = model.events(x), model.events(x, "hiss")
+    assert whole["label"].tolist() == ["up", "hiss", "high", "hiss", "down", "hiss"]
+    assert whole["start"].tolist() == [0, *whole["stop"][:-1]]
+    np.testing.assert_array_equal(whole[["start", "stop"]][::2], events[["start", "stop"]])
+
+
+@pytest.mark.parametrize("slow", ["slow", "unknown"])
+def test_unknown_may_be_a_background_and_the_name_of_a_class(slow):
+    rng = np.random.default_rng(0)
+
+    def wave(pitch, n):
+        return np.sin(pitch * np.arange(n) + rng.uniform(0, 7)) + rng.normal(0, 0.1, n)
+
+    X = np.array([wave(pitch, 64) for pitch in [0.3, 0.9] * 30])
+    model = ShiftInvariantClassifier(8, random_state=0).fit(X, [slow, "quick"] * 30)
+    x = np.r_[wave(0.3, 400), np.full(200, np.nan), wave(0.9, 400), wave(2.6, 400)]
+    assert model.events(x)["label"].tolist() == [slow, "quick", "unknown"]
+    assert model.events(x, [slow, "unknown"])["label"].tolist() == ["quick"]
+
+
+def test_a_recording_as_short_as_a_short_clip_is_one_window(model):
+    [event] = model.events(recording([(0.06, "up")])[:2850], "hiss").itertuples()
+    assert (event.start, event.stop, event.label) == (0, 2850, "up")
+
+
 def test_the_command_lists_events_and_gives_no_one_label_to_a_long_file(saved, tmp_path, capfd):
     soundfile.write(path := tmp_path / "long.flac", recording([(2, "high"), (7, "down")]), RATE)
     with pytest.raises(SystemExit, match=r"long\.flac is over 10 times as long.*--events.*--step"):
