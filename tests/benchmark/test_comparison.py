@@ -14,6 +14,7 @@ from sdlrepro.benchmark.predictions import Predictions, Training
 from sdlrepro.benchmark.records import Label
 from sdlrepro.benchmark.report.comparison import comparison_table, list_splits
 from sdlrepro.benchmark.report.metrics import METRICS, Metric, by_class
+from sdlrepro.benchmark.report.mistakes import number_format
 from sdlrepro.benchmark.report.summary import Comparison
 from sdlrepro.benchmark.resampling import draw_split
 from sdlrepro.benchmark.runs import Draw
@@ -178,3 +179,12 @@ def test_compiling_is_no_part_of_a_columns_time():
         began, whole = clock(), process_time()
         function.compile("(float64[:],)")
         assert 0 <= clock() - began < (process_time() - whole) / 2
+
+
+@pytest.mark.parametrize(
+    ("true", "predicted", "shown"),
+    [(5.0009, 5.000902, "5.000902"), (12.3456, 14.5678, "14.6"), (0.0, 0.0, "0")],
+)
+def test_the_sheet_of_errors_has_enough_digits_to_show_them(true, predicted, shown):
+    run = Predictions(Label("", ""), y=np.array([true]), predicted=np.array([predicted]))
+    assert format(predicted, number_format(run)) == shown

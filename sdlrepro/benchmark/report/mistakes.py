@@ -109,7 +109,10 @@ def _draw_mistakes(paths: Sequence[str], title: str, run: Predictions, data: Dat
         heading += " The most confident come first."
     elif len(wrong):
         heading += " It gives no confidence."
-    shown, form = wrong[: _SHEET_COLUMNS * _SHEET_ROWS], "" if data.class_names else ".5g"
+    shown, form = (
+        wrong[: _SHEET_COLUMNS * _SHEET_ROWS],
+        "" if data.class_names else number_format(run),
+    )
     samples = data.schema.standardised(data.samples[run.rows]).padded()
     n_rows = math.ceil(len(shown) / _SHEET_COLUMNS)
     height = 0.45 + 1.45 * n_rows
@@ -125,6 +128,12 @@ def _draw_mistakes(paths: Sequence[str], title: str, run: Predictions, data: Dat
                 f"is {_shortened(true, 17)}\ncalled {_shortened(taken, 13)}", size=6.5, y=1
             )
             ax.set_xlabel(_shortened(data.inputs[run.rows[row]], 22), size=5.5, labelpad=2)
+
+
+def number_format(run: Predictions) -> str:
+    """With enough digits to show the errors, at any offset of the targets."""
+    ratio = abs(run.y).max() / (METRICS["rmse"].of(run) or np.inf)
+    return f".{min(2 + math.ceil(math.log10(max(ratio, 10))), 9)}g"
 
 
 def _draw_sample(ax: Axes, sample: np.ndarray, every: np.ndarray) -> None:
