@@ -22,7 +22,7 @@ from sdlrepro._base.values import FROM_YAML, problems
 from sdlrepro.data.collection import Collection, series_lengths
 from sdlrepro.data.conforming import as_series
 from sdlrepro.data.files import new_files, read_new, read_single
-from sdlrepro.data.names import class_name
+from sdlrepro.data.names import class_name, meaning
 from sdlrepro.data.options import Flags
 from sdlrepro.data.scale import Scale
 from sdlrepro.data.schema import Schema
@@ -101,8 +101,8 @@ def predict(arguments: list[str]) -> int:
         help=f"how often an interval should hold the true value (default: {_COVERAGE})",
     )
     group = parser.add_argument_group("a source's keys, in place of those that the model remembers")
-    for key, meaning in _KEYS.items():
-        group.add_argument(f"--{key}", help=meaning)
+    for key, purpose in _KEYS.items():
+        group.add_argument(f"--{key}", help=purpose)
     given = parser.parse_intermixed_args(arguments)
     stated = {key: text for key in _KEYS if (text := getattr(given, key)) is not None}
     for key, text in stated.items():
@@ -237,9 +237,11 @@ def _events(model: Any, given: argparse.Namespace, keys: Flags) -> Iterator[Iter
     if not hasattr(model, "events"):
         raise ValueError(f"--events is for classes, but {given.model} predicts none.")
     classes = {class_name(label): label for label in model.classes_.tolist()}
-    for name in set(given.background or ()) - {*classes, UNKNOWN}:
+    labels = {UNKNOWN: UNKNOWN} | {meaning(name): x for name, x in classes.items()} | classes
+    quiet = [labels.get(name, labels.get(meaning(name))) for name in given.background or ()]
+    if None in quiet:
+        name = given.background[quiet.index(None)]
         raise ValueError(f"--background is {name!r}, but the classes are {', '.join(classes)}.")
-    quiet = [classes.get(name, name) for name in given.background or ()]
     find = partial(model.events, background=quiet, step=given.step)
     for number, (name, table) in enumerate(_recordings(find, given.paths, keys, model.schema_)):
         if not number:

@@ -9,12 +9,14 @@ from scipy import ndimage
 
 from sdlrepro.data.axes import axis_columns
 from sdlrepro.estimators.labels import encode_known_labels
+from sdlrepro.estimators.scanning import n_steps
 
 if TYPE_CHECKING:
     import pandas as pd
 
 UNKNOWN = "unknown"
 _STEPS_IN_A_WINDOW = 4
+_LEAST_SHARE = 0.25  # with less, windows are background, and busy only through their neighbours
 _LASTING = 3  # windows' lengths, beyond which an event is the background of briefer ones
 
 
@@ -48,7 +50,7 @@ class EventFinder:
         """
         import pandas as pd  # slow to import
 
-        window = self.usual_length_ if window is None else window
+        window = self.usual_length_ if window is None else n_steps("window", window)
         step = max(window // _STEPS_IN_A_WINDOW, 1) if step is None else step
         labels = np.array(list(dict.fromkeys([*self.classes_.tolist(), UNKNOWN])), object)
         named = np.array([] if background is None else background, dtype=object).ravel()
@@ -105,8 +107,9 @@ def _merged(shares: np.ndarray, overlap: float, offset: int = 0) -> Iterator[Eve
         weights = np.minimum(depths / overlap, 1) ** 2
         for number, run in groupby(_steadiest(weights[:, None] * own, overlap / 2)):
             rows = slice(first, first := first + len(list(run)))
-            probability = np.average(own[rows, number], weights=weights[rows])
-            yield Event(start + rows.start, start + rows.stop, number, probability)
+            means = np.average(own[rows], axis=0, weights=weights[rows])
+            if means.sum() > _LEAST_SHARE:
+                yield Event(start + rows.start, start + rows.stop, number, means[number])
 
 
 def _steadiest(shares: np.ndarray, toll: float) -> list[int]:

@@ -39,9 +39,7 @@ def scan(
 
     if schema.kind != "series":
         raise ValueError(f"scan needs series, but the model was fitted on {schema}.")
-    for name, value in (("step", step), ("window", window)):
-        if not isinstance(value, Integral) or isinstance(value, bool) or value < 1:
-            raise ValueError(f"{name} must be a whole number above 0, not {value!r}.")
+    step, window = n_steps("step", step), n_steps("window", window)
     keys = Arguments(**stated).over(schema.keys)
     [whole] = collect([recording], keys, schema)
     [whole] = whole.pieces()
@@ -67,6 +65,13 @@ def scan(
             outputs[rows] = np.column_stack(verdicts_of(conform([part], schema, keys)))
     columns = dict(zip([*range(n_outputs), "novelty", "is_far"], outputs.T, strict=True))
     return pd.DataFrame({"start": starts, "stop": starts + window} | columns)
+
+
+def n_steps(name: str, value: Any) -> int:
+    """The argument of this name, checked."""
+    if not isinstance(value, Integral) or isinstance(value, bool) or value < 1:
+        raise ValueError(f"{name} must be a whole number above 0, not {value!r}.")
+    return int(value)
 
 
 def named(table: "pd.DataFrame", names: list[str], has_novelty: bool) -> "pd.DataFrame":

@@ -75,6 +75,7 @@ class ShiftInvariantClassifier(EventFinder, Classifier, PatchPredictor):
     n_windows : int or None
         The windows along each axis: at most 16 for series, and 8 for images. With 1, it does not
         matter where a pattern lies. None lets validation choose among several, or weigh them.
+        A spectrogram has its own windows, unless this is 1.
     kappa : float
         κ, the weight of sparsity, for patches of about unit norm.
     supervised : bool or None

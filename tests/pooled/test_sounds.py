@@ -1,5 +1,7 @@
 """Sounds: spectrograms and envelopes as views, events, and reasons in seconds and hertz."""
 
+from copy import copy
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -10,6 +12,7 @@ from scipy.signal import fftconvolve
 import sdlrepro
 from sdlrepro import ShiftInvariantClassifier, ShiftInvariantFeatures, ShiftInvariantRegressor
 from sdlrepro.cli.predict import predict
+from sdlrepro.estimators.verdicts import Verdicts
 from sdlrepro.pooled.spectrograms import Framing
 
 RATE = 8000
@@ -190,6 +193,28 @@ def test_unknown_may_be_a_background_and_the_name_of_a_class(slow):
     x = np.r_[wave(0.3, 400), np.full(200, np.nan), wave(0.9, 400), wave(2.6, 400)]
     assert model.events(x)["label"].tolist() == [slow, "quick", "unknown"]
     assert model.events(x, [slow, "unknown"])["label"].tolist() == ["quick"]
+
+
+def test_background_between_two_stray_windows_is_no_event(model, monkeypatch):
+    def verdicts(_, samples):
+        shares = np.tile([0.02, 0.02, 0.94, 0.02], (len(samples), 1))
+        shares[[9, 11]] = [0.02, 0.94, 0.02, 0.02]
+        return Verdicts.of_outputs(shares)
+
+    monkeypatch.setattr(ShiftInvariantClassifier, "_verdicts", verdicts)
+    assert model.events(recording([], 3), "hiss").empty
+    with pytest.raises(ValueError, match="window must be a whole number"):
+        model.events(recording([], 3), window="1 s")
+
+
+def test_the_command_takes_any_spelling_of_a_background(model, tmp_path, capfd):
+    numbered = copy(model)
+    numbered.classes_ = np.arange(4.0)
+    sdlrepro.save(numbered, saved := tmp_path / "model.npz")
+    soundfile.write(path := tmp_path / "long.wav", recording([(1, "up")], 3), RATE)
+    quiet = ["--background", "2.0", "--background", "unknown"]
+    assert predict([str(saved), str(path), "--events", *quiet]) == 0
+    assert [row.split(",")[3] for row in capfd.readouterr().out.split()] == ["label", "3"]
 
 
 def test_a_recording_as_short_as_a_short_clip_is_one_window(model):
