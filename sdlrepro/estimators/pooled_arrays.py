@@ -126,6 +126,8 @@ def _read_strangeness(stored: Stored, extractor: Extractor, n_outputs: int) -> S
     gains = {p: stored.atoms(x, extractor.size(p)) for p, x in names.items() if x in stored.arrays}
     exemplars = stored.atoms("strangeness_exemplars", None, N_SUMS)
     held_out = stored.atoms("strangeness_held_out", None)
+    if len(held_out) > len(exemplars) or (np.diff(held_out) < 0).any():
+        raise ValueError("strangeness_held_out must rise, with at most a value for each exemplar.")
     if not gains:
         raise ValueError("strangeness_gains is missing.")
     radii = stored.numbers("strangeness_radii", len(exemplars), positive=True)

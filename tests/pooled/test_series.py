@@ -173,7 +173,8 @@ def test_the_channels_of_data_frames_are_found_by_name(tmp_path, capsys):
         model.predict([X[0], X[1].rename(columns={"sound": "heat"})])
     swapped[0].to_csv(tmp_path / "new.csv", index=False)
     predict([str(tmp_path / "model.npz"), str(tmp_path / "new.csv")])
-    assert capsys.readouterr().out.endswith(f",knock,{expected[0, 1]:.4f}\n")
+    [novelty] = model.novelty(series[:1])
+    assert capsys.readouterr().out.endswith(f",knock,{expected[0, 1]:.4f},{novelty:.3f}\n")
 
 
 @pytest.mark.parametrize("kept", [np.s_[:5], np.s_[-5:], np.s_[70:75], np.s_[31::32]])
