@@ -60,6 +60,11 @@ class Schema:
         return self.shape[-1] if self.kind else 1
 
     @property
+    def hertz(self) -> float | None:
+        """The rate, if its unit is known."""
+        return self.rate.value if self.rate and self.rate.is_hertz else None
+
+    @property
     def input_shape(self) -> tuple[int, ...]:
         """Sides that can mean nothing else: without a lone channel, and (1, length, channels)."""
         if self.kind and self.n_channels == 1:

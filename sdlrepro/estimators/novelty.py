@@ -21,10 +21,10 @@ from sdlrepro.data.units import Units
 from sdlrepro.estimators.arguments import Running, checked
 from sdlrepro.estimators.fitted import Estimator
 from sdlrepro.estimators.inputs import conformed, training_samples
-from sdlrepro.estimators.patch_features import MAX_CHANNELS, as_inputs
+from sdlrepro.estimators.patch_features import MAX_CHANNELS, as_inputs, shape_of
 from sdlrepro.estimators.predictor import placed
 from sdlrepro.estimators.stored import Arrays, Stored
-from sdlrepro.pooled.geometry import Scale, Shape
+from sdlrepro.pooled.geometry import Scale
 from sdlrepro.pooled.levels import Leveller
 from sdlrepro.pooled.novelty import Detector, Patterns, Search, find_widths, train
 from sdlrepro.pooled.tails import Tail
@@ -126,10 +126,9 @@ class NoveltyDetector(OutlierMixin, Estimator):
                 draft.feature_names_in_ = np.array(schema.columns, dtype=object)
             draft.n_features_in_ = schema.n_features
             draft._set_threshold()
-            hertz = schema.rate.value if schema.rate and schema.rate.is_hertz else 0
             groups = None if groups is None else number_groups(groups, len(inputs))
             draft._detector = train(
-                inputs, groups, hertz, draft._per, running.draw_seed(), running.n_jobs
+                inputs, groups, schema.hertz or 0, draft._per, running.draw_seed(), running.n_jobs
             )
             kept = inputs[:, :, : _EXAMPLE_VALUES // schema.n_channels]
             kept = kept[:: -(-len(kept) // max(_EXAMPLE_VALUES // kept[0].size, 1))]
@@ -236,7 +235,7 @@ class NoveltyDetector(OutlierMixin, Estimator):
         super()._restore(stored)
         self.schema_ = Schema.from_json(stored.shaped("schema_").item())
         self._set_threshold()
-        shape, floors = Shape(*(1, *self.schema_.shape)[-3:]), stored.numbers("floors", None)
+        shape, floors = shape_of(self.schema_), stored.numbers("floors", None)
         scales, views = stored.counts("scales", n := len(floors), 3), stored.shaped("views", n, 3)
         is_wrong = (scales > [16, *[max(shape[:2])] * 2]).any() or views.dtype.kind != "i"
         dictionaries = []

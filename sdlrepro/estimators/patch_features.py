@@ -120,7 +120,7 @@ class PatchEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimato
         self.schema_ = Schema.from_json(stored.shaped("schema_").item())
         if not np.prod(self.input_shape_) == self.schema_.n_features == self.n_features_in_:
             raise ValueError(f"input_shape_ and schema_ must hold {self.n_features_in_} features.")
-        self._extractor = read_extractor(stored, Shape(*(1, *self.schema_.shape)[-3:]))
+        self._extractor = read_extractor(stored, shape_of(self.schema_))
 
     def _training_inputs(self, X: Any) -> np.ndarray:
         self.schema_, samples, self.input_shape_ = training_samples(X, self)
@@ -138,8 +138,7 @@ class PatchEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimato
 
     def _trainer(self, inputs: np.ndarray) -> Trainer:
         settings, running = checked(PooledSettings, self), checked(Running, self)
-        rate, seed = self.schema_.rate, running.draw_seed()
-        hertz = rate.value if rate and rate.is_hertz else None
+        hertz, seed = self.schema_.hertz, running.draw_seed()
         return Trainer(inputs, hertz, settings, seed, running.n_jobs, running.verbose > 0)
 
     def _inputs(self, X: Any, keys: dict[str, Any]) -> np.ndarray:
@@ -216,6 +215,11 @@ class ShiftInvariantFeatures(PatchEstimator):
         with self._fitting() as draft:
             draft._extractor = draft._trainer(draft._training_inputs(X)).train_without_labels()
         return self
+
+
+def shape_of(schema: Schema) -> Shape:
+    """Of one sample, as `as_inputs` gives it."""
+    return Shape(*(1, *schema.shape)[-3:])
 
 
 def as_inputs(samples: Collection) -> np.ndarray:

@@ -24,6 +24,7 @@ Result = TypeVar("Result")
 
 MAIN = "main"  # the bank that every recipe has
 KEPT_VALUES = 2**26  # features that may be in memory at once
+FRAMED_FACTOR = 4  # times as many steps are taken at once if they are only seen in frames
 _ROUNDING = 1e-4  # of the largest feature in a pool; one that varies by less is constant
 
 
@@ -66,7 +67,7 @@ def blocks_of(
             [widths[place]] = series_lengths(inputs[rows[place]]).clip(1)
     blocks, widths = [], np.where(widths > grain, widths // grain * grain, widths)
     for width in np.unique(widths).tolist():
-        size = min(shape._replace(width=-(-width // min(grain, 4))).block_size, most)
+        size = min(shape._replace(width=-(-width // min(grain, FRAMED_FACTOR))).block_size, most)
         own = rows[widths == width]
         blocks += [Block(own[first : first + size], width) for first in range(0, len(own), size)]
     return blocks
@@ -93,8 +94,8 @@ class Extractor:
         shapes, sizes = dict[int, tuple](), []
         for each in self.dictionaries:
             size = each.scale.size * each.view.framing.hop
-            shape = each.view.is_spectral and (each.view.n_channels, *each.scale.taps)
-            while shapes.setdefault(size, shape or ()) != (shape or ()):
+            shape = (each.view.n_channels, *each.scale.taps) if each.view.is_spectral else ()
+            while shapes.setdefault(size, shape) != shape:
                 size += 1
             sizes.append(size)
         return sizes

@@ -37,7 +37,8 @@ _SOUND_RATE, _SOUND_LENGTH = 2000, 2048  # from both on, the waveform is seen on
 _COARSE_LENGTH = 512  # at about this many steps
 _LONG = 1000  # steps, from which any series also has a spectrogram
 _SOLVED = 0.05  # of the loss of guessing; below it, there is too little left to gain
-_KINDRED = [["mean 1", "loudness", "frequency"], ["largest", "closest", "loudest"]]
+# The two families that ignore where an atom matched: how much it did, and its best match.
+_UNPLACED = [["mean 1", "loudness", "frequency"], ["largest", "closest", "loudest"]]
 _PEAKS, _CELLS = Pool("peaks", "marks"), Pool("peaks by cell", "marks")
 
 
@@ -96,7 +97,7 @@ def series(shape: Shape, n_samples: int, rate: float | None, settings: PooledSet
     elif length >= 4:
         placed += ["mean 4 by progress", *["mean 16"] * (length >= 16), "outline"]
     quantiles = "quantiles by parts" if placed else "quantiles"
-    families = [tuple(map(Pool, own)) for own in (*_KINDRED, *zip(placed), [quantiles])]
+    families = [tuple(map(Pool, own)) for own in (*_UNPLACED, *zip(placed), [quantiles])]
     if length >= _LONG and not settings.patch_sizes:
         more, spectral = sound_parts(shape, groups, rate, settings, "spectrogram")
         banks, families = banks | more, families + spectral
@@ -110,7 +111,7 @@ def sounds(shape: Shape, rate: float, settings: PooledSettings) -> Recipe:
     scales = plan_scales(view.shape(shape), [MAX_TAPS * 4**n for n in range(3)], 0)
     n_atoms = settings.n_components or _SERIES_ATOMS
     banks["waveform"] = _slots(scales, [view], n_atoms, _series_learning(settings))
-    names = [*chain(*_KINDRED), "quantiles", *["mean 16"] * (settings.n_windows != 1)]
+    names = [*chain(*_UNPLACED), "quantiles", *["mean 16"] * (settings.n_windows != 1)]
     waveform = tuple(Pool(name, "waveform") for name in names)
     recipe = _with_ridges(shape, banks, families, [waveform], Pool("level"))
     grain = banks[MAIN][0].view.framing.hop

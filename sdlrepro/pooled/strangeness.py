@@ -10,12 +10,13 @@ from typing import NamedTuple
 import numpy as np
 
 from sdlrepro.pooled.features import Pool, Pooled, known_means
+from sdlrepro.pooled.pooling import Pooling
 from sdlrepro.pooled.tails import fit_tail
 from sdlrepro.pooled.targets import Targets
 
 N_SUMS = 1024  # that stand for any number of features
 _N_EXEMPLARS, _N_NEIGHBOURS = 512, 3
-_DAMPING, _LEAST_SPREAD = 0.25, 1e-5  # as in `ridge_head`
+_LEAST_SPREAD = 1e-5  # less is only rounding
 _NEAR = 1e-3  # a squared distance that counts as none; features have a mean square of 1
 _LOCALITY = 0.75  # the power of an exemplar's own distance by which one from it is divided
 _SURE = 0.05  # a squared distance of the scores that counts as none
@@ -58,7 +59,7 @@ class Strangeness(NamedTuple):
 def sketch(features: np.ndarray, rows: np.ndarray) -> Sketch:
     centred = np.nan_to_num(features[:_N_EXEMPLARS] - known_means(features), copy=False)
     spreads = np.sqrt(np.einsum("ij,ij->j", centred, centred) / len(centred))
-    gains = 1 / (spreads + _DAMPING * spreads.mean() + _LEAST_SPREAD)
+    gains = 1 / (spreads + Pooling.damping * spreads.mean() + _LEAST_SPREAD)
     gains *= np.random.default_rng(len(gains)).choice([-1, 1], len(gains))
     gains /= max(np.linalg.norm(gains * spreads), 1)
     return Sketch(rows[:_N_EXEMPLARS], gains.astype(np.float32), _fold(centred, gains))

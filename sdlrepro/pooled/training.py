@@ -17,6 +17,7 @@ from sdlrepro.learning.task import Samples
 from sdlrepro.pooled.calibration import Calibration, calibrate, log_shares
 from sdlrepro.pooled.dictionaries import Dictionary, Slot, learn_dictionary
 from sdlrepro.pooled.features import (
+    FRAMED_FACTOR,
     KEPT_VALUES,
     MAIN,
     Extractor,
@@ -110,7 +111,7 @@ class Trainer:
         recipe, inputs, n_values = self.recipe, self.inputs, Shape(*self.inputs.shape[1:]).n_values
         units = measure_units(inputs, inputs[self._drawn(_VALUES_FOR_UNITS // n_values)])
         leveller = Leveller(units, recipe.levelling)
-        drawn = self._drawn(_VALUES_FOR_DICTIONARIES * min(recipe.grain, 4) // n_values)
+        drawn = self._drawn(_VALUES_FOR_DICTIONARIES * min(recipe.grain, FRAMED_FACTOR) // n_values)
         blocks = blocks_of(inputs, drawn, grain=recipe.grain)
         batches = [leveller(block.of(inputs)) for block in blocks]
 
