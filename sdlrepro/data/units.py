@@ -29,10 +29,16 @@ class Units(NamedTuple):
         with np.errstate(over="ignore"):
             scores = np.subtract(samples, self.centres, dtype=np.float64)
             scores /= self.spreads
-        if self.are_far(scores).any():
+        if not self.are_near(scores):
             excess = np.nan_to_num(scores - (scores := scores.clip(self.lowest, self.highest)))
             scores += np.sign(excess) * np.log1p(np.abs(excess))
         return scores.astype(dtype, copy=False)
+
+    def are_near(self, scores: np.ndarray) -> bool:
+        """Whether none is far. The extremes of all channels together mostly settle that."""
+        low, high = (own.reduce(scores, None, initial=0) for own in (np.minimum, np.maximum))
+        is_within = self.lowest.max() <= low and high <= self.highest.min()
+        return bool(is_within or not self.are_far(scores).any())
 
     def are_far(self, scores: np.ndarray) -> np.ndarray:
         return (scores < self.lowest) | (scores > self.highest)

@@ -123,6 +123,7 @@ def _as_parts(old: Arrays, is_series: bool) -> dict[str, Any]:
         "levelling": "none",
         "grain": 1,
         "framings": [[1, 1, 1]] * len(old["views"]),
+        "tolerances": [1e-6] * len(old["views"]),
         "corners": [1] * len(old["views"]),
         "banks": ["main"] * len(old["views"]),
         "pools": [[name, "main"] for name in names],

@@ -48,6 +48,7 @@ def extractor_arrays(extractor: Extractor) -> Arrays:
         "framings": np.array([dictionary.view.framing[:3] for dictionary in dictionaries]),
         "corners": np.array([dictionary.view.framing.corner for dictionary in dictionaries]),
         "kappas": np.array([dictionary.kappa for dictionary in dictionaries]),
+        "tolerances": np.array([dictionary.tolerance for dictionary in dictionaries]),
         "floors": np.array([dictionary.floor for dictionary in dictionaries]),
         **{f"atoms_{index}": own.atoms for index, own in enumerate(dictionaries)},
         **{f"whitening_{index}": own.whitening for index, own in enumerate(dictionaries)},
@@ -149,9 +150,9 @@ def _banks(stored: Stored, shape: Shape) -> dict[str, list[Dictionary]]:
         stored, "views", len(names), [0, 1, 0], [n_channels - 1, n_channels, max(Signal)]
     )
     framings = _table(stored, "framings", len(names), [1, 1, 1], [shape.width] * 3)
-    kappas, floors, corners = (
+    kappas, floors, corners, tolerances = (
         stored.numbers(name, len(names), positive=True).tolist()
-        for name in ("kappas", "floors", "corners")
+        for name in ("kappas", "floors", "corners", "tolerances")
     )
     for index, name in enumerate(names):
         view = View(*views[index])._replace(framing=Framing(*[*framings[index], corners[index]]))
@@ -166,7 +167,7 @@ def _banks(stored: Stored, shape: Shape) -> dict[str, list[Dictionary]]:
             raise ValueError(f"whitening_{index} does not fit atoms_{index}.")
         if whitening.size and not is_whitening(whitening):
             raise ValueError(f"whitening_{index} must be symmetric, positive and of moderate size.")
-        own = atoms.astype(np.float32), kappas[index], floors[index], whitening
+        own = atoms.astype(np.float32), kappas[index], floors[index], whitening, tolerances[index]
         banks.setdefault(name, []).append(Dictionary(scale, view, *own))
     return banks
 

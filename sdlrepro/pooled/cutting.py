@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from sdlrepro.coding.compiler import allocating, inlined
+from sdlrepro.coding.compiler import allocating, inlined, kernel
 from sdlrepro.coding.simd import LANES, add, load, multiply, multiply_add, splat, store, total, zero
 
 
@@ -22,6 +22,39 @@ class Cutter(NamedTuple):
     floor: float
     inside: np.ndarray  # (16,) 1 in the lanes of a run, and 0 after them
     levels: np.ndarray  # (n_channels,) the means of the patch that was last measured
+
+
+@kernel
+def smooth_and_take(
+    planes: np.ndarray, down: int, across: int, rows: np.ndarray, columns: np.ndarray
+) -> np.ndarray:
+    """The means in boxes of down × across values, at these rows and columns of each plane.
+
+    `planes` is (n, channels, height, width), and its border's values go on outside it. Each sample
+    gets a flat row, with 16 zeros at its end.
+    """
+    (n, n_channels, height, width), share = planes.shape, 1 / (down * across)
+    samples = np.zeros((n, n_channels * len(rows) * len(columns) + LANES), planes.dtype)
+    line, sums, left = np.empty(width), np.zeros(width + across), across // 2
+    for index in range(n):
+        filled = samples[index]
+        for plane in planes[index]:
+            for row in rows:
+                line.fill(0)
+                for near in range(row - down // 2, row - down // 2 + down):
+                    for column, value in enumerate(plane[min(max(near, 0), height - 1)]):
+                        line[column] += value
+                if across == 1:
+                    for place, column in enumerate(columns):
+                        filled[place] = line[np.uintp(column)] * share
+                else:
+                    for step in range(width + across - 1):
+                        sums[step + 1] = sums[step] + line[min(max(step - left, 0), width - 1)]
+                    for place, column in enumerate(columns):
+                        last = np.uintp(column + across)
+                        filled[place] = (sums[last] - sums[np.uintp(column)]) * share
+                filled = filled[len(columns) :]
+    return samples
 
 
 @allocating

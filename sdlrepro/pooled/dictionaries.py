@@ -1,8 +1,9 @@
 """A dictionary for one size of patch in one view, and how it learns to reconstruct."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -10,14 +11,15 @@ import numpy as np
 from sdlrepro.coding.solvers import lasso_codes
 from sdlrepro.learning.dictionary import improve_dictionary, sample_atoms
 from sdlrepro.pooled.cutting import centred_patches
+from sdlrepro.pooled.encoder import EXACT
 from sdlrepro.pooled.geometry import Grid, Scale, Shape, Tiling
 from sdlrepro.pooled.kernel import Job
 from sdlrepro.pooled.levels import Batch
-from sdlrepro.pooled.views import Signal, View
+from sdlrepro.pooled.views import Signal, View, signals
 from sdlrepro.pooled.whitening import NO_WHITENING, find_whitening, unwhiten, whiten
 
 _FLAT = 1e-10  # a patch's variance, below which it is only rounding
-_PATCHES_FOR_A_STEP = 200
+_PATCHES_FOR_A_STEP, _FEWEST_STEPS = 200, 5  # the floor needs that many patches
 _N_VALUES = 2**24  # in all patches together
 
 
@@ -27,6 +29,7 @@ class Learning(NamedTuple):
     n_steps: int
     whitens: bool = False
     has_both_signs: bool = False  # the second half of the atoms are the first half's negatives
+    tolerance: float = EXACT  # of the encoder
 
 
 class Slot(NamedTuple):
@@ -46,23 +49,19 @@ class Dictionary:
     kappa: float
     floor: float  # patches are divided by √(‖x‖² + floor)
     whitening: np.ndarray  # and then multiplied by this, unless it is empty
+    tolerance: float = EXACT  # of the encoder
 
-    @property
+    @cached_property
     def shape(self) -> Shape:
         """Of a usual input, as this dictionary sees it."""
         return self.scale.shape._replace(n_channels=self.view.n_channels)
 
-    def job(self, batch: Batch, grid: Grid, tilings: tuple[Tiling, ...]) -> Job:
-        return Job(
-            samples=grid.lay_out(self.view.of(batch)),
-            patching=grid.patching(self.view.n_channels),
-            known=self.view.known(batch, grid),
-            windows=self.view.windows(batch, grid, tilings),
-            atoms=self.atoms,
-            whitening=self.whitening,
-            kappa=self.kappa,
-            floor=self.floor,
-        )
+    @cached_property
+    def form(self) -> Hashable:
+        """Those of one form are coded and pooled together, which saves many small calls."""
+        if self.whitening.size or self.view.is_spectral:  # its W or its windows are its own
+            return self.scale, self.view
+        return self.scale, self.view.framing, self.atoms.shape, self.kappa, self.tolerance
 
     def patterns(self, n_channels: int) -> np.ndarray:
         """The atoms (k, rows, columns, n_channels), with zeros in channels they do not see.
@@ -82,18 +81,40 @@ class Dictionary:
         return np.pad(own, [(0, 0), (0, 0), (0, 0), others])
 
 
+def joint_job(
+    team: Sequence[Dictionary], batch: Batch, grid: Grid, tilings: tuple[Tiling, ...]
+) -> Job:
+    """For dictionaries of one `form`."""
+    first, views = team[0], tuple(each.view for each in team)
+    samples = grid.lay_out(signals(views, batch))
+    known = np.ones((len(samples), len(grid)), bool)
+    if batch.distances is not None:
+        known = np.stack([view.known(batch, grid) for view in views], 1).reshape(known.shape)
+    return Job(
+        samples=samples,
+        patching=grid.patching(first.view.n_channels),
+        known=np.ascontiguousarray(known),
+        windows=first.view.windows(batch, grid, tilings).astype(samples.dtype, copy=False),
+        atoms=np.array([each.atoms for each in team], samples.dtype),
+        whitening=first.whitening,
+        kappa=float(first.kappa),
+        floors=np.array([each.floor for each in team], float),
+        tolerance=first.tolerance,
+    )
+
+
 def learn_dictionary(blocks: Sequence[Batch], slot: Slot, rng: np.random.Generator) -> Dictionary:
     """Eq. (2) with α ≥ 0, on patches that are drawn evenly from all the inputs."""
-    scale, view, n_atoms, (kappa, share, n_steps, whitens, has_both_signs) = slot
+    scale, view, n_atoms, (kappa, share, n_steps, whitens, has_both_signs, tolerance) = slot
     n_features = view.n_channels * scale.taps[0] * scale.taps[1]
-    n_patches = min(_PATCHES_FOR_A_STEP * n_steps, _N_VALUES // n_features)
+    n_patches = min(_PATCHES_FOR_A_STEP * max(n_steps, _FEWEST_STEPS), _N_VALUES // n_features)
     n_inputs, draws = sum(len(block.values) for block in blocks), []
     for block in blocks:
         grid = scale.grid(view.framing.count(block.values.shape[2]))
         known = np.flatnonzero(view.known(block, grid))
         n_drawn = min(-(-n_patches * len(block.values) // n_inputs), len(known))
         places = np.divmod(rng.choice(known, n_drawn, replace=False), len(grid))
-        samples = grid.lay_out(view.of(block))
+        samples = grid.lay_out(signals((view,), block))
         draws.append(centred_patches(samples, grid.patching(view.n_channels), *places))
     patches = np.vstack(draws)
     energies = np.vecdot(patches, patches)
@@ -111,4 +132,5 @@ def learn_dictionary(blocks: Sequence[Batch], slot: Slot, rng: np.random.Generat
         steps = improve_dictionary(atoms, patches, lambda X, D: lasso_codes(X, D, kappa, True), rng)
         for _ in range(min(n_steps, 10 + len(patches) // 50)):
             next(steps)
-    return Dictionary(scale, view, np.vstack([atoms, -atoms])[:n_atoms], kappa, floor, whitening)
+    atoms = np.vstack([atoms, -atoms])[:n_atoms]
+    return Dictionary(scale, view, atoms, kappa, floor, whitening, tolerance)

@@ -35,7 +35,9 @@ from sdlrepro.coding.workspace import aligned_rows
 RIDGE = 0.01  # ρ, for atoms of unit norm
 GROUP = 48  # signals that take their steps together
 _CHUNK = 4 * LANES  # atoms whose residuals are summed at once
-_TOLERANCE = 1e-6  # on the residual, for signals of at most unit norm
+# Tolerances on the residual, for signals of at most unit norm. The rough one saves a third of the
+# time, and costs no accuracy where many patches or channels are pooled.
+EXACT, ROUGH = 1e-6, 0.03
 _MAX_ROUNDS = 4 * LANES
 
 
@@ -83,7 +85,7 @@ def new_group(gram: np.ndarray) -> Group:
 
 
 @inlined
-def _choose_atoms(group: Group, n_going: int, depth: int) -> int:
+def _choose_atoms(group: Group, n_going: int, depth: int, tolerance: float) -> int:
     """Find each signal's most violated atom. Keep the signals that have one, and count them."""
     n_kept = 0
     for turn in range(n_going):
@@ -104,8 +106,8 @@ def _choose_atoms(group: Group, n_going: int, depth: int) -> int:
             peaks = track_peaks(peaks, c, start + 2 * LANES, BY_VALUE)
             peaks = track_peaks(peaks, d, start + 3 * LANES, BY_VALUE)
         group.entering[signal], violation = peak(peaks)
-        group.depths[signal], group.going[np.uintp(n_kept)] = depth, signal
-        n_kept += (violation > _TOLERANCE) & (group.sizes[signal] < LANES)
+        group.going[np.uintp(n_kept)] = signal
+        n_kept += (violation > tolerance) & (group.sizes[signal] < LANES)
     return n_kept
 
 
@@ -129,6 +131,7 @@ def _add_atoms(group: Group, n_going: int, depth: int) -> int:
         direction = products = zero(effect)
         # This round's row will be read, whether or not an atom enters.
         store(inverse, depth * LANES, zero(effect))
+        group.depths[signal] = min(depth + 1, LANES)
         for slot in range(depth):
             product = splat(effect[group.atoms[signal, slot]])
             direction = multiply_add(product, load(inverse, slot * LANES), direction)
@@ -178,17 +181,17 @@ def _drop_atom(group: Group, signal: int, depth: int) -> None:
 
 
 @inlined
-def code_group(group: Group, n_signals: int) -> None:
+def code_group(group: Group, n_signals: int, tolerance: float) -> None:
     """Find `codes`, `atoms`, `depths` and `inverses` for the first rows of `correlations`."""
     for signal in range(n_signals):
-        group.going[signal], group.sizes[signal] = signal, 0
+        group.going[signal], group.sizes[signal], group.depths[signal] = signal, 0, 0
         store(group.codes[signal], 0, zero(group.codes))
         for slot in range(LANES):
             group.free[signal, slot] = slot
     n_going = n_signals
     for n_rounds in range(_MAX_ROUNDS):
         depth = min(n_rounds, LANES)
-        n_going = _choose_atoms(group, n_going, depth)
+        n_going = _choose_atoms(group, n_going, depth, tolerance)
         if n_going == 0:
             break
         n_crossing = _add_atoms(group, n_going, depth)

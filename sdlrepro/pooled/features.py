@@ -6,7 +6,8 @@ Inputs are (n, height, width, channels), and a series has height 1.
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
-from itertools import accumulate, chain, pairwise
+from itertools import chain, groupby
+from operator import attrgetter
 from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
@@ -18,14 +19,13 @@ from sdlrepro.pooled.dictionaries import Dictionary
 from sdlrepro.pooled.geometry import Scale, Shape
 from sdlrepro.pooled.kernel import Sums, trace_back
 from sdlrepro.pooled.levels import Leveller
-from sdlrepro.pooled.pooling import POOLINGS, Coding, Pooling
+from sdlrepro.pooled.pooling import POOLINGS, Coding, Pooling, slices
 
 Result = TypeVar("Result")
 
 MAIN = "main"  # the bank that every recipe has
 KEPT_VALUES = 2**26  # features that may be in memory at once
 FRAMED_FACTOR = 4  # times as many steps are taken at once if they are only seen in frames
-_ROUNDING = 1e-4  # of the largest feature in a pool; one that varies by less is constant
 
 
 class Pool(NamedTuple):
@@ -81,7 +81,7 @@ class Extractor:
     leveller: Leveller
     banks: dict[str, list[Dictionary]]  # the dictionaries of a bank share their poolings
     pools: tuple[Pool, ...]
-    ranges: Pooled = field(default_factory=dict)  # as `find_range` gives them, after training
+    ranges: Pooled = field(default_factory=dict)  # as `Moments.range`, after training
     grain: int = 1  # as in `blocks_of`
 
     @property
@@ -116,23 +116,27 @@ class Extractor:
         own = tuple(dict.fromkeys(pools))
         return replace(self, pools=own, banks={each.bank: self.banks[each.bank] for each in own})
 
-    def code(self, inputs: np.ndarray) -> Iterator[Coding]:
+    def code(self, inputs: np.ndarray, in_teams: bool = False) -> Iterator[Coding]:
+        """The way back needs each dictionary by itself."""
         batch, grid_of = self.leveller(inputs), cache(Scale.grid)
         for bank, dictionaries in self.banks.items():
             poolings = [pool.pooling for pool in self.pools if pool.bank == bank]
-            for each in dictionaries:
-                grid = grid_of(each.scale, each.view.framing.count(inputs.shape[2]))
-                yield Coding(each, batch, grid, poolings)
+            for _, [*team] in groupby(dictionaries, attrgetter("form") if in_teams else id):
+                grid = grid_of(team[0].scale, team[0].view.framing.count(inputs.shape[2]))
+                yield Coding(team, batch, grid, poolings)
 
     def pool(self, codings: Iterable[Coding]) -> Pooled:
         parts: dict[Pool, list[np.ndarray]] = {pool: [] for pool in self.pools}
-        for coding, places in zip(codings, self.places(), strict=True):
-            for pool in places:
-                parts[pool].append(pool.pooling.features(coding))
-        return {pool: np.hstack(parts.pop(pool)) for pool in self.pools}
+        bank_of = {id(each): bank for bank, own in self.banks.items() for each in own}
+        for coding in codings:
+            for pool, own in parts.items():
+                is_wanted = len(own) != pool.pooling.n_dictionaries
+                if is_wanted and pool.bank == bank_of[id(coding.dictionary)]:
+                    own.append(pool.pooling.features(coding).reshape(len(coding.batch.values), -1))
+        return {pool: np.concatenate(parts.pop(pool), axis=1) for pool in self.pools}
 
     def features(self, inputs: np.ndarray) -> Pooled:
-        return self.pool(self.code(inputs))
+        return self.pool(self.code(inputs, in_teams=True))
 
     def transform(self, inputs: np.ndarray) -> np.ndarray:
         """(n, n_features) within their `ranges`. Where a gap hides one, it has its usual value."""
@@ -222,29 +226,7 @@ class Features(NamedTuple):
         return wholes
 
 
-def slices(sizes: Iterable[int]) -> list[slice]:
-    """One after another."""
-    return [slice(*ends) for ends in pairwise(accumulate(sizes, initial=0))]
-
-
 def take(pooled: Pooled, rows: slice) -> Pooled:
     return {pool: own[rows] for pool, own in pooled.items()}
 
 
-def known_means(features: np.ndarray) -> np.ndarray:
-    """Each column's mean without its NaN, or 0."""
-    means = features.mean(axis=0, dtype=float)
-    if np.isnan(means).any():
-        means = np.nansum(features, axis=0, dtype=float) / np.sum(features == features, 0).clip(1)
-    return means.astype(features.dtype)
-
-
-def find_range(features: np.ndarray) -> np.ndarray:
-    """(3, m): each feature's usual value, and limits that lie its own range outside that range.
-
-    A scaler would blow up a feature that hardly varied in training. Within the limits it cannot.
-    """
-    usual = known_means(features)
-    low, high = np.fmin(np.fmin.reduce(features), usual), np.fmax(np.fmax.reduce(features), usual)
-    varies = (widths := high - low) > _ROUNDING * np.maximum(-low, high).max()
-    return np.where(varies, [usual, low - widths, high + widths], usual)

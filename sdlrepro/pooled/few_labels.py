@@ -7,9 +7,9 @@ import numpy as np
 from sdlrepro._base.threads import one_blas_thread
 from sdlrepro.learning.guessing import Guesses, Known, Weigh, fit_says, guess_labels
 from sdlrepro.learning.neighbours import SAMPLES_FOR_AXES, find_embedding
-from sdlrepro.pooled.features import Pool, Pooled, slices
+from sdlrepro.pooled.features import Pool, Pooled
 from sdlrepro.pooled.model import PooledModel
-from sdlrepro.pooled.pooling import Peaks
+from sdlrepro.pooled.pooling import Peaks, slices
 from sdlrepro.pooled.targets import Labels
 from sdlrepro.pooled.training import Ensemble, Trained, Trainer
 

@@ -12,8 +12,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy import ndimage
 
-from sdlrepro.coding.simd import LANES
-from sdlrepro.pooled.cutting import Patching
+from sdlrepro.coding.compiler import kernel
+from sdlrepro.coding.simd import LANES, load, multiply, store
+from sdlrepro.pooled.cutting import Patching, smooth_and_take
 
 MAX_TAPS = 9  # along each axis; a larger patch is sampled more coarsely
 MAX_WINDOWS, _MAX_IMAGE_WINDOWS = 16, 8  # along each axis
@@ -79,7 +80,7 @@ class Scale:
     def size(self) -> int:
         return self.n_taps * self.spacing
 
-    @property
+    @cached_property
     def taps(self) -> tuple[int, int]:
         """The rows and columns of an atom."""
         rows, columns = (min(self.n_taps, -(-side // self.spacing)) for side in self.shape[:2])
@@ -102,12 +103,13 @@ class Grid:
             np.arange((side - 1) % scale.stride // 2, side, scale.stride) for side in self.sides
         ]
         rows, columns = np.indices([len(axis) for axis in axes]).reshape(2, -1)
-        self._kept = kept = (rows + columns) % (1 + scale.staggered) == 0
+        kept = (rows + columns) % (1 + scale.staggered) == 0
+        self._indices = rows[kept], columns[kept]
         self.rows, self.columns = axes[0][rows[kept]], axes[1][columns[kept]]  # of the centres
         reaches = [(taps - 1) * scale.spacing for taps in scale.taps]
         self._margins = [reach // 2 for reach in reaches]
         self._padded = self.sides[0] + reaches[0], round_up(width + reaches[1], scale.spacing)
-        self._windows: dict[tuple[Tiling, ...], np.ndarray] = {}
+        self._windows: dict[tuple[Tiling, ...], tuple[np.ndarray, ...]] = {}
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -123,26 +125,28 @@ class Grid:
 
         Each row's values are regrouped so that those `spacing` apart become adjacent.
         """
-        planes, spacing = inputs.transpose(0, 3, 1, 2), self.scale.spacing
-        if spacing > 1:
-            box = [min(spacing, side) for side in self.scale.shape[:2]]
-            planes = ndimage.uniform_filter(planes, box, mode="nearest", axes=(2, 3))
+        return smooth_and_take(np.ascontiguousarray(inputs.transpose(0, 3, 1, 2)), *self._layout)
+
+    @cached_property
+    def _layout(self) -> tuple[int, int, np.ndarray, np.ndarray]:
+        spacing, (height, width, _) = self.scale.spacing, self.scale.shape
         rows, columns = (
             np.clip(np.arange(padded) - margin, 0, side - 1)
             for padded, margin, side in zip(self._padded, self._margins, self.sides, strict=True)
         )
-        regrouped = planes.take(rows, 2).take(columns.reshape(-1, spacing).T.ravel(), 3)
-        samples = np.zeros((len(inputs), regrouped[0].size + LANES), inputs.dtype)
-        samples[:, :-LANES] = regrouped.reshape(len(inputs), -1)
-        return samples
+        regrouped = columns.reshape(-1, spacing).T.ravel()
+        return min(spacing, height), min(spacing, width), rows, regrouped
 
     def patching(self, n_channels: int) -> Patching:
         """Where the patches lie in a row of `lay_out`."""
         (height, width), spacing, taps = self._padded, self.scale.spacing, self.scale.taps
-        steps, phases = np.divmod(self.columns, spacing)
         runs = np.arange(n_channels)[:, None] * height + np.arange(taps[0]) * spacing
-        corners = self.rows * width + phases * (width // spacing) + steps
-        return Patching(corners, runs * width, taps[1])
+        return Patching(self._corners, runs * width, taps[1])
+
+    @cached_property
+    def _corners(self) -> np.ndarray:
+        width, (steps, phases) = self._padded[1], np.divmod(self.columns, self.scale.spacing)
+        return self.rows * width + phases * (width // self.scale.spacing) + steps
 
     def windows(self, tilings: tuple[Tiling, ...], progress: np.ndarray | None) -> np.ndarray:
         """Each patch's weight in each Gaussian window of each tiling. A window sums to 1.
@@ -150,26 +154,33 @@ class Grid:
         It is (1, n_patches, n_windows and zeros to fill a vector). With the samples' `progress`
         (n, width), each has windows of its own.
         """
-        if progress is None and tilings in self._windows:
-            return self._windows[tilings]
+        if tilings not in self._windows:
+            self._windows[tilings] = self._even_windows(tilings)
+        (down, across, windows), first = self._windows[tilings], 0
+        if progress is None:
+            return windows
+        across, moved = across.repeat(len(progress), 0), progress[:, self._axes[1]].astype(float)
+        for tiling in tilings:
+            if tiling.by_progress:
+                _fill_bells(moved, tiling.across, 1, across, first, first + tiling.size)
+            first += tiling.size
+        return self._crossed(down, across)
+
+    def _even_windows(self, tilings: tuple[Tiling, ...]) -> tuple[np.ndarray, ...]:
+        """The weights of each row and each column of patches, and the windows that they make."""
         rows, columns = ((x + 0.5) / side for x, side in zip(self._axes, self.sides, strict=True))
         size, first = round_up(sum(tiling.size for tiling in tilings), LANES), 0
-        n_sets, moved = (
-            (1, columns) if progress is None else (len(progress), progress[:, self._axes[1]])
-        )
-        down = np.zeros((len(rows), size), np.float32)
-        across = np.zeros((n_sets, len(columns), size), np.float32)
+        down, across = (np.zeros((1, len(own), size), np.float32) for own in (rows, columns))
         for tiling in tilings:
-            own = slice(first, first := first + tiling.size)
-            bells = _bells(moved if tiling.by_progress else columns, tiling.across)
-            down[:, own] = _bells(rows, tiling.down).repeat(tiling.across, axis=-1)
-            across[..., own] = np.tile(bells, tiling.down)
-        windows = across if len(rows) == 1 else down[:, None] * across[:, None]
-        windows = windows.reshape(len(across), len(self._kept), size)
-        if self.scale.staggered:
-            windows = windows[:, self._kept]
-            windows[..., :first] /= windows[..., :first].sum(axis=1, keepdims=True, dtype=float)
-        return self._windows.setdefault(tilings, windows) if progress is None else windows
+            own = first, (first := first + tiling.size)
+            _fill_bells(rows[None], tiling.down, tiling.across, down, *own)
+            _fill_bells(columns[None], tiling.across, 1, across, *own)
+        return down[0], across, self._crossed(down[0], across)
+
+    def _crossed(self, down: np.ndarray, across: np.ndarray) -> np.ndarray:
+        if len(down) == 1 and not self.scale.staggered:
+            return across
+        return _cross(down, across, *self._indices)
 
     def spread(self, by_patch: np.ndarray) -> np.ndarray:
         """Share each patch's value (n, n_patches) among the places that it covers: (n, h, w)."""
@@ -200,19 +211,54 @@ def round_up(number: int, multiple: int) -> int:
     return -(-number // multiple) * multiple
 
 
-def _bells(places: np.ndarray, count: int) -> np.ndarray:
-    """Gaussian windows (…, n_places, count) on places from 0 to 1, with σ half a cell."""
-    middles = np.arange(count, dtype=places.dtype)[:, None] + 0.5
-    exponents = -2 * (count > 1) * (places[..., None, :] * count - middles) ** 2
-    exponents -= exponents.max(axis=-1, keepdims=True)
-    bells = np.exp(exponents) * (exponents > -30)  # subnormal weights would slow the sums
-    return (bells / bells.sum(axis=-1, keepdims=True)).mT
+@kernel
+def _fill_bells(
+    places: np.ndarray, count: int, repeats: int, weights: np.ndarray, first: int, stop: int
+) -> None:
+    """Gaussian windows on rising places (n, n_places) from 0 to 1, with σ half a cell.
+
+    They go to `weights[..., first:stop]`: each `repeats` times in a row, and then all over again.
+    """
+    bell = np.empty(places.shape[1])
+    for sample, own in enumerate(places):
+        for number in range(count):
+            highest, total = -np.inf, 0.0
+            for index, place in enumerate(own):
+                bell[index] = -2 * (count > 1) * (place * count - number - 0.5) ** 2
+                highest = max(highest, bell[index])
+            for index in range(len(bell)):  # subnormal weights would slow the sums
+                exponent = np.float32(bell[index] - highest)
+                bell[index] = np.exp(exponent) if exponent > -30 else 0
+                total += bell[index]
+            for column in range(first, stop):
+                if (column - first) // repeats % count == number:
+                    for index, height in enumerate(bell):
+                        weights[sample, index, column] = height * (1 / total)
 
 
-def plan_scales(shape: Shape, sizes: Sequence[int], n_samples: int) -> list[Scale]:
-    """A scale for each size, which is rounded to whole taps."""
+@kernel
+def _cross(down: np.ndarray, across: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """The products of each patch's weights for its row and its column. Each window sums to 1."""
+    windows = np.empty((len(across), len(rows), down.shape[1]), np.float32)
+    for sample, own in enumerate(windows):
+        for start in range(0, down.shape[1], LANES):
+            sums = np.full(LANES, 1e-30)
+            for patch, row in enumerate(rows):
+                weights = multiply(load(down[row], start), load(across[sample, columns[patch]], start))
+                store(own[patch], start, weights)
+                for lane in range(LANES):
+                    sums[lane] += own[patch, np.uintp(start + lane)]
+            gains = (1 / sums).astype(np.float32)
+            for patch in range(len(rows)):
+                store(own[patch], start, multiply(load(own[patch], start), load(gains, 0)))
+    return windows
+
+
+def plan_scales(shape: Shape, sizes: Sequence[int], n_samples: int, n_views: int = 1) -> list[Scale]:
+    """A scale for each size, which is rounded to whole taps. Several views share the patches."""
     area, scales = shape.height * shape.width, []
-    thinned = math.ceil((area / _ENOUGH_PATCHES) ** (1 if shape.is_series else 0.5))
+    share = area / _ENOUGH_PATCHES * (4 * n_views if n_views > 1 else 1)
+    thinned = math.ceil(share ** (1 if shape.is_series else 0.5))
     for size in sizes:
         spacing = math.ceil(size / MAX_TAPS)
         least = min(spacing, 2) if shape.is_series else 1  # smoothing makes neighbours alike

@@ -8,7 +8,8 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from sdlrepro.pooled.features import Features, Pool, Pooled, find_range, known_means
+from sdlrepro.pooled.features import Features, Pool, Pooled
+from sdlrepro.pooled.scaling import Moments, scaled
 from sdlrepro.pooled.strangeness import Sketch, sketch
 from sdlrepro.pooled.targets import Targets
 
@@ -29,7 +30,7 @@ class Centred(NamedTuple):
     centre: np.ndarray
 
     def expand(self, features: np.ndarray) -> np.ndarray:
-        return _without_gaps(features.astype(np.float64) - self.centre)
+        return scaled(features, self.centre, np.ones(len(self.centre)), np.float64)
 
     def trace_back(self, features: np.ndarray, by_expanded: np.ndarray) -> np.ndarray:
         return by_expanded
@@ -68,7 +69,7 @@ class Head(NamedTuple):
 class Summary(NamedTuple):
     """Of one pool's features in training."""
 
-    range: np.ndarray  # as `find_range` gives it
+    range: np.ndarray  # as `Moments.range`
     means: np.ndarray  # (n_outputs, m) of each class, or of the samples in which a number is high
     sketch: Sketch
 
@@ -92,13 +93,15 @@ class Candidate(NamedTuple):
 
 def summarise(pooled: Pooled, targets: Targets, rows: np.ndarray) -> dict[Pool, Summary]:
     """From the features of these training samples."""
-    members = [values >= min(values.max(), 0) for values in targets.values[rows].T]
-    return {
-        pool: Summary(
-            find_range(own), np.array([known_means(own[x]) for x in members]), sketch(own, rows)
-        )
-        for pool, own in pooled.items()
-    }
+    values, summaries = targets.values[rows].T, {}
+    members = (values >= values.max(axis=1, keepdims=True).clip(max=0)).astype(np.float32)
+    members /= members.sum(axis=1, keepdims=True)
+    for pool, own in pooled.items():
+        moments = Moments.of(own)
+        if np.isnan(means := members @ own).any():
+            means = members @ np.where(np.isnan(own), moments.means, own)
+        summaries[pool] = Summary(moments.range, means, sketch(own, moments, rows))
+    return summaries
 
 
 def ramps(features: np.ndarray, knots: np.ndarray) -> np.ndarray:
@@ -106,7 +109,3 @@ def ramps(features: np.ndarray, knots: np.ndarray) -> np.ndarray:
     risen = features[:, None] - knots[:-1]
     risen /= np.diff(knots, axis=0)
     return risen.clip(0, 1, out=risen).reshape(len(features), -1)
-
-
-def _without_gaps(centred: np.ndarray) -> np.ndarray:
-    return np.nan_to_num(centred, copy=False) if np.isnan(centred.min()) else centred

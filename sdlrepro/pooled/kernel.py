@@ -40,16 +40,20 @@ CLEAR_MATCH = 0.15
 
 
 class Job(NamedTuple):
-    """The patches of some samples, and how they are coded."""
+    """The patches of some samples, and how they are coded.
+
+    Several dictionaries of one shape may share a job. Then each input has a row for each in turn.
+    """
 
     samples: np.ndarray  # (n, n_values)
     patching: Patching
     known: np.ndarray  # (n, n_patches) the others are left out
-    windows: np.ndarray  # (n or 1, n_patches, whole vectors) each patch's weight in each window
-    atoms: np.ndarray  # (k, n_channels·n_runs·run_length) of at most unit norm
+    windows: np.ndarray  # (a divisor of n, n_patches, whole vectors) each patch's weight in each
+    atoms: np.ndarray  # (n_dictionaries, k, n_channels·n_runs·run_length) of at most unit norm
     whitening: np.ndarray  # W, as in `whitening`: what is coded is W times the normalised patch
     kappa: float
-    floor: float
+    floors: np.ndarray  # (n_dictionaries,)
+    tolerance: float  # no atom enters a code for a smaller violation
     cells: np.ndarray = np.zeros(0, int)  # (n_patches,) for `find_peaks`
 
 
@@ -78,7 +82,9 @@ class _Work(NamedTuple):
     filters: np.ndarray  # (n_features, width) (DW)ᵀ
     thresholds: np.ndarray  # (width,) −κ/2
     faint: float  # a normalised patch with less than this ‖x‖² has the code zero
+    tolerance: float
     windows: np.ndarray
+    n_sharing: int  # the samples that share a set of windows
     cells: np.ndarray
     patches: np.ndarray  # (GROUP, n_features) centred and normalised
     places: np.ndarray  # (GROUP,) which patch each one is
@@ -114,7 +120,7 @@ def _correlate(work: _Work, n_patches: int) -> None:
 @inlined
 def _own(work: _Work, index: int) -> np.uintp:
     """Which of the sets of windows is this sample's."""
-    return np.uintp(min(index, len(work.windows) - 1))
+    return np.uintp(index // work.n_sharing)
 
 
 @inlined
@@ -161,11 +167,8 @@ def _trace_code(work: _Work, signal: int, slopes: Sums, trace: _Trace, index: in
     """With g = ∂L/∂α and β = (G_A + ρI)⁻¹g_A, add βxᵀ, βαᵀ and the shares g·α to their sums."""
     group, place, by_atom = work.group, work.places[signal], slopes.by_atom[index]
     atoms, code, depth = group.atoms[signal], group.codes[signal], group.depths[signal]
-    window, shares, changes = (
-        work.windows[_own(work, index), place],
-        trace.shares[index, place],
-        zero(code),
-    )
+    window, shares = work.windows[_own(work, index), place], trace.shares[index, place]
+    changes = zero(code)
     for slot in range(depth):
         atom = atoms[slot]
         slope = dot(window, slopes.by_window[index, atom], 0, len(window))
@@ -189,11 +192,8 @@ def _trace_matches(
 ) -> None:
     """p is linear in its atom. A count has no slope, but each patch in it has a share."""
     shares, peaks = trace.shares[index, work.places[signal]], trace.peaks[index]
-    correlations, norm, real = (
-        work.group.correlations[signal],
-        work.norms[signal],
-        by_atom.dtype.type,
-    )
+    correlations, norm = work.group.correlations[signal], work.norms[signal]
+    real = by_atom.dtype.type
     for atom in range(by_atom.shape[1]):
         match, slope = correlations[atom], real(0)
         if _is_peak(peaks[CLOSEST], atom, match):
@@ -230,7 +230,7 @@ def _visit_group(work: _Work, n_signals: int, sums: Sums, trace: _Trace, index: 
     if len(work.cells):
         _visit_peaks(work, n_signals, sums.by_atom[index], trace, index)
         return
-    code_group(work.group, n_signals)
+    code_group(work.group, n_signals, work.tolerance)
     by_window, by_atom = sums.by_window[index], sums.by_atom[index]
     windows = work.windows[_own(work, index)]
     for signal in range(n_signals):
@@ -248,12 +248,8 @@ def _visit_group(work: _Work, n_signals: int, sums: Sums, trace: _Trace, index: 
 def _visit_sample(work: _Work, job: Job, sums: Sums, trace: _Trace, index: int) -> None:
     sample, known, shares = job.samples[index], job.known[index], trace.shares[index]
     by_window, by_patch = sums.by_window[index], sums.by_patch[index]
-    cutter, windows, n_atoms, n_waiting = (
-        work.cutter,
-        work.windows[_own(work, index)],
-        len(job.atoms),
-        0,
-    )
+    cutter, windows = work.cutter, work.windows[_own(work, index)]
+    n_atoms, n_waiting = job.atoms.shape[1], 0
     for place in range(len(known)):
         if known[place]:
             energy, window = measure(cutter, sample, place), windows[place]
@@ -278,39 +274,42 @@ def _visit_sample(work: _Work, job: Job, sums: Sums, trace: _Trace, index: int) 
 
 
 @kernel
-def _visit(
-    gram: np.ndarray, mixed: np.ndarray, faint: float, job: Job, sums: Sums, trace: _Trace
-) -> None:
+def _visit(grams: np.ndarray, mixed: np.ndarray, job: Job, sums: Sums, trace: _Trace) -> None:
     """Fill `sums`; or, if `trace` has shares, read them as slopes and fill `trace`.
 
-    `gram` is DDᵀ and `mixed` is DW.
+    For each dictionary, `grams` has DDᵀ and `mixed` has DW.
     """
-    (n_atoms, n_features), real = job.atoms.shape, gram.dtype
-    group = new_group(gram)
-    filters = aligned_rows(n_features, group.correlations.shape[1], real)
+    (n_dictionaries, n_atoms, n_features), real = job.atoms.shape, grams.dtype
     patches = aligned_rows(GROUP, trace.by_patches.shape[1] + LANES, real)
-    filters.fill(0)
     patches.fill(0)
-    thresholds = np.zeros(filters.shape[1], real)
-    for atom in range(n_atoms):
-        thresholds[atom] = -job.kappa / 2
-        for feature in range(n_features):
-            filters[feature, atom] = mixed[atom, feature]
-    work = _Work(
-        cutter=new_cutter(job.samples, job.patching, job.floor),
-        group=group,
-        filters=filters,
-        thresholds=thresholds,
-        faint=faint,
-        windows=job.windows,
-        cells=job.cells,
-        patches=patches,
-        places=np.zeros(GROUP, np.uint32),
-        norms=np.zeros(GROUP, real),
-        changes=np.zeros(LANES, real),
-    )
-    for index in range(len(job.samples)):
-        _visit_sample(work, job, sums, trace, index)
+    for own in range(n_dictionaries):
+        group = new_group(grams[own])
+        filters = aligned_rows(n_features, group.correlations.shape[1], real)
+        filters.fill(0)
+        thresholds, longest = np.zeros(filters.shape[1], real), 1.0
+        for atom in range(n_atoms):
+            thresholds[atom], square = -job.kappa / 2, 0.0
+            for feature in range(n_features):
+                filters[feature, atom] = mixed[own, atom, feature]
+                square += filters[feature, atom] ** 2
+            longest = max(longest, square)
+        work = _Work(
+            cutter=new_cutter(job.samples, job.patching, job.floors[own]),
+            group=group,
+            filters=filters,
+            thresholds=thresholds,
+            faint=(job.kappa / 2) ** 2 / longest,
+            tolerance=job.tolerance,
+            windows=job.windows,
+            n_sharing=len(job.samples) // len(job.windows),
+            cells=job.cells,
+            patches=patches,
+            places=np.zeros(GROUP, np.uint32),
+            norms=np.zeros(GROUP, real),
+            changes=np.zeros(LANES, real),
+        )
+        for index in range(own, len(job.samples), n_dictionaries):
+            _visit_sample(work, job, sums, trace, index)
 
 
 def sum_codes(job: Job, detailed: bool) -> Sums:
@@ -324,41 +323,34 @@ def find_peaks(job: Job, n_cells: int) -> Sums:
 
 
 def _sum(job: Job, rows_by_atom: int, rows_by_patch: int) -> Sums:
-    (n, n_patches), n_channels, real = job.known.shape, len(job.patching.runs), job.samples.dtype
+    (n, n_patches), k, real = job.known.shape, job.atoms.shape[1], job.samples.dtype
     sums = Sums(
-        np.zeros((n, len(job.atoms) + 2 * n_channels, job.windows.shape[2]), real),
-        np.zeros((n, rows_by_atom, round_up(len(job.atoms), LANES)), real),
+        np.zeros((n, k + 2 * len(job.patching.runs), job.windows.shape[2]), real),
+        np.zeros((n, rows_by_atom, round_up(k, LANES)), real),
         np.zeros((n, rows_by_patch, n_patches), real),
     )
     _run(job, sums, sums.by_atom, np.zeros((n, 0, 0), real))
-    return sums._replace(by_atom=sums.by_atom[..., : len(job.atoms)].copy())
+    return Sums(sums.by_window, np.ascontiguousarray(sums.by_atom[..., :k]), sums.by_patch)
 
 
 def trace_back(job: Job, sums: Sums, slopes: Sums, by_atom: bool) -> tuple[np.ndarray, np.ndarray]:
-    """For L = ⟨slopes, sums⟩ over windows and atoms: ∂L/∂D, and each patch's share of L.
+    """For one dictionary and L = ⟨slopes, sums⟩: ∂L/∂D, and each patch's share of L.
 
     The shares are (n, n_patches, 1), or `by_atom` (n, n_patches, k + 1), with the means' last.
     ∂L/∂D = Σ β(x − Dα)ᵀ − α(Dβ)ᵀ, as in task-driven dictionary learning (Mairal, Bach and Ponce,
     2012). Coding the patches again costs less than keeping them.
     """
-    shares = np.zeros((*job.known.shape, by_atom * len(job.atoms) + 1), job.samples.dtype)
-    trace = _run(job, slopes._replace(by_patch=sums.by_patch[:, :0].copy()), sums.by_atom, shares)
-    symmetric = trace.by_codes + trace.by_codes.T
-    by_patches = whiten(trace.by_patches[:, : job.atoms.shape[1]], job.whitening)
-    return by_patches - symmetric @ job.atoms, shares
+    [atoms], slopes = job.atoms, slopes._replace(by_patch=sums.by_patch[:, :0].copy())
+    shares = np.zeros((*job.known.shape, by_atom * len(atoms) + 1), job.samples.dtype)
+    trace = _run(job, slopes, sums.by_atom.copy(), shares)
+    by_patches = whiten(trace.by_patches[:, : atoms.shape[1]], job.whitening)
+    return by_patches - (trace.by_codes + trace.by_codes.T) @ atoms, shares
 
 
 def _run(job: Job, sums: Sums, peaks: np.ndarray, shares: np.ndarray) -> _Trace:
-    real, (n_atoms, n_features) = job.samples.dtype, job.atoms.shape
-    # Any other layout, or an array that is read-only, would be compiled anew.
-    atoms, windows = (np.require(part, real, ["C", "W"]) for part in (job.atoms, job.windows))
-    known, kappa, floor = np.ascontiguousarray(job.known), float(job.kappa), float(job.floor)
-    by_patches = np.zeros((n_atoms, round_up(n_features, LANES)), real)
-    trace = _Trace(peaks.copy(), shares, by_patches, np.zeros((n_atoms, n_atoms), real))
-    mixed = whiten(atoms, job.whitening)
-    faint = (kappa / 2) ** 2 / max(float(np.vecdot(mixed, mixed).max()), 1)
-    typed = Job(
-        job.samples, job.patching, known, windows, atoms, NO_WHITENING, kappa, floor, job.cells
-    )
-    _visit(atoms @ atoms.T, mixed, faint, typed, sums, trace)
+    """Only contiguous arrays may be given, since any other layout would be compiled anew."""
+    real, (_, k, n_features) = job.samples.dtype, job.atoms.shape
+    by_patches, by_codes = np.zeros((k, round_up(n_features, LANES)), real), np.zeros((k, k), real)
+    trace, mixed = _Trace(peaks, shares, by_patches, by_codes), whiten(job.atoms, job.whitening)
+    _visit(job.atoms @ job.atoms.mT, mixed, job._replace(whitening=NO_WHITENING), sums, trace)
     return trace

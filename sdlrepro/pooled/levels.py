@@ -63,12 +63,14 @@ class Leveller(NamedTuple):
         elif self.method == "exposure":
             scales = _root_mean_squares(scores - black) / np.sqrt(1 + np.mean(black**2)) + _ROUNDING
             scores -= (centres := black * (1 - scales))
-        values, distances = _bridge(np.divide(scores, scales, out=np.empty(scores.shape, dtype)))
+        values, distances = _bridge(np.multiply(scores, 1 / scales, np.empty(scores.shape, dtype)))
         return Batch(values, centres, scales, black, distances)
 
     def _standardise(self, inputs: np.ndarray) -> np.ndarray:
         """A value is compressed only if it is far from both the training set and its own sample."""
         units, scores = self.units, self.units.standardise(inputs, np.float64)
+        if units.are_near(scores):
+            return scores
         is_far = units.are_far(scores).any(axis=(1, 2, 3))
         if self.method != "none" and is_far.any():
             far = units._replace(lowest=-_HUGE, highest=_HUGE).standardise(inputs[is_far], float)
@@ -91,7 +93,9 @@ def _means(values: np.ndarray) -> np.ndarray:
 
 
 def _root_mean_squares(values: np.ndarray) -> np.ndarray:
-    return np.sqrt(_means(values**2).mean(axis=3, keepdims=True))
+    flat = values.reshape(len(values), 1, 1, 1, -1)
+    squares = np.vecdot(flat, flat) / flat.shape[-1]
+    return np.sqrt(_means(values**2).mean(3, keepdims=True) if np.isnan(squares).any() else squares)
 
 
 def _bridge(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:

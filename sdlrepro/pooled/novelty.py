@@ -18,7 +18,7 @@ from sdlrepro.pooled.geometry import Grid, Scale, Shape
 from sdlrepro.pooled.levels import Batch, Leveller
 from sdlrepro.pooled.nearest import cut_patches, nearest_atoms
 from sdlrepro.pooled.tails import Tail, fit_tail
-from sdlrepro.pooled.views import RUN, Signal, View
+from sdlrepro.pooled.views import RUN, Signal, View, channel_groups
 
 # Each signal, with the floor of its patches as a share of their mean energy. With 0 they stay raw.
 _OF_SERIES = [(Signal.VALUES, 1), (Signal.VALUES, 0), (Signal.SLOPES, 0.03)]
@@ -26,7 +26,6 @@ _OF_SERIES += [(Signal.RANGE, 0), (Signal.ROUGHNESS, 0)]
 _OF_IMAGES = [(Signal.LOGARITHM, 10), (Signal.LOGARITHM, 0)]
 _N_ATOMS, _N_DRAWN = 256, 4096  # patches, for each dictionary
 _DRAWN_VALUES, _PIECE = 2**22, 2**16
-_MAX_GROUPS = 8  # of channels that have atoms of their own
 _LARGEST, _AUDIBLE = 1024, 4000  # the size of a patch, and a rate in hertz
 _N_FOLDS, _MANY = 8, 32
 _N_PEAKS, _APART = 16, 128  # steps, beyond which a peak is seldom part of the same fault
@@ -218,10 +217,9 @@ def _plan_views(shape: Shape) -> list[tuple[View, float]]:
     """Each channel of a series alone, and all together for how they go with each other."""
     if not shape.is_series:
         return [(View(0, shape.n_channels, signal), share) for signal, share in _OF_IMAGES]
-    n_groups = min(shape.n_channels, _MAX_GROUPS)
-    ends = [group * shape.n_channels // n_groups for group in range(n_groups + 1)]
-    alone = [(View(*own, signal), share) for own in pairwise(ends) for signal, share in _OF_SERIES]
-    return alone + [(View(0, shape.n_channels), 0)] * (n_groups > 1)
+    groups = channel_groups(shape.n_channels)
+    alone = [(View(*own, signal), share) for own in groups for signal, share in _OF_SERIES]
+    return alone + [(View(0, shape.n_channels), 0)] * (len(groups) > 1)
 
 
 def _plan_scales(shape: Shape, widths: np.ndarray, rate: float) -> list[Scale]:

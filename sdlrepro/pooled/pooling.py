@@ -4,16 +4,19 @@ A feature is NaN if gaps leave nothing to measure it on.
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from itertools import accumulate, pairwise
 from typing import ClassVar
 
 import numpy as np
 from scipy import fft
 from scipy.interpolate import make_interp_spline
 
+from sdlrepro.coding import compiler
 from sdlrepro.pooled import kernel
-from sdlrepro.pooled.dictionaries import Dictionary
+from sdlrepro.pooled.dictionaries import Dictionary, joint_job
 from sdlrepro.pooled.geometry import MAX_WINDOWS, Grid, Tiling
 from sdlrepro.pooled.kernel import Sums
 from sdlrepro.pooled.levels import Batch
@@ -24,33 +27,35 @@ _MEAN_WEIGHT = 0.03  # of a patch's mean beside its code: about that of a few at
 _ROOT_OFFSET = 1e-5  # keeps the square root's slope finite
 _LEAST_ENERGY = 0.02  # for each window; features much weaker than this are not scaled up
 _LEAST_KNOWN = 0.01  # of a window's weight
+_SHARES = np.linspace(0, 1, 9)  # of the quantiles
 _MOST_VALUES = 2**14  # that a linear head sees of a sample
 
 
 class Coding:
-    """One dictionary's work on one batch: as much as its poolings need."""
+    """The work of a team of dictionaries on one batch: as much as their poolings need.
+
+    Each input has a row for each dictionary. The first `dictionary` has the shape of them all.
+    """
 
     def __init__(
-        self, dictionary: Dictionary, batch: Batch, grid: Grid, poolings: list["Pooling"]
+        self, team: list[Dictionary], batch: Batch, grid: Grid, poolings: list["Pooling"]
     ) -> None:
-        self.dictionary, self.batch, self.grid = dictionary, batch, grid
-        self._tilings = tuple(x.tiling(dictionary) for x in poolings if isinstance(x, MeanCodes))
-        if (kinds := set(map(type, poolings))) == {Level}:
+        self.team, self.dictionary, self.batch, self.grid = team, team[0], batch, grid
+        tilings = {x: x.tiling(team[0]) for x in poolings if isinstance(x, MeanCodes)}
+        # Each one's columns of `Sums.by_window`.
+        self.windows = dict(zip(tilings, slices(x.size for x in tilings.values()), strict=True))
+        if (kinds := set(map(type, poolings))) <= {Level, Values, Outline, Modulation}:
             return
-        self.job = dictionary.job(batch, grid, self._tilings)
+        self.job = joint_job(team, batch, grid, tuple(tilings.values()))
         if Peaks in kinds:
-            self.job = self.job._replace(cells=grid.cells, kappa=0)
-            self.sums = kernel.find_peaks(self.job, math.prod(dictionary.shape.cells))
+            self.job = self.job._replace(cells=grid.cells, kappa=0.0)
+            self.sums = kernel.find_peaks(self.job, math.prod(team[0].shape.cells))
         else:
-            self.sums = kernel.sum_codes(
-                self.job, bool(kinds - {MeanCodes, Level, Values, Modulation})
-            )
+            self.sums = kernel.sum_codes(self.job, bool(kinds & {AtomStatistic, Quantiles}))
 
-    def windows(self, pooling: "MeanCodes") -> slice:
-        """Its columns of `Sums.by_window`."""
-        own = pooling.tiling(self.dictionary)
-        first = sum(tiling.size for tiling in self._tilings[: self._tilings.index(own)])
-        return slice(first, first + own.size)
+    @cached_property
+    def has_gaps(self) -> bool:
+        return not self.job.known.all()
 
 
 class Pooling:
@@ -69,6 +74,7 @@ class Pooling:
         return int(self.has_atoms)
 
     def features(self, coding: Coding) -> np.ndarray:
+        """In any shape that has the order of input, dictionary and feature."""
         raise NotImplementedError
 
     def trace_back(self, coding: Coding, by_features: np.ndarray, slopes: Sums) -> None:
@@ -102,37 +108,31 @@ class MeanCodes(Pooling):
         return self.tiling(dictionary).size
 
     def features(self, coding: Coding) -> np.ndarray:
-        weights, roots, norms = self._roots(coding)
-        roots /= norms
-        roots = roots if weights.all() else np.where(weights, roots, np.nan)
-        return roots.reshape(len(roots), -1)
+        weights, features, _ = self._roots(coding)
+        return np.where(weights, features, np.nan) if coding.has_gaps else features
 
     def trace_back(self, coding: Coding, by_features: np.ndarray, slopes: Sums) -> None:
-        weights, roots, norms = self._roots(coding)
-        by_features = by_features.reshape(roots.shape)
-        along = np.sum(by_features * roots, axis=(1, 2), keepdims=True)
-        by_roots = (by_features - roots * along / norms**2) / norms
-        by_means = by_roots / (2 * (roots + math.sqrt(_ROOT_OFFSET)))
-        slopes.by_window[..., coding.windows(self)] += weights * by_means
+        weights, features, norms = self._roots(coding)
+        by_features = by_features.reshape(features.shape)
+        along = np.sum(by_features * features, axis=(1, 2), keepdims=True)
+        by_roots = (by_features - features * along) / norms
+        by_means = by_roots / (2 * (features * norms + math.sqrt(_ROOT_OFFSET)))
+        by_means[:, len(coding.dictionary.atoms) :] *= _MEAN_WEIGHT
+        slopes.by_window[..., coding.windows[self]] += weights * by_means
 
     def share_out(self, coding: Coding, credits: np.ndarray, slopes: Sums) -> None:
-        columns = coding.windows(self)
+        columns = coding.windows[self]
         slopes.by_window[..., columns] += _per_unit(credits, coding.sums.by_window[..., columns])
 
     def _roots(self, coding: Coding) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The weights that turn sums into means, the means' roots, and each sample's norm."""
-        job, columns = coding.job, coding.windows(self)
-        sums = coding.sums.by_window[..., columns].copy()
-        weights = np.ones(sums.shape[1:], sums.dtype)
-        weights[len(job.atoms) :] = _MEAN_WEIGHT
-        if not job.known.all():
-            shares = job.known[:, None] @ job.windows[..., columns]
-            weights = weights * (shares > _LEAST_KNOWN) / np.maximum(shares, _LEAST_KNOWN)
-        sums *= weights
-        roots = _to_roots(sums)
-        flat = roots.reshape(len(roots), -1)
-        energies = np.vecdot(flat, flat) + _LEAST_ENERGY * sums.shape[2]
-        return weights, roots, np.sqrt(energies)[:, None, None]
+        """The weights that turn sums into means, the features, and what those were divided by."""
+        job, sums, columns = coding.job, coding.sums.by_window, coding.windows[self]
+        weights = np.ones((1, 1, columns.stop - columns.start), sums.dtype)
+        if coding.has_gaps:
+            known = job.known.reshape(len(job.windows), -1, job.known.shape[1]).astype(sums.dtype)
+            shares = (known @ job.windows[..., columns]).reshape(len(sums), 1, -1)
+            weights = (shares > _LEAST_KNOWN) / np.maximum(shares, _LEAST_KNOWN)
+        return weights, *_unit_roots(sums, columns.start, weights, job.atoms.shape[1])
 
 
 @dataclass(frozen=True)
@@ -145,8 +145,11 @@ class AtomStatistic(Pooling):
 
     def features(self, coding: Coding) -> np.ndarray:
         values = coding.sums.by_atom[:, self.row] * self._weights(coding)
-        values[~coding.job.known.any(axis=1)] = np.nan
-        return _to_roots(values) if self.is_rooted else values
+        if coding.has_gaps:
+            values[~coding.job.known.any(axis=1)] = np.nan
+        if self.is_rooted:
+            return np.sqrt(values + _ROOT_OFFSET) - math.sqrt(_ROOT_OFFSET)
+        return values
 
     def trace_back(self, coding: Coding, by_features: np.ndarray, slopes: Sums) -> None:
         weights = self._weights(coding)
@@ -159,8 +162,8 @@ class AtomStatistic(Pooling):
         slopes.by_atom[:, self.row] += _per_unit(credits, coding.sums.by_atom[:, self.row])
 
     def _weights(self, coding: Coding) -> np.ndarray | float:
-        if not self.is_mean:
-            return 1.0
+        if not (self.is_mean and coding.has_gaps):
+            return 1 / len(coding.grid) if self.is_mean else 1.0
         counts = np.count_nonzero(coding.job.known, axis=1, keepdims=True)
         return 1 / np.maximum(counts, 1).astype(coding.sums.by_atom.dtype)
 
@@ -193,23 +196,24 @@ class Quantiles(Pooling):
     keeps_level: bool = False  # or else they are relative to the sample's own
     is_linear: bool = False
     has_atoms = False
-    _SHARES = np.linspace(0, 1, 9)
 
     def size(self, dictionary: Dictionary) -> int:
-        return (dictionary.view.n_channels + 1) * sum(self.parts) * len(self._SHARES)
+        return (dictionary.view.n_channels + 1) * sum(self.parts) * len(_SHARES)
 
     def features(self, coding: Coding) -> np.ndarray:
-        found = []
+        found, batch = [], coding.batch
         for _, ordered, ranks in self._parts(coding):
             ordered.sort()  # NaN comes last
             is_shared = ranks.ndim == 1
             own = ordered.take(ranks, 3) if is_shared else np.take_along_axis(ordered, ranks, 3)
             if self.keeps_level:
-                own *= coding.batch.scales.clip(max=1e6)
-                if (view := coding.dictionary.view).signal == Signal.VALUES:
-                    own[:, :-1] += coding.batch.centres[:, 0, 0, view.channels, None, None]
+                by_view = own.reshape(len(batch.values), len(coding.team), *own.shape[1:])
+                by_view *= batch.scales.clip(max=1e6)[..., None]
+                for index, view in enumerate(each.view for each in coding.team):
+                    if view.signal == Signal.VALUES:
+                        by_view[:, index, :-1] += batch.centres[:, 0, 0, view.channels, None, None]
             found.append(own.reshape(len(own), -1))
-        return np.hstack(found)
+        return np.concatenate(found, axis=1)
 
     def locate(self, coding: Coding, added: np.ndarray) -> np.ndarray:
         """A quantile is one patch's value. A norm counts for the view's first channel."""
@@ -218,7 +222,7 @@ class Quantiles(Pooling):
         channels = np.r_[view.first : view.stop, view.first][:, None, None]
         by_patch = np.zeros((n, n_channels, len(grid)))
         for starts, values, ranks in self._parts(coding):
-            ranks = np.broadcast_to(ranks, (*values.shape[:3], len(self._SHARES)))
+            ranks = np.broadcast_to(ranks, (*values.shape[:3], len(_SHARES)))
             places = starts + np.take_along_axis(values.argsort(), ranks, 3)
             own, added = np.hsplit(added, [places[0].size])
             where = np.arange(n)[:, None, None, None], channels, places
@@ -229,14 +233,14 @@ class Quantiles(Pooling):
     def _parts(self, coding: Coding) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
         """The parts' starts, their values (n, channels + 1, n_parts, length), and ranks to take."""
         known, values = coding.job.known, coding.sums.by_patch
-        if has_gaps := not known.all():
+        if coding.has_gaps:
             values = np.where(known[:, None], values, np.nan)
         for n_parts in self.parts:
-            length = -(-known.shape[1] // n_parts)  # of a part; they may overlap by a patch
-            starts = np.arange(n_parts)[:, None] * (known.shape[1] - length) // max(n_parts - 1, 1)
-            places = starts + np.arange(length)
-            counts = known[:, places].sum(axis=2)[:, None, :, None] if has_gaps else length
-            yield starts, values.take(places, 2), np.rint((counts - 1) * self._SHARES).astype(int)
+            places, ranks = _cut(known.shape[1], n_parts)
+            if coding.has_gaps:
+                counts = known[:, places].sum(axis=2)[:, None, :, None]
+                ranks = np.rint((counts - 1) * _SHARES).astype(int)
+            yield places[:, :1], values.take(places, 2), ranks
 
 
 class Level(Pooling):
@@ -248,7 +252,8 @@ class Level(Pooling):
         return 2 * (dictionary.view.stop - dictionary.view.first)
 
     def features(self, coding: Coding) -> np.ndarray:
-        return np.hstack(list(coding.batch.levels[..., coding.dictionary.view.channels]))
+        levels = coding.batch.levels
+        return np.hstack([own for each in coding.team for own in levels[..., each.view.channels]])
 
 
 @dataclass(frozen=True)
@@ -306,7 +311,7 @@ class Modulation(Pooling):
         envelopes = np.sqrt(np.sqrt(np.hstack([powers, powers.sum(axis=1, keepdims=True)])))
         means, n_frames = envelopes.mean(axis=2, keepdims=True), envelopes.shape[2]
         size = 2 ** math.ceil(math.log2(max(n_frames, 2 / self._CORNER)))
-        spectra = abs(fft.rfft((envelopes - means) / (means + 0.01 * means[:, -1:]), size)) ** 2
+        spectra = fft.rfft((envelopes - means) / (means + 0.01 * means[:, -1:]), size)
         binned = in_bands(spectra, size, self._N_BINS, self._CORNER) / n_frames
         return np.log(binned + self._FAINT).reshape(len(binned), -1)
 
@@ -339,6 +344,11 @@ POOLINGS: dict[str, Pooling] = {
 }
 
 
+def slices(sizes: Iterable[int]) -> list[slice]:
+    """One after another."""
+    return [slice(*ends) for ends in pairwise(accumulate(sizes, initial=0))]
+
+
 def rebinned(maps: np.ndarray, sides: tuple[int, ...]) -> np.ndarray:
     """Maps (n, height, width, …) on other sides. Each new cell has the sum of what it covers."""
     for axis, (old, new) in enumerate(zip(maps.shape[1:], sides, strict=False), start=1):
@@ -353,9 +363,32 @@ def _per_unit(credits: np.ndarray, sums: np.ndarray) -> np.ndarray:
     return np.divide(credits.reshape(sums.shape), sums, out=np.zeros(sums.shape), where=sums > 0)
 
 
-def _to_roots(values: np.ndarray) -> np.ndarray:
-    """In place."""
-    values += _ROOT_OFFSET
-    np.sqrt(values, out=values)
-    values -= math.sqrt(_ROOT_OFFSET)
-    return values
+@lru_cache(64)
+def _cut(n_patches: int, n_parts: int) -> tuple[np.ndarray, np.ndarray]:
+    """The places (n_parts, length) of parts that may overlap by a patch, and ranks in a part."""
+    length = -(-n_patches // n_parts)
+    starts = np.arange(n_parts)[:, None] * (n_patches - length) // max(n_parts - 1, 1)
+    return starts + np.arange(length), np.rint((length - 1) * _SHARES).astype(int)
+
+
+@compiler.kernel
+def _unit_roots(
+    sums: np.ndarray, first: int, weights: np.ndarray, n_atoms: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """`MeanCodes` of the windows from `first` on, with weights (n or 1, 1, n_windows)."""
+    (n, n_maps, _), n_windows, real = sums.shape, weights.shape[2], sums.dtype.type
+    roots, norms = np.empty((n, n_maps * n_windows), sums.dtype), np.empty((n, 1, 1), sums.dtype)
+    for index in range(n):
+        own, by_map, energy = roots[index], sums[index], real(_LEAST_ENERGY * n_windows)
+        for window, weight in enumerate(weights[min(index, len(weights) - 1), 0]):
+            for row in range(n_maps):
+                value = by_map[row, np.uintp(first + window)]
+                own[np.uintp(row * n_windows + window)] = weight * value
+        for place in range(n_atoms * n_windows, len(own)):
+            own[place] *= real(_MEAN_WEIGHT)
+        for place in range(len(own)):
+            own[place] = np.sqrt(own[place] + real(_ROOT_OFFSET)) - np.sqrt(real(_ROOT_OFFSET))
+            energy += own[place] * own[place]
+        norms[index, 0, 0] = np.sqrt(energy)
+        own *= real(1) / np.sqrt(energy)
+    return roots.reshape(n, n_maps, n_windows), norms

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from functools import partial
-from itertools import chain, pairwise
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -12,22 +12,23 @@ from sdlrepro.data.collection import series_lengths
 from sdlrepro.pooled.best_place import best_place_candidate
 from sdlrepro.pooled.calibration import calibrate, log_shares
 from sdlrepro.pooled.dictionaries import Learning, Slot
-from sdlrepro.pooled.features import MAIN, Families, Features, Pool, slices
+from sdlrepro.pooled.encoder import EXACT, ROUGH
+from sdlrepro.pooled.features import MAIN, Families, Features, Pool
 from sdlrepro.pooled.geometry import MAX_TAPS, MAX_WINDOWS, Scale, Shape, plan_scales
 from sdlrepro.pooled.heads import Candidate
 from sdlrepro.pooled.levels import Method
 from sdlrepro.pooled.masking import Masked, mask
+from sdlrepro.pooled.pooling import slices
 from sdlrepro.pooled.ridge_head import ridge_candidates
 from sdlrepro.pooled.settings import PooledSettings
 from sdlrepro.pooled.sounds import sound_parts
 from sdlrepro.pooled.spectrograms import Framing
 from sdlrepro.pooled.svm_head import COARSE_WINDOWS
 from sdlrepro.pooled.targets import Targets
-from sdlrepro.pooled.views import Signal, View
+from sdlrepro.pooled.views import Signal, View, channel_groups
 from sdlrepro.pooled.windows import choose_windows
 
 _SERIES_ATOMS, _IMAGE_ATOMS, _MARK_ATOMS = 64, 96, 128  # for each view
-_MAX_GROUPS = 8  # of channels that have atoms of their own
 _MANY_IMAGES = 5000  # in colour, this many pay for twice the atoms
 _SMALL_SIDE, _SMALL_COLOUR_SIDE = 20, 48
 _LARGE_SIDE = 64  # from here on, a mark can be too small to move a mean
@@ -81,16 +82,14 @@ def choose_recipe(inputs: np.ndarray, rate: float | None, settings: PooledSettin
 
 
 def series(shape: Shape, n_samples: int, rate: float | None, settings: PooledSettings) -> Recipe:
-    """Values and slopes, of all channels together and of each alone, under many poolings."""
-    length, groups = shape.width, _channel_groups(shape.n_channels)
-    views = [
-        View(*group, signal)
-        for group in dict.fromkeys([(0, shape.n_channels), *groups])
-        for signal in (Signal.VALUES, Signal.SLOPES)
-    ]
+    """Values and slopes of all channels together, and each's own values, under many poolings."""
+    length, groups = shape.width, channel_groups(shape.n_channels)
+    views = [View(0, shape.n_channels, signal) for signal in (Signal.VALUES, Signal.SLOPES)]
+    views += [View(*group) for group in groups if len(groups) > 1]
     sizes = settings.patch_sizes or _doubling([MAX_TAPS], length, shape)
     n_atoms = settings.n_components or _SERIES_ATOMS * len(views)
-    scales, learning = plan_scales(shape, sizes, n_samples), _series_learning(settings)
+    scales = plan_scales(shape, sizes, n_samples, len(groups))
+    learning = _series_learning(settings, is_rough=len(groups) > 1)
     banks, placed = {MAIN: _slots(scales, views, n_atoms, learning)}, []
     if count := settings.n_windows:
         placed += [f"mean {count}"] * (count > 1)
@@ -106,11 +105,11 @@ def series(shape: Shape, n_samples: int, rate: float | None, settings: PooledSet
 
 def sounds(shape: Shape, rate: float, settings: PooledSettings) -> Recipe:
     """The spectrogram and the envelopes. A coarse waveform keeps what they miss, such as a sign."""
-    banks, families = sound_parts(shape, _channel_groups(shape.n_channels), rate, settings, MAIN)
+    banks, families = sound_parts(shape, channel_groups(shape.n_channels), rate, settings, MAIN)
     view = View(0, shape.n_channels, framing=Framing(hop := shape.width // _COARSE_LENGTH, hop))
     scales = plan_scales(view.shape(shape), [MAX_TAPS * 4**n for n in range(3)], 0)
     n_atoms = settings.n_components or _SERIES_ATOMS
-    banks["waveform"] = _slots(scales, [view], n_atoms, _series_learning(settings))
+    banks["waveform"] = _slots(scales, [view], n_atoms, _series_learning(settings, True))
     names = [*chain(*_UNPLACED), "quantiles", *["mean 16"] * (settings.n_windows != 1)]
     waveform = tuple(Pool(name, "waveform") for name in names)
     recipe = _with_ridges(shape, banks, families, [waveform], Pool("level"))
@@ -134,13 +133,9 @@ def _with_ridges(
     )
 
 
-def _channel_groups(n_channels: int) -> list[tuple[int, int]]:
-    n_groups = min(n_channels, _MAX_GROUPS)
-    return list(pairwise(group * n_channels // n_groups for group in range(n_groups + 1)))
-
-
-def _series_learning(settings: PooledSettings) -> Learning:
-    return Learning(settings.kappa, floor_share=0.03, n_steps=20)
+def _series_learning(settings: PooledSettings, is_rough: bool) -> Learning:
+    """Patches of a series are so simple that more steps gain nothing."""
+    return Learning(settings.kappa, 0.03, n_steps=3, tolerance=ROUGH if is_rough else EXACT)
 
 
 def images(shape: Shape, n_samples: int, settings: PooledSettings) -> Recipe:

@@ -16,17 +16,18 @@ from sdlrepro._base.threads import one_blas_thread
 from sdlrepro.data.splits import shuffled_folds
 from sdlrepro.learning.task import Samples
 from sdlrepro.pooled.calibration import Calibration
-from sdlrepro.pooled.features import Pool, known_means
+from sdlrepro.pooled.features import Pool
 from sdlrepro.pooled.heads import Candidate, Centred, Fitted, Head
 from sdlrepro.pooled.masking import Trust
 from sdlrepro.pooled.ridge import Ridge
 from sdlrepro.pooled.ridge_head import ridge_candidates
+from sdlrepro.pooled.scaling import LEAST_SPREAD, Moments
 from sdlrepro.pooled.targets import Targets
 from sdlrepro.pooled.training import Ensemble, Trained, Trainer
 
 _LINEAR = ("values", "unscaled values", "smooth values", "linear quantiles")
 _N_SCREENED, _N_FOLDS = 64, 5
-_DAMPING, _LEAST_SPREAD = 0.05, 1e-5  # of the features' mean spread; in standard scores
+_DAMPING = 0.05  # of the features' mean spread
 _PENALTIES = np.logspace(3, -8, 23)
 _SEVERITY = 8  # a candidate weighs its mean squared error to this negative power
 _EXACT = 1e-12  # a mean squared error below this is rounding
@@ -112,14 +113,14 @@ def _screened(pool: Pool, features: np.ndarray, targets: Numbers, seed: int) -> 
 
     The screening sees the targets, so it is repeated in each fold.
     """
-    design = (centred := Centred(known_means(features))).expand(features)
+    design = (centred := Centred(Moments.of(features).means)).expand(features)
     folds = shuffled_folds(targets.strata, _N_FOLDS, targets.groups, seed)
 
     def fit(rows: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray, Ridge]]:
         """For each output, its columns, their gains, and a ridge on those."""
         shares = targets.weights * rows / (targets.weights @ rows)
         squares = np.einsum("n,nm,nm->m", shares, design, design)
-        spreads = np.sqrt(np.fmax(squares - (shares @ design) ** 2, 0)) + _LEAST_SPREAD
+        spreads = np.sqrt(np.fmax(squares - (shares @ design) ** 2, 0)) + LEAST_SPREAD
         for products in (shares * (targets.values - shares @ targets.values).T) @ design:
             columns = np.argsort(-abs(products) / spreads, kind="stable")[:_N_SCREENED]
             gains = 1 / (spreads[columns] + _DAMPING * spreads.mean()) / np.sqrt(len(columns))

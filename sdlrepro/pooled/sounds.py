@@ -4,6 +4,7 @@ import numpy as np
 from scipy import fft
 
 from sdlrepro.pooled.dictionaries import Learning, Slot
+from sdlrepro.pooled.encoder import ROUGH
 from sdlrepro.pooled.features import Families, Pool
 from sdlrepro.pooled.geometry import MAX_TAPS, Scale, Shape
 from sdlrepro.pooled.settings import PooledSettings
@@ -12,6 +13,7 @@ from sdlrepro.pooled.views import Signal, View
 
 _SECONDS = 0.025  # in a frame, if the rate is that of a sound
 _FRAMES = 16  # of that length fit in a series, at least
+_MANY_FRAMES = 256  # with more, every other patch of a spectrogram is enough
 _LONGEST_FRAME = 1200
 _CORNER = 700  # Hz, as in the mel scale
 _N_BANDS, _N_ENVELOPES = 64, 8
@@ -34,17 +36,17 @@ def sound_parts(
     frames = Framing(round(0.4 * window), window, min(window // 3, _N_BANDS), corner)
     hop = fft.prev_fast_len(max(window // _ENVELOPE_FRAMES // 2, 4), real=True)
     envelopes = Framing(hop, 2 * hop, min(hop, _N_ENVELOPES), corner)
-    learning = Learning(settings.kappa, floor_share=1, n_steps=40)
+    learning = Learning(settings.kappa, floor_share=1, n_steps=20, tolerance=ROUGH)
 
     def slots(
         signal: Signal, framing: Framing, k: int, *scales: tuple[int, int, int]
     ) -> list[Slot]:
         """A scale is its taps, their spacing, and its stride."""
         views = [View(*group, signal, framing) for group in groups]
+        is_staggered = signal == Signal.SPECTROGRAM and framing.count(shape.width) > _MANY_FRAMES
+        k = settings.n_components or k
         return [
-            Slot(
-                Scale(view.shape(shape), *scale, False), view, settings.n_components or k, learning
-            )
+            Slot(Scale(view.shape(shape), *scale, is_staggered), view, k, learning)
             for scale in scales
             for view in views
         ]

@@ -4,13 +4,13 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft, sparse
-from sklearn.utils import gen_batches
+
+from sdlrepro.coding.compiler import kernel
 
 FLOOR = 1e-6  # of the largest power in a sample: what is 60 dB below that counts as silence
 _HIGHEST = 0.45  # above this frequency, resampling or a recorder's filter decides what is left
-_VALUES_AT_ONCE = 2**18  # of the frames, so that they stay in the cache
+_VALUES_AT_ONCE = 2**16  # of the frames, so that they stay in the cache
 
 
 class Framing(NamedTuple):
@@ -39,22 +39,55 @@ class Framing(NamedTuple):
 
     def powers(self, values: np.ndarray) -> np.ndarray:
         """From (n, n_steps, channels) to (n, bands, frames): all channels', from FLOOR to 1."""
-        (n, n_steps, _), (hop, window, n_bands, corner) = values.shape, self
-        n_frames, taper = self.count(n_steps), np.hanning(window + 2)[1:-1].astype(np.float32)
-        padded = np.pad(values.mT, [(0, 0), (0, 0), ((window - hop) // 2, window)])
-        frames = sliding_window_view(padded, window, 2)[:, :, ::hop][:, :, :n_frames]
-        powers = np.empty((n, n_bands, n_frames), values.dtype)
-        step = max(_VALUES_AT_ONCE // frames[:, :, 0].size, 16)
-        for own in gen_batches(n_frames, step):
-            spectra = abs(fft.rfft(frames[:, :, own] * taper)) ** 2
-            powers[..., own] = in_bands(spectra, window, n_bands, corner).sum(axis=1).mT
-        return powers / powers.max(axis=(1, 2), keepdims=True).clip(1e-20) + FLOOR
+        (n, n_steps, n_channels), (hop, window, n_bands, corner) = values.shape, self
+        n_frames, taper = self.count(n_steps), np.hanning(window + 2)[1:-1].astype(values.dtype)
+        lines, powers = np.ascontiguousarray(values.mT), np.zeros((n, n_frames, n_bands), "f")
+        step = max(_VALUES_AT_ONCE // (n * n_channels * window), 16)
+        for first in range(0, n_frames, step):
+            starts = np.arange(first, min(first + step, n_frames)) * hop - (window - hop) // 2
+            spectra = fft.rfft(_tapered(lines, starts, taper))
+            powers[:, first : first + step] = in_bands(spectra, window, n_bands, corner).sum(axis=1)
+        powers *= 1 / powers.max(axis=(1, 2), keepdims=True).clip(1e-20)
+        return np.add(powers.mT, FLOOR, order="C")
 
 
 def in_bands(spectra: np.ndarray, window: int, n_bands: int, corner: float) -> np.ndarray:
-    """From powers (…, window // 2 + 1) to their means in each band, (…, n_bands)."""
-    means = _triangles(window, n_bands, corner) @ spectra.reshape(-1, spectra.shape[-1]).T
-    return means.T.reshape(*spectra.shape[:-1], n_bands)
+    """From spectra (…, window // 2 + 1) to their mean power in each band, (…, n_bands)."""
+    filters, rows = _triangles(window, n_bands, corner), spectra.reshape(-1, spectra.shape[-1])
+    means = _filtered(rows, filters.data, filters.indices, filters.indptr)
+    return means.reshape(*spectra.shape[:-1], n_bands)
+
+
+@kernel
+def _tapered(lines: np.ndarray, starts: np.ndarray, taper: np.ndarray) -> np.ndarray:
+    """The frames (n, channels, len(starts), window). Beyond a line's ends there are zeros."""
+    frames = np.zeros((*lines.shape[:2], len(starts), len(taper)), lines.dtype)
+    for sample, channel in np.ndindex(lines.shape[:2]):
+        for frame, start in enumerate(starts):
+            skipped, values = max(-start, 0), lines[sample, channel, max(start, 0) :]
+            own, weights = frames[sample, channel, frame, skipped:], taper[skipped:]
+            for step in range(min(len(own), len(values))):
+                own[step] = values[step] * weights[step]
+    return frames
+
+
+@kernel
+def _filtered(
+    spectra: np.ndarray, weights: np.ndarray, bins: np.ndarray, starts: np.ndarray
+) -> np.ndarray:
+    """The powers times a sparse matrix, each of whose rows has adjacent bins."""
+    means = np.empty((len(spectra), len(starts) - 1), np.float32)
+    powers = np.empty(spectra.shape[1], np.float32)
+    for row in range(len(spectra)):
+        for place in range(len(powers)):
+            powers[place] = spectra[row, place].real ** 2 + spectra[row, place].imag ** 2
+        for band in range(len(starts) - 1):
+            own, near = weights[starts[band] : starts[band + 1]], powers[bins[starts[band]] :]
+            mean = np.float32(0)
+            for place in range(len(own)):
+                mean += own[place] * near[place]
+            means[row, band] = mean
+    return means
 
 
 @lru_cache(64)

@@ -9,14 +9,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sdlrepro.pooled.features import Pool, Pooled, known_means
+from sdlrepro.pooled.features import Pool, Pooled
 from sdlrepro.pooled.pooling import Pooling
+from sdlrepro.pooled.scaling import Moments, scaled
 from sdlrepro.pooled.tails import fit_tail
 from sdlrepro.pooled.targets import Targets
 
 N_SUMS = 1024  # that stand for any number of features
 _N_EXEMPLARS, _N_NEIGHBOURS = 512, 3
-_LEAST_SPREAD = 1e-5  # less is only rounding
 _NEAR = 1e-3  # a squared distance that counts as none; features have a mean square of 1
 _LOCALITY = 0.75  # the power of an exemplar's own distance by which one from it is divided
 _SURE = 0.05  # a squared distance of the scores that counts as none
@@ -25,7 +25,7 @@ _WELL_BEYOND, _FAR = 1.7, 0.004  # far is this many times that, and so rare amon
 
 
 class Sketch(NamedTuple):
-    """One pool's features of the training samples `rows`, as `_fold` gives them."""
+    """One pool's features of the training samples `rows`: a count sketch keeps distances."""
 
     rows: np.ndarray
     gains: np.ndarray  # (m,) with random signs
@@ -42,7 +42,7 @@ class Strangeness(NamedTuple):
 
     def of(self, pooled: Pooled, ranges: Pooled, logits: np.ndarray) -> np.ndarray:
         """(n, 2): the share of held-out samples that were less strange, and 1 if it is far."""
-        sums = [_fold(pooled[pool] - ranges[pool][0], own) for pool, own in self.gains.items()]
+        sums = [scaled(pooled[p], ranges[p][0], own, "f", N_SUMS) for p, own in self.gains.items()]
         distances = _distances(np.sum(sums, axis=0), self.exemplars)
         ranks = np.searchsorted(self.held_out, self.measure(distances, logits))
         return np.c_[ranks / len(self.held_out), distances.min(axis=1) > self.limits[1]]
@@ -56,13 +56,12 @@ class Strangeness(NamedTuple):
         return np.where(plain > self.limits[0], plain, -1 / local)
 
 
-def sketch(features: np.ndarray, rows: np.ndarray) -> Sketch:
-    centred = np.nan_to_num(features[:_N_EXEMPLARS] - known_means(features), copy=False)
-    spreads = np.sqrt(np.einsum("ij,ij->j", centred, centred) / len(centred))
-    gains = 1 / (spreads + Pooling.damping * spreads.mean() + _LEAST_SPREAD)
+def sketch(features: np.ndarray, moments: Moments, rows: np.ndarray) -> Sketch:
+    gains = moments.gains(Pooling.damping)
     gains *= np.random.default_rng(len(gains)).choice([-1, 1], len(gains))
-    gains /= max(np.linalg.norm(gains * spreads), 1)
-    return Sketch(rows[:_N_EXEMPLARS], gains.astype(np.float32), _fold(centred, gains))
+    gains /= max(np.linalg.norm(gains * moments.spreads), 1)
+    sums = scaled(features[:_N_EXEMPLARS], moments.means, gains, np.float32, N_SUMS)
+    return Sketch(rows[:_N_EXEMPLARS], gains.astype(np.float32), sums)
 
 
 def fit_strangeness(
@@ -84,18 +83,19 @@ def fit_strangeness(
     groups = targets.groups[rows] if np.ptp(targets.groups[rows]) else np.arange(len(rows))
     distances = np.where(groups[:, None] == groups, np.inf, _distances(exemplars, exemplars))
     # A held-out group has no part in the radii that it is measured by.
-    order, without = np.argsort(distances, axis=1), np.empty(distances.shape)
+    order = np.argsort(distances, axis=1)
     ordered, owners = np.take_along_axis(distances, order, axis=1), groups[order]
     reach = _N_NEIGHBOURS + np.unique(groups, return_counts=True)[1].max()
 
-    def radii(group: int) -> np.ndarray:
+    def radii(group: np.ndarray | int) -> np.ndarray:
         is_near = (owners[:, :reach] != group) & np.isfinite(ordered[:, :reach])
         is_near &= is_near.cumsum(axis=1) <= _N_NEIGHBOURS
         sums, counts = np.sum(ordered[:, :reach], axis=1, where=is_near), is_near.sum(axis=1)
         return np.where(counts, sums / counts.clip(1), ordered[:, 0]) ** _LOCALITY
 
-    for group in np.unique(groups):
-        without[groups == group] = radii(group)
+    without = radii(-1)
+    for near in owners.T[:_N_NEIGHBOURS]:
+        without = np.where(groups[:, None] == near, radii(near[:, None]), without)
     if np.isnan(logits[rows]).any(axis=1).all():
         logits, unit = np.zeros(logits.shape), 0 * unit
     tail = fit_tail(np.log(ordered[:, 0]), has_strays=True)
@@ -107,16 +107,6 @@ def fit_strangeness(
     return draft._replace(radii=radii(-1), held_out=np.sort(values[~np.isnan(logits[rows, 0])]))
 
 
-def _fold(centred: np.ndarray, gains: np.ndarray) -> np.ndarray:
-    """A count sketch (n, N_SUMS), which keeps distances. What a gap hides is taken to be usual."""
-    padded = np.zeros((len(centred), -(-len(gains) // N_SUMS), N_SUMS), np.float32)
-    np.multiply(
-        centred, gains, padded.reshape(len(centred), -1)[:, : len(gains)], where=centred == centred
-    )
-    return padded.sum(axis=1)
-
-
 def _distances(sums: np.ndarray, exemplars: np.ndarray) -> np.ndarray:
-    sums, exemplars = sums.astype(float), exemplars.astype(float, copy=False)
     squares = np.vecdot(sums, sums)[:, None] + np.vecdot(exemplars, exemplars)
-    return squares - 2 * sums @ exemplars.T + _NEAR
+    return (squares - 2 * (sums @ exemplars.T)).clip(0).astype(float) + _NEAR

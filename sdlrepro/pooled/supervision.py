@@ -15,7 +15,9 @@ from scipy.special import log_softmax
 from sdlrepro._base.threads import in_threads
 from sdlrepro.learning.adam import Adam
 from sdlrepro.learning.task import Samples
-from sdlrepro.pooled.features import Block, Extractor, Features, blocks_of, known_means, slices
+from sdlrepro.pooled.features import Block, Extractor, Features, blocks_of
+from sdlrepro.pooled.pooling import slices
+from sdlrepro.pooled.scaling import Moments
 from sdlrepro.pooled.targets import Targets
 
 _BATCH_SIZE = 32
@@ -116,8 +118,8 @@ def _new_softmax(features: Features, rows: np.ndarray, n_classes: int) -> Softma
     """It knows nothing yet. Its gains give every pooling the same share of a unit variance."""
     known, centres, gains = features.of(rows), [], []
     for own in known.values():
-        centres.append(known_means(own))
-        variance = np.nansum((own - centres[-1]) ** 2) / len(own)
+        centres.append((moments := Moments.of(own)).means)
+        variance = moments.spreads @ moments.spreads
         gains.append(np.full_like(centres[-1], (len(known) * variance + _LEAST_VARIANCE) ** -0.5))
     slopes = np.zeros((n_classes, features.extractor.n_features), np.float32)
     return Softmax(slopes, np.zeros(n_classes, np.float32), np.hstack(centres), np.hstack(gains))

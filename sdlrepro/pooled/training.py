@@ -24,7 +24,6 @@ from sdlrepro.pooled.features import (
     Features,
     Pool,
     blocks_of,
-    find_range,
 )
 from sdlrepro.pooled.geometry import Shape
 from sdlrepro.pooled.heads import Candidate, Summary
@@ -33,6 +32,7 @@ from sdlrepro.pooled.masking import Trust
 from sdlrepro.pooled.model import PooledModel
 from sdlrepro.pooled.reasons import atom_merits
 from sdlrepro.pooled.recipes import Recipe, choose_recipe
+from sdlrepro.pooled.scaling import Moments
 from sdlrepro.pooled.settings import PooledSettings
 from sdlrepro.pooled.strangeness import Strangeness, fit_strangeness
 from sdlrepro.pooled.supervision import supervise, usual_steps
@@ -105,7 +105,7 @@ class Trainer:
         extractor = self.learn_dictionaries()
         with self.coding(extractor) as features:
             known = features.of(self._drawn(KEPT_VALUES // extractor.n_features))
-        return replace(extractor, ranges={pool: find_range(own) for pool, own in known.items()})
+        return replace(extractor, ranges={pool: Moments.of(own).range for pool, own in known.items()})
 
     def learn_dictionaries(self) -> Extractor:
         recipe, inputs, n_values = self.recipe, self.inputs, Shape(*self.inputs.shape[1:]).n_values

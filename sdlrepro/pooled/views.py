@@ -2,6 +2,7 @@
 
 import math
 from enum import IntEnum
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ from sdlrepro.pooled.spectrograms import FLOOR, Framing
 
 _DARK = 0.1  # of an image's mean, is added before the logarithm, so that noise in black stays small
 RUN = 8  # the steps, or pixels along each axis, over which a range or a roughness is taken
+_MAX_GROUPS = 8  # of channels that have atoms of their own
 _SMOOTHING = 32  # a series' speed is averaged over one part in so many
 _IDLE = 0.1  # of its mean speed, is how quickly it progresses at rest
 
@@ -56,7 +58,7 @@ class View(NamedTuple):
 
     def of(self, batch: Batch) -> np.ndarray:
         if self.is_spectral:
-            logs = 1 - np.log(self.powers(batch)) / math.log(FLOOR)  # from 0 to 1
+            logs = np.log(self.powers(batch)) * (-1 / math.log(FLOOR)) + 1  # from 0 to 1
             return logs.mT[:, None] if self.signal == Signal.BANDS else logs[..., None]
         values = batch.values[..., self.channels]
         if self.signal == Signal.SLOPES:
@@ -96,6 +98,24 @@ class View(NamedTuple):
         steps, hop = batch.distances.shape[1], self.framing.hop
         middles = np.minimum(grid.columns * hop + hop // 2, steps - 1)
         return batch.distances[:, middles, self.channels].max(axis=2) <= grid.scale.size * hop // 4
+
+
+def channel_groups(n_channels: int) -> list[tuple[int, int]]:
+    """Each channel alone, or runs of them if there are many."""
+    n_groups = min(n_channels, _MAX_GROUPS)
+    return list(pairwise(group * n_channels // n_groups for group in range(n_groups + 1)))
+
+
+def signals(views: tuple[View, ...], batch: Batch) -> np.ndarray:
+    """(n·n_views, height, width, channels), in planes as `Grid.lay_out` reads them."""
+
+    def stacked() -> np.ndarray:
+        if len(views) == 1:
+            return views[0].of(batch)
+        planes = np.stack([view.of(batch).transpose(0, 3, 1, 2) for view in views], axis=1)
+        return np.ascontiguousarray(planes).reshape(-1, *planes.shape[2:]).transpose(0, 2, 3, 1)
+
+    return batch.shared(views, stacked)
 
 
 def _speeds(series: np.ndarray) -> np.ndarray:
