@@ -49,7 +49,9 @@ def solve_supervised(
     results, unsolved = _run(
         kappa, lambda0, positive, gram, correlations, slopes, offsets, labels, init
     )
-    if unsolved.any() and gram.dtype == np.float32:
+    if not unsolved.any():
+        return results
+    if gram.dtype == np.float32:
         # Rounding may have left this G indefinite, and the problem without a minimum. A ridge of
         # the size of that rounding gives another G that is just as true.
         gram = gram + np.diag(_FLOAT32_RIDGE * np.diag(gram).astype(np.float64))

@@ -92,6 +92,12 @@ def _keep(
 
 
 @inlined
+def _own(effect: np.ndarray, width: int, slot: int, start: int) -> Vector:
+    """One vector of the row of the code that is 1 in this slot, for an atom with this effect."""
+    return load(effect, start) if start < width else only_at(width + slot - start, effect)
+
+
+@inlined
 def add_atom(
     support: Support,
     size: int,
@@ -122,8 +128,10 @@ def add_atom(
 
     # The atom's own row, less its parts along the basis. Three sums at once keep the CPU busy.
     done = 0
-    while done + 3 * LANES <= width:
-        a, b, c = load(effect, done), load(effect, done + LANES), load(effect, done + 2 * LANES)
+    while done + 2 * LANES <= width + size:
+        a = _own(effect, width, size, done)
+        b = _own(effect, width, size, done + LANES)
+        c = _own(effect, width, size, done + 2 * LANES)
         for i in range(np.uintp(size)):
             weight, row = splat(support.weights[i]), support.basis[i]
             a = multiply_add(weight, load(row, done), a)
@@ -134,7 +142,7 @@ def add_atom(
         _keep(support, size, done + 2 * LANES, c, shrink, step)
         done += 3 * LANES
     for start in range(done, width + size + 1, LANES):
-        own = load(effect, start) if start < width else only_at(width + size - start, effect)
+        own = _own(effect, width, size, start)
         _keep(support, size, start, _plus_weighted(own, support, 0, size, start), shrink, step)
 
     for head in range(len(slopes)):

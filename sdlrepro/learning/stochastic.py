@@ -22,8 +22,8 @@ def descend_stochastically(
     (X, y, importance), model = task.train, state.model
     loss_of = task_driven_loss if settings.solver == "task-driven" else supervised_loss
     # Away from μ = 1, easy samples carry the generative gradient and cannot be passed over.
-    doubts = np.ones(len(X))
-    if settings.hard_fraction > 0 and mu == 1:
+    doubts, favours_doubts = np.ones(len(X)), settings.hard_fraction > 0 and mu == 1
+    if favours_doubts:
         draws = _favouring_doubts(doubts, settings.batch_size, settings.hard_fraction, rng)
     else:
         draws = _uniformly(len(X), settings.batch_size, rng)
@@ -33,8 +33,8 @@ def descend_stochastically(
     for step, (rows, weights) in zip(range(n_steps), draws, strict=False):
         samples = Samples(X.take(rows, 0), y[rows], weights * importance[rows])
         value, gradient, fresh = loss_of(model, samples, state.penalties, mu)
-        # A sample that was hard stays in view for a few more visits.
-        doubts[rows] = np.maximum(fresh, np.where(doubts[rows] < 1, doubts[rows] / 2, 0))
+        if favours_doubts:  # a sample that was hard stays in view for a few more visits
+            doubts[rows] = np.maximum(fresh, np.where((old := doubts[rows]) < 1, old / 2, 0))
         value += add_ridge(model, gradient, state.penalties.lambda2)
 
         if smoother is not None:
