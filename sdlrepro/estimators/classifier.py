@@ -1,7 +1,7 @@
 """`SDLClassifier`: the paper's six methods behind scikit-learn's interface."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import KW_ONLY, asdict, dataclass
 from functools import partial
 from typing import Any, Self, TypeVar
 
@@ -39,6 +39,7 @@ from sdlrepro.learning.voting import Ballot
 Result = TypeVar("Result")
 
 
+@dataclass(eq=False, repr=False)
 class SDLClassifier(ClassNamePrefixFeaturesOutMixin, Classifier, TransformerMixin, Estimator):
     """Supervised dictionary learning (Mairal et al., NIPS 2008).
 
@@ -153,58 +154,31 @@ class SDLClassifier(ClassNamePrefixFeaturesOutMixin, Classifier, TransformerMixi
 
     _MAY_BE_NAN = ("lambda0_", "validation_errors_", "start_error_", "objective_history_")
 
-    def __init__(
-        self,
-        n_components: int = Settings.n_components,
-        kappa: float = Settings.kappa,
-        method: str = Settings.method,
-        model: str = Settings.model,
-        multiclass: str = Settings.multiclass,
-        solver: str = Settings.solver,
-        preprocess: str | None = Settings.preprocess,
-        *,
-        lambda0: float | None = Settings.lambda0,
-        lambda2: float | None = Settings.lambda2,
-        mu: float | Sequence[float] = Settings.mu,
-        max_iter: int | None = Settings.max_iter,
-        validation_fraction: float | None = Settings.validation_fraction,
-        rescale: bool = Settings.rescale,
-        init: str = Settings.init,
-        rec_iter: int = Settings.rec_iter,
-        learning_rate: float | None = Settings.learning_rate,
-        batch_size: int = Settings.batch_size,
-        hard_fraction: float = Settings.hard_fraction,
-        smooth_steps: bool = Settings.smooth_steps,
-        semi_supervised: bool = Settings.semi_supervised,
-        class_weight: str | Mapping[Any, float] | None = None,
-        random_state: int | np.random.RandomState | None = None,
-        n_jobs: int | None = None,
-        verbose: int = 0,
-    ) -> None:
-        self.n_components = n_components
-        self.kappa = kappa
-        self.method = method
-        self.model = model
-        self.multiclass = multiclass
-        self.solver = solver
-        self.preprocess = preprocess
-        self.lambda0 = lambda0
-        self.lambda2 = lambda2
-        self.mu = mu
-        self.max_iter = max_iter
-        self.validation_fraction = validation_fraction
-        self.rescale = rescale
-        self.init = init
-        self.rec_iter = rec_iter
-        self.learning_rate = learning_rate
-        self.batch_size = batch_size
-        self.hard_fraction = hard_fraction
-        self.smooth_steps = smooth_steps
-        self.semi_supervised = semi_supervised
-        self.class_weight = class_weight
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.verbose = verbose
+    n_components: int = Settings.n_components
+    kappa: float = Settings.kappa
+    method: str = Settings.method
+    model: str = Settings.model
+    multiclass: str = Settings.multiclass
+    solver: str = Settings.solver
+    preprocess: str | None = Settings.preprocess
+    _: KW_ONLY
+    lambda0: float | None = Settings.lambda0
+    lambda2: float | None = Settings.lambda2
+    mu: float | Sequence[float] = Settings.mu
+    max_iter: int | None = Settings.max_iter
+    validation_fraction: float | None = Settings.validation_fraction
+    rescale: bool = Settings.rescale
+    init: str = Settings.init
+    rec_iter: int = Settings.rec_iter
+    learning_rate: float | None = Settings.learning_rate
+    batch_size: int = Settings.batch_size
+    hard_fraction: float = Settings.hard_fraction
+    smooth_steps: bool = Settings.smooth_steps
+    semi_supervised: bool = Settings.semi_supervised
+    class_weight: str | Mapping[Any, float] | None = None
+    random_state: int | np.random.RandomState | None = None
+    n_jobs: int | None = None
+    verbose: int = 0
 
     def fit(
         self,

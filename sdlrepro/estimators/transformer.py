@@ -1,5 +1,6 @@
 """`SparseCoding`: unsupervised dictionary learning as a scikit-learn transformer."""
 
+import dataclasses
 import math
 import warnings
 from copy import copy
@@ -65,6 +66,7 @@ class CodingSettings:
     sparse_output: Flag
 
 
+@dataclasses.dataclass(eq=False, repr=False)
 class SparseCoding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
     """Learn a dictionary that lowers the energy ‖x − Dα‖² + κ·Σ S(αⱼ), under ‖dⱼ‖² ≤ C.
 
@@ -143,46 +145,25 @@ class SparseCoding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator)
     _n_seen_: int
     _peak_: float
 
-    def __init__(
-        self,
-        n_components: int | None = None,
-        kappa: float = 0.15,
-        penalty: str = "l1",
-        random_state: int | np.random.RandomState | None = None,
-        *,
-        algorithm: str | None = None,
-        n_nonzero_coefs: int | None = None,
-        max_error: float | None = None,
-        dict_init: ArrayLike | None = None,
-        norm_bound: float = 1.0,
-        dictionary_update: str = "bcd",
-        batch_size: int = BATCH_SIZE,
-        max_iter: int = 300,
-        tol: float = 3e-4,
-        positive: bool = False,
-        dtype: DTypeLike = "float64",
-        sparse_output: bool = False,
-        n_jobs: int | None = None,
-        verbose: int = 0,
-    ) -> None:
-        self.n_components = n_components
-        self.kappa = kappa
-        self.penalty = penalty
-        self.random_state = random_state
-        self.algorithm = algorithm
-        self.n_nonzero_coefs = n_nonzero_coefs
-        self.max_error = max_error
-        self.dict_init = dict_init
-        self.norm_bound = norm_bound
-        self.dictionary_update = dictionary_update
-        self.batch_size = batch_size
-        self.max_iter = max_iter
-        self.tol = tol
-        self.positive = positive
-        self.dtype = dtype
-        self.sparse_output = sparse_output
-        self.n_jobs = n_jobs
-        self.verbose = verbose
+    n_components: int | None = None
+    kappa: float = 0.15
+    penalty: str = "l1"
+    random_state: int | np.random.RandomState | None = None
+    _: dataclasses.KW_ONLY
+    algorithm: str | None = None
+    n_nonzero_coefs: int | None = None
+    max_error: float | None = None
+    dict_init: ArrayLike | None = None
+    norm_bound: float = 1.0
+    dictionary_update: str = "bcd"
+    batch_size: int = BATCH_SIZE
+    max_iter: int = 300
+    tol: float = 3e-4
+    positive: bool = False
+    dtype: DTypeLike = "float64"
+    sparse_output: bool = False
+    n_jobs: int | None = None
+    verbose: int = 0
 
     def fit(self, X: ArrayLike, y: object = None, mask: ArrayLike | None = None) -> Self:
         """Learn the dictionary from X (n_samples, n_features). A failed fit changes nothing.

@@ -1,5 +1,6 @@
 """Fisher discrimination dictionary learning (Yang, Zhang, Feng and Zhang, 2011)."""
 
+import dataclasses
 from typing import Any, Literal
 
 import numpy as np
@@ -42,6 +43,7 @@ class _Arguments(Arguments):
     max_iter: Count = 10
 
 
+@dataclasses.dataclass(eq=False, repr=False)
 class FDDLClassifier(Rival):
     """Fisher discrimination dictionary learning (Yang et al., 2011).
 
@@ -101,30 +103,17 @@ class FDDLClassifier(Rival):
 
     _ARGUMENTS, _USUAL_INVERSE_TEMPERATURE = _Arguments, 8.0
 
-    def __init__(
-        self,
-        atoms_per_class: int = 32,
-        kappa: float | None = None,
-        *,
-        lambda2: float | None = None,
-        rule: str | None = None,
-        mean_weight: float | None = None,
-        max_iter: int = 10,
-        preprocess: str = "normalize",
-        validate: bool = True,
-        random_state: int | np.random.RandomState | None = None,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.atoms_per_class = atoms_per_class
-        self.kappa = kappa
-        self.lambda2 = lambda2
-        self.rule = rule
-        self.mean_weight = mean_weight
-        self.max_iter = max_iter
-        self.preprocess = preprocess
-        self.validate = validate
-        self.random_state = random_state
-        self.n_jobs = n_jobs
+    atoms_per_class: int = 32
+    kappa: float | None = None
+    _: dataclasses.KW_ONLY
+    lambda2: float | None = None
+    rule: str | None = None
+    mean_weight: float | None = None
+    max_iter: int = 10
+    preprocess: str = "normalize"
+    validate: bool = True
+    random_state: int | np.random.RandomState | None = None
+    n_jobs: int | None = None
 
     def _learn(
         self, X: np.ndarray, y: np.ndarray, arguments: _Arguments, rough: bool = False

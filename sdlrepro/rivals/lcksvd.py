@@ -1,5 +1,6 @@
 """Label-consistent K-SVD (Jiang, Lin and Davis, 2013)."""
 
+import dataclasses
 import numpy as np
 from pydantic.dataclasses import dataclass
 from scipy import linalg, sparse
@@ -39,6 +40,7 @@ class _Arguments(Arguments):
     max_iter: Count = 10
 
 
+@dataclasses.dataclass(eq=False, repr=False)
 class LCKSVDClassifier(Rival):
     """Label-consistent K-SVD (Jiang et al., 2013), in the form that the paper calls LC-KSVD2.
 
@@ -92,28 +94,16 @@ class LCKSVDClassifier(Rival):
 
     _ARGUMENTS, _USUAL_INVERSE_TEMPERATURE = _Arguments, 5.0
 
-    def __init__(
-        self,
-        atoms_per_class: int = 32,
-        n_nonzero_coefs: int | None = None,
-        *,
-        alpha: float | None = None,
-        beta: float | None = None,
-        max_iter: int = 10,
-        preprocess: str = "normalize",
-        validate: bool = True,
-        random_state: int | np.random.RandomState | None = None,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.atoms_per_class = atoms_per_class
-        self.n_nonzero_coefs = n_nonzero_coefs
-        self.alpha = alpha
-        self.beta = beta
-        self.max_iter = max_iter
-        self.preprocess = preprocess
-        self.validate = validate
-        self.random_state = random_state
-        self.n_jobs = n_jobs
+    atoms_per_class: int = 32
+    n_nonzero_coefs: int | None = None
+    _: dataclasses.KW_ONLY
+    alpha: float | None = None
+    beta: float | None = None
+    max_iter: int = 10
+    preprocess: str = "normalize"
+    validate: bool = True
+    random_state: int | np.random.RandomState | None = None
+    n_jobs: int | None = None
 
     def _learn(
         self, X: np.ndarray, y: np.ndarray, arguments: _Arguments, rough: bool = False

@@ -1,5 +1,6 @@
 """Sparse representation classification (Wright, Yang, Ganesh, Sastry and Ma, 2009)."""
 
+import dataclasses
 from functools import partial
 from typing import Any
 
@@ -35,6 +36,7 @@ class _Arguments(Arguments):
     positive: StrictBool | None = None
 
 
+@dataclasses.dataclass(eq=False, repr=False)
 class SRCClassifier(Rival):
     """Sparse representation classification (Wright et al., 2009).
 
@@ -77,20 +79,12 @@ class SRCClassifier(Rival):
 
     _ARGUMENTS, _USUAL_INVERSE_TEMPERATURE, _ITERATES = _Arguments, 3.0, False
 
-    def __init__(
-        self,
-        kappa: float | None = None,
-        *,
-        positive: bool | None = None,
-        preprocess: str = "normalize",
-        validate: bool = True,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.kappa = kappa
-        self.positive = positive
-        self.preprocess = preprocess
-        self.validate = validate
-        self.n_jobs = n_jobs
+    kappa: float | None = None
+    _: dataclasses.KW_ONLY
+    positive: bool | None = None
+    preprocess: str = "normalize"
+    validate: bool = True
+    n_jobs: int | None = None
 
     def _learn(
         self, X: np.ndarray, y: np.ndarray, arguments: _Arguments, rough: bool = False
