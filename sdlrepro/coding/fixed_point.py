@@ -15,11 +15,6 @@ _STAGE_TOLERANCE = 1e-4
 _CONTINUATION = 0.25
 
 
-def hessian_bound(gram: np.ndarray, slopes: np.ndarray, lambda0: float) -> np.ndarray:
-    """‖a‖²/4 + 2λ₀‖DᵀD‖₂ for each row a of `slopes`: the bound on the smooth part's Hessian."""
-    return np.vecdot(slopes, slopes) / 4 + 2 * lambda0 * np.linalg.eigvalsh(gram)[-1]
-
-
 def solve_by_continuation(
     gram: np.ndarray,
     correlations: np.ndarray,
@@ -36,7 +31,8 @@ def solve_by_continuation(
         pulls = expit(-np.vecdot(slopes, codes) - offsets)
         return 2 * lambda0 * (codes @ gram - correlations) - pulls[:, None] * slopes
 
-    bound = hessian_bound(gram, slopes, lambda0)[:, None]
+    # ‖a‖²/4 + 2λ₀‖DᵀD‖₂ bounds the smooth part's Hessian.
+    bound = np.vecdot(slopes, slopes)[:, None] / 4 + 2 * lambda0 * np.linalg.eigvalsh(gram)[-1]
     step = 1.9 / np.where(bound > 0, bound, 1.0)  # any step below 2/bound converges
     lambda1 = kappa * lambda0
     codes = np.zeros(correlations.shape) if init is None else init

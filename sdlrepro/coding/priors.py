@@ -8,7 +8,7 @@ from scipy import sparse
 
 from sdlrepro._base.threads import stop_if_abandoned
 from sdlrepro.coding.blocks import Block
-from sdlrepro.coding.omp import Pursuit
+from sdlrepro.coding.pursuit import Pursuit
 from sdlrepro.coding.solvers import lasso_codes, warn_unconverged
 
 _MAX_ITERATIONS = 5000

@@ -12,8 +12,8 @@ from sdlrepro._base.masks import refuse_masked
 from sdlrepro._base.values import MAX_ATOMS, precision_name
 from sdlrepro.coding.blocks import NOT_FINITE, Signals, gather
 from sdlrepro.coding.fixed_point import solve_by_continuation
-from sdlrepro.coding.omp import Pursuit
-from sdlrepro.coding.solvers import solve_lasso, solve_masked_lasso, solve_supervised
+from sdlrepro.coding.pursuit import Pursuit
+from sdlrepro.coding.solvers import solve_masked_lasso, solve_supervised
 
 _FOR_THE_LASSO = ("active-set", "fpc")
 _BLOCK_ROWS = 512
@@ -96,19 +96,9 @@ def sparse_code(
     _refuse_unused(algorithm, n_nonzero_coefs=n_nonzero_coefs, max_error=max_error)
     if algorithm == "fpc" and (mask is not None or np.any(signals.hidden)):
         raise ValueError("algorithm='fpc' cannot code missing values. Use the default algorithm.")
-    weight, gram = _positive("kappa", kappa), _gram(atoms)
-
-    def solve(
-        rows: slice, correlations: np.ndarray, first: np.ndarray | None, mask: np.ndarray | None
-    ) -> np.ndarray:
-        if mask is not None:
-            return solve_masked_lasso(gram, atoms, correlations, mask, weight, first, positive)
-        if algorithm == "fpc":
-            flat = (np.zeros((1, len(gram))), np.zeros(1))
-            return solve_by_continuation(gram, correlations, weight, 1.0, *flat, first, positive)
-        return solve_lasso(gram, correlations, weight, first, positive).codes[:, 0]
-
-    return _in_blocks(signals, atoms, init, solve, sparse_output, n_jobs)
+    no_head = (np.zeros((1, 0, len(atoms))), np.zeros((1, 0)), 1.0)
+    code = _lasso(signals, atoms, no_head, kappa, init, algorithm, positive)
+    return gather(code, signals, len(atoms), _BLOCK_ROWS, sparse_output, n_jobs)
 
 
 def supervised_code(
@@ -152,22 +142,12 @@ def supervised_code(
     _check_algorithm(algorithm, _FOR_THE_LASSO)
     refuse_masked(X=X)
     signals, atoms = _check_problem(X, components, None, dtype)
-    weights, gram = (_positive("kappa", kappa), _positive("lambda0", lambda0)), _gram(atoms)
     n_samples, k = len(signals), len(atoms)
-    slopes = _finite("a", a, [(k,), (n_samples, k)]).reshape(-1, k)
-    offsets = _finite("c", c, [(), (n_samples,)]).reshape(-1)
-
-    def solve(
-        rows: slice, correlations: np.ndarray, first: np.ndarray | None, _: None
-    ) -> np.ndarray:
-        slope, offset = (array[rows] if len(array) > 1 else array for array in (slopes, offsets))
-        terms = (gram, correlations, *weights)
-        if algorithm == "fpc":
-            return solve_by_continuation(*terms, slope, offset, first, positive)
-        head = (slope[:, None], offset[:, None], np.ones((1, 1), dtype=int))
-        return solve_supervised(*terms, *head, first, positive).codes[:, 0]
-
-    return _in_blocks(signals, atoms, init, solve, sparse_output, n_jobs)
+    slopes = _finite("a", a, [(k,), (n_samples, k)]).reshape(-1, 1, k)
+    offsets = _finite("c", c, [(), (n_samples,)]).reshape(-1, 1)
+    head = (slopes, offsets, _positive("lambda0", lambda0))
+    code = _lasso(signals, atoms, head, kappa, init, algorithm, positive)
+    return gather(code, signals, k, _BLOCK_ROWS, sparse_output, n_jobs)
 
 
 def _pursuit(
@@ -195,15 +175,19 @@ def _pursuit(
     return code
 
 
-def _in_blocks(
+def _lasso(
     signals: Signals,
     atoms: np.ndarray,
+    head: tuple[np.ndarray, np.ndarray, float],
+    kappa: Any,
     init: ArrayLike | None,
-    solve: Callable[..., np.ndarray],
-    sparse_output: bool,
-    n_jobs: int | None,
-) -> Any:
-    """Gather the codes that `solve` finds from each block's rows, correlations, start and mask."""
+    algorithm: str,
+    positive: bool,
+) -> Callable[[slice], np.ndarray]:
+    """The coder of a block of rows. `head` is `solve_supervised`'s slopes, offsets and λ₀."""
+    slopes, offsets, lambda0 = head
+    exact = np.asarray(atoms, np.float64)  # the solver would magnify the rounding of a float32 G
+    kappa, gram = _positive("kappa", kappa), exact @ exact.T
     start = None if init is None else _finite("init", init, [(len(signals), len(atoms))])
 
     def code(rows: slice) -> np.ndarray:
@@ -213,9 +197,17 @@ def _in_blocks(
         # NaN and infinity survive the product, which is much smaller than X.
         if not np.isfinite(correlations).all():
             raise ValueError(NOT_FINITE)
-        return solve(rows, correlations, None if start is None else start[rows], mask)
+        first = None if start is None else start[rows]
+        if mask is not None:
+            return solve_masked_lasso(gram, atoms, correlations, mask, kappa, first, positive)
+        a, c = (part[rows] if len(part) > 1 else part for part in (slopes, offsets))
+        problem = (gram, correlations, kappa, lambda0)
+        if algorithm == "fpc":  # which takes no head as a head of zeros
+            return solve_by_continuation(*problem, a.sum(axis=1), c.sum(axis=1), first, positive)
+        labels = np.ones((1, c.shape[1]), int)
+        return solve_supervised(*problem, a, c, labels, first, positive).codes[:, 0]
 
-    return gather(code, signals, len(atoms), _BLOCK_ROWS, sparse_output, n_jobs)
+    return code
 
 
 def _check_problem(
@@ -238,12 +230,6 @@ def _check_problem(
         if not np.isfinite(np.vecdot(atoms, atoms, dtype=np.float64)).all():
             raise ValueError("components contains values too large to multiply.")
     return signals, atoms
-
-
-def _gram(atoms: np.ndarray) -> np.ndarray:
-    """In float64, since the solver would magnify its rounding."""
-    exact = np.asarray(atoms, np.float64)
-    return exact @ exact.T
 
 
 def _check_algorithm(algorithm: str, allowed: tuple[str, ...]) -> None:

@@ -1,17 +1,29 @@
-"""The kernel of orthogonal matching pursuit.
+"""Orthogonal matching pursuit: `Pursuit`, which checks no input, and its kernel.
 
 The atoms that are taken are made orthogonal, one by one. Each such direction is kept only as its
 row of products with all atoms. The next atom's parts along the directions can be read off these
 rows, so a step takes one pass over them. The coefficients are solved for once, at the end.
 """
 
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
+from sdlrepro._base.threads import stop_if_abandoned
 from sdlrepro.coding.active_set import is_out_of_work
+from sdlrepro.coding.blocks import NOT_FINITE
 from sdlrepro.coding.compiler import inlined, kernel
-from sdlrepro.coding.gaps import Gaps, Masking, allocate_gaps, fill_gram_row, turn_to
+from sdlrepro.coding.gaps import (
+    NO_GAPS,
+    Gaps,
+    Masking,
+    allocate_gaps,
+    fill_gram_row,
+    padded,
+    turn_to,
+)
 from sdlrepro.coding.simd import (
     FIRST_TAG,
     LANES,
@@ -25,9 +37,70 @@ from sdlrepro.coding.simd import (
     track_first_peaks,
     zero,
 )
+from sdlrepro.coding.solvers import doubles, run_to_end
 from sdlrepro.coding.workspace import aligned_rows
 
 _LEAST_PIVOT = 1e-14  # of an atom's squared norm; below it, the atom lies in the others' span
+_NOISE = {8: 1e-13, 4: 1e-6}  # of a signal's largest product with an atom, by its bytes
+_LEAST_SEEN = 1e-12  # of an atom's squared norm; less of it on the observed features is rounding
+
+
+class Pursuit:
+    """A dictionary (k, n_features), made ready for many calls. Threads may share it.
+
+    Each step takes the atom that, at unit norm, has the largest product with the residual. With
+    `kappa`, the code is the point of that path where ‖x − Dα‖² + κ‖α‖₀ is least. The products with
+    the signals, and the codes, are in the atoms' precision.
+    """
+
+    def __init__(
+        self, atoms: np.ndarray, n_nonzero_coefs: int | None = None, kappa: float = 0.0
+    ) -> None:
+        self._atoms, self._exact = atoms, np.asarray(atoms, np.float64)
+        self._longest = int(min(n_nonzero_coefs or len(atoms), *atoms.shape))
+        self._kappa = float(kappa)
+        self._lengths = np.vecdot(self._exact, self._exact)
+        self._scales = self._inverse_norms(self._lengths[None])
+
+    def _inverse_norms(self, lengths: np.ndarray) -> np.ndarray:
+        return 1 / np.sqrt(np.where(lengths > _LEAST_SEEN * self._lengths, lengths, np.inf))
+
+    @cached_property
+    def _gram(self) -> np.ndarray:
+        return padded(self._exact @ self._exact.T)
+
+    @cached_property
+    def _columns(self) -> np.ndarray:
+        return padded(self._exact.T)
+
+    def code(
+        self,
+        X: np.ndarray,
+        max_error: float | np.ndarray | None = None,
+        mask: np.ndarray | None = None,
+    ) -> sparse.csr_array:
+        """The codes (n_samples, k) of a block of signals, which are 0 where `mask` is false."""
+        stop_if_abandoned()
+        atoms, needs_error = self._atoms, max_error is not None or self._kappa > 0
+        with np.errstate(over="ignore", invalid="ignore"):
+            X = X.astype(atoms.dtype, copy=False)
+            # BLAS is quicker with the few long rows on the left, by more than the copy costs.
+            products = (atoms @ X.T).T if X.shape[1] > 4 * len(atoms) else X @ atoms.T
+            energies = np.vecdot(X, X, dtype=np.float64) if needs_error else np.zeros(len(X))
+        scales, masking = self._scales, NO_GAPS
+        if mask is not None:
+            scales = self._inverse_norms(mask @ np.square(self._exact).T)
+            masking = (np.array(mask, order="C"), self._columns, self._gram)
+        values = np.empty(len(X) * self._longest)
+        taken, starts = np.empty(len(values), np.int32), np.zeros(len(X) + 1, np.int32)
+        bounds = np.full(len(X), -np.inf if max_error is None else max_error, np.float64)
+        limits = (self._longest, bounds, self._kappa, _NOISE[X.itemsize])
+        arguments = (self._gram, doubles(products), energies, scales, masking, *limits)
+        run_to_end(_pursue_signals, (*arguments, (values, taken, starts)), len(X), len(atoms))
+        if starts[-1] < 0 or not np.isfinite(energies).all():
+            raise ValueError(NOT_FINITE)
+        found = (values[: starts[-1]].astype(X.dtype), taken[: starts[-1]].copy(), starts)
+        return sparse.csr_array(found, (len(X), len(atoms)))
 
 
 class _Path(NamedTuple):
@@ -155,7 +228,7 @@ def _copy(row: np.ndarray, source: np.ndarray) -> bool:
 
 
 @kernel
-def pursue_signals(
+def _pursue_signals(
     gram: np.ndarray,
     correlations: np.ndarray,
     energies: np.ndarray,
@@ -169,7 +242,7 @@ def pursue_signals(
     first: int,
     work: np.ndarray,
 ) -> int:
-    """Fill `results`, the values, columns and row starts of a CSR matrix. `omp.Pursuit` calls it.
+    """Fill `results`, the values, columns and row starts of a CSR matrix.
 
     Begin at signal `first`, and return the first that `work` did not suffice for. If a correlation
     is not finite, the last start is −1.

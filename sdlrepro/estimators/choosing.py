@@ -10,7 +10,7 @@ from sdlrepro.estimators.labels import hold_out
 from sdlrepro.learning.feasibility import check_feasible, warn_if_slow
 from sdlrepro.learning.settings import Settings
 from sdlrepro.learning.task import Task
-from sdlrepro.learning.training import Train, Trained, error_rate, last_lowest
+from sdlrepro.learning.training import Train, Trained, error_rate
 
 _SLACK = 0.03  # REC has no λ₀, so one that the user gave is dropped only for a larger gain
 _SPOT_CHECK = 200  # training samples
@@ -55,7 +55,7 @@ def choose(task: Task, settings: Settings, train: Train, rng: np.random.Generato
         )
         return Choice((train(task, starts) if refits else firsts)[0][0], errors, start_error)
 
-    kept = path[last_lowest(errors)]
+    kept = path[-1 - np.argmin(np.round(errors[::-1], 12))]  # a tie goes to the later point
     if refits:
         (*_, kept), *firsts = train(task, [replace(settings, mu=kept.path), *starts])
         if firsts and (collapse := _collapse(firsts[0][0], kept, task, rng)):

@@ -4,7 +4,6 @@ import dataclasses
 import math
 import warnings
 from copy import copy
-from dataclasses import fields, replace
 from functools import partial
 from typing import Any, Literal, Self
 
@@ -14,7 +13,6 @@ from pydantic.dataclasses import dataclass
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import check_array
 from sklearn.utils.validation import check_is_fitted, validate_data
-from tqdm import trange
 
 from sdlrepro._base.masks import refuse_masked
 from sdlrepro._base.threads import count_threads, in_threads, one_blas_thread
@@ -30,7 +28,6 @@ from sdlrepro._base.values import (
 )
 from sdlrepro.coding.blocks import Block, Signals, gather
 from sdlrepro.coding.priors import Energy
-from sdlrepro.coding.solvers import warn_unconverged
 from sdlrepro.data.preprocessing import refuse_lost_in_float32
 from sdlrepro.data.scale import refuse_loud_samples
 from sdlrepro.estimators.arguments import Running, checked
@@ -38,10 +35,8 @@ from sdlrepro.estimators.blank_codes import warn_if_uncoded
 from sdlrepro.estimators.fitted import Estimator
 from sdlrepro.estimators.stored import Stored
 from sdlrepro.learning.committee import BLOCK_ROWS
-from sdlrepro.learning.dictionary import BATCH_SIZE, batches, project, sample_atoms
-from sdlrepro.learning.memory import Memory
+from sdlrepro.learning.dictionary import BATCH_SIZE, Memory, batches, project, sample_atoms
 from sdlrepro.learning.online import Learner
-from sdlrepro.learning.renewal import renew_atoms
 
 _MUCH_LOUDER = 100  # than all of a stream so far
 
@@ -138,13 +133,6 @@ class SparseCoding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator)
     ((1797, 32), True)
     """
 
-    # The fields of `Memory`, which a file holds so that its model can go on learning.
-    _code_products_: np.ndarray
-    _signal_products_: np.ndarray
-    _idle_: np.ndarray
-    _n_seen_: int
-    _peak_: float
-
     n_components: int | None = None
     kappa: float = 0.15
     penalty: str = "l1"
@@ -173,10 +161,9 @@ class SparseCoding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator)
         settings, running = self._checked_arguments()
         with self._fitting() as draft, one_blas_thread():
             signals = draft._signals(X, mask, settings.dtype, reset=True)
-            peak = signals.peak()
-            _refuse_extremes(signals)
-            draft._converge(draft._start(signals, peak, running), signals)
-            draft._warn_if_uncoded(signals)
+            learner = draft._start(signals, running)
+            draft._keep(learner, learner.converge(signals, self.max_iter, self.tol, self.verbose))
+            _warn_if_uncoded(learner, signals)
         return self
 
     def partial_fit(self, X: ArrayLike, y: object = None, mask: ArrayLike | None = None) -> Self:
@@ -189,16 +176,11 @@ class SparseCoding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator)
         with self._fitting() as draft, one_blas_thread():
             draft.__dict__.update({k: v for k, v in vars(self).items() if k.endswith("_")})
             signals = draft._signals(X, mask, settings.dtype, reset=is_first)
-            peak = signals.peak()
-            if is_first:
-                _refuse_extremes(signals)
-                learner = draft._start(signals, peak, running)
-            else:
-                learner = draft._resume(signals, peak, running)
+            learner = (draft._start if is_first else draft._resume)(signals, running)
             order = batches(len(signals), settings.batch_size, learner.rng)
             draft._keep(learner, [learner.make_pass(signals, order, is_stream=True)])
             if is_first:
-                draft._warn_if_uncoded(signals)
+                _warn_if_uncoded(learner, signals)
         return self
 
     def transform(self, X: ArrayLike, mask: ArrayLike | None = None) -> Any:
@@ -269,7 +251,7 @@ class SparseCoding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator)
         if "n_steps_" in stored.arrays:
             self.n_steps_ = stored.counts("n_steps_").item()
             shapes = {"code_products": (k, k), "signal_products": (k, n), "idle": (k,)}
-            for name in ("seed", *(field.name for field in fields(Memory))):
+            for name in ("seed", *(field.name for field in dataclasses.fields(Memory))):
                 array = stored.numbers(f"_{name}_", *shapes.get(name, ()))
                 if name in ("seed", "n_seen", "peak") and array < 0:
                     raise ValueError(f"_{name}_ must not be negative.")
@@ -305,13 +287,14 @@ class SparseCoding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator)
             return Energy("omp", fitted["max_error"] or 0.0, False, *limits)
         return Energy(fitted["penalty"], fitted["kappa"], fitted["positive"])
 
-    def _start(self, signals: Signals, peak: float, running: Running) -> Learner:
-        self._seed_, radius = running.draw_seed(), math.sqrt(self.norm_bound)
+    def _start(self, signals: Signals, running: Running) -> Learner:
+        peak, radius = signals.peak(), math.sqrt(self.norm_bound)
+        _refuse_extremes(signals)
+        self._seed_, n_atoms = running.draw_seed(), self.n_components or signals.shape[1]
         rng = np.random.default_rng(self._seed_)
         if self.dict_init is not None:
             self._dict_init_ = _checked_start(self.dict_init, self.n_components, signals.shape[1])
-        n_atoms = self.n_components or signals.shape[1]
-        n_atoms = n_atoms if self.dict_init is None else len(self._dict_init_)
+            n_atoms = len(self._dict_init_)
         if n_atoms > MAX_ATOMS:
             raise ValueError(
                 f"n_components=None asks for {n_atoms} atoms; the limit is {MAX_ATOMS}."
@@ -321,11 +304,11 @@ class SparseCoding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator)
         else:
             project(atoms := self._dict_init_.copy(), radius)
             atoms = atoms.astype(signals.dtype)
-        return self._learner(atoms, Memory.empty(atoms, peak), rng, running, 0)
+        return self._learner(atoms, Memory.empty(atoms, peak), rng)
 
-    def _resume(self, signals: Signals, peak: float, running: Running) -> Learner:
+    def _resume(self, signals: Signals, running: Running) -> Learner:
         """A learner on copies of what was kept. A file may hold the atoms alone."""
-        atoms = np.array(self.components_, signals.dtype, order="C")
+        atoms, peak = np.array(self.components_, signals.dtype, order="C"), signals.peak()
         if self.n_components not in (None, len(atoms)):
             raise ValueError(
                 f"n_components is {self.n_components}, but the model has {len(atoms)} atoms. "
@@ -334,9 +317,10 @@ class SparseCoding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator)
         project(atoms, math.sqrt(self.norm_bound) * (1 + 1e-6))  # if the bound was lowered
         memory, n_steps = Memory.empty(atoms, 0.0), getattr(self, "n_steps_", 0)
         if n_steps:
-            memory.code_products[:] = self._code_products_
-            memory.signal_products[:], memory.idle[:] = self._signal_products_, self._idle_
-            memory.n_seen, memory.peak = self._n_seen_, self._peak_
+            kept = Memory(*(getattr(self, f"_{name}_") for name in vars(memory)))
+            memory.code_products[:], memory.idle[:] = kept.code_products, kept.idle
+            memory.signal_products[:] = kept.signal_products
+            memory.n_seen, memory.peak = kept.n_seen, kept.peak
         else:
             self._seed_ = running.draw_seed()
         # A few rows may stand out from a short piece, and yet be ordinary in the stream.
@@ -349,49 +333,30 @@ class SparseCoding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator)
                     stacklevel=3,
                 )
         memory.expect(peak)
-        rng = np.random.default_rng([int(self._seed_), n_steps])
-        return self._learner(atoms, memory, rng, running, n_steps)
+        return self._learner(atoms, memory, np.random.default_rng([int(self._seed_), n_steps]))
 
-    def _learner(
-        self,
-        atoms: np.ndarray,
-        memory: Memory,
-        rng: np.random.Generator,
-        running: Running,
-        n_steps: int,
-    ) -> Learner:
+    def _learner(self, atoms: np.ndarray, memory: Memory, rng: np.random.Generator) -> Learner:
         how = (self._energy(), self.dictionary_update, math.sqrt(self.norm_bound), self.batch_size)
-        return Learner(atoms, memory, *how, rng, count_threads(running.n_jobs), n_steps)
-
-    def _converge(self, learner: Learner, signals: Signals) -> None:
-        history, order = list[float](), batches(len(signals), self.batch_size, learner.rng)
-        for _ in trange(self.max_iter, unit="pass", disable=not self.verbose):
-            history.append(learner.make_pass(signals, order, is_stream=False))
-            if learner.has_settled(history, self.tol):
-                atoms, options = learner.atoms, (learner.radius, self.tol, learner.n_threads)
-                if not renew_atoms(atoms, signals, learner.energy, *options):
-                    break
-                learner.memory = Memory.empty(atoms, learner.memory.peak)  # it was the old atoms'
-                learner.rng.permutation(len(signals))  # the published dictionaries skip one order
-        else:
-            warn_unconverged(f"SparseCoding reached max_iter={self.max_iter} before tol.")
-        self._keep(learner, history)
+        n_steps = getattr(self, "n_steps_", 0)
+        return Learner(atoms, memory, *how, rng, count_threads(self.n_jobs), n_steps)
 
     def _keep(self, learner: Learner, history: list[float]) -> None:
+        """A file holds the memory too, so that its model can go on learning."""
         self.components_, self.n_steps_ = learner.atoms, learner.n_steps
         self.objective_history_, self.n_iter_ = np.array(history), len(history)
         self.__dict__.update({f"_{name}_": value for name, value in vars(learner.memory).items()})
 
-    def _warn_if_uncoded(self, signals: Any) -> None:
-        energy = self._energy()
-        if energy.penalty != "omp":
-            encode = energy.dense_coder(self.components_.astype(np.float64))
-            warn_if_uncoded(signals, lambda X: encode(Block(X)), energy.kappa, energy.penalty)
-        elif energy.max_error and self._peak_ and self._n_seen_ and not self._code_products_.any():
-            warnings.warn(
-                f"max_error={self.max_error} is too large for these signals: all codes are zero.",
-                stacklevel=3,
-            )
+
+def _warn_if_uncoded(learner: Learner, signals: Any) -> None:
+    energy, memory = learner.energy, learner.memory
+    if energy.penalty != "omp":
+        encode = energy.dense_coder(learner.atoms.astype(np.float64))
+        warn_if_uncoded(signals, lambda X: encode(Block(X)), energy.kappa, energy.penalty)
+    elif energy.max_error and memory.peak and memory.n_seen and not memory.code_products.any():
+        warnings.warn(
+            f"max_error={energy.max_error} is too large for these signals: all codes are zero.",
+            stacklevel=3,
+        )
 
 
 def _checked_start(dict_init: ArrayLike, n_atoms: int | None, n_features: int) -> np.ndarray:
@@ -403,7 +368,7 @@ def _checked_start(dict_init: ArrayLike, n_atoms: int | None, n_features: int) -
 
 
 def _refuse_extremes(signals: Signals) -> None:
-    exact: Any = replace(signals, dtype=np.float64)
+    exact: Any = dataclasses.replace(signals, dtype=np.float64)
     refuse_loud_samples(exact)
     if signals.dtype == "float32":
         refuse_lost_in_float32(exact, None, "use dtype='float64'")

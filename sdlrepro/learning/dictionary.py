@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 from scipy import linalg, optimize
@@ -10,12 +12,66 @@ from sdlrepro._base.threads import in_pieces, stop_if_abandoned
 from sdlrepro.coding.blocks import Signals
 from sdlrepro.coding.compiler import kernel
 from sdlrepro.coding.solvers import lasso_codes
-from sdlrepro.learning.memory import Memory
 
 Encoder = Callable[[np.ndarray, np.ndarray], np.ndarray]  # (X, atoms) -> codes
 
 BATCH_SIZE = 256
 _IDLE_STEPS = 5  # an atom that no signal used for this many default batches is replaced
+_FORGETTING = 8  # the statistics of step t weigh t⁸, since early codes came from a poor dictionary
+
+
+@dataclass
+class Memory:
+    """The running sums that online learning keeps of the signals that it has seen."""
+
+    code_products: np.ndarray  # (k, k) Σααᵀ / unit²
+    signal_products: np.ndarray  # (k, n_features) Σαxᵀ / unit²
+    idle: np.ndarray  # (k,) the signals since each atom was last used
+    n_seen: int
+    peak: float  # the largest magnitude in the signals
+
+    @classmethod
+    def empty(cls, atoms: np.ndarray, peak: float) -> Self:
+        code_products = np.zeros((len(atoms), len(atoms)), atoms.dtype)
+        return cls(code_products, np.zeros_like(atoms), np.zeros(len(atoms), np.int64), 0, peak)
+
+    @property
+    def unit(self) -> float:
+        """It keeps the sums near 1. Dividing by a power of two rounds nothing."""
+        return 2.0 ** math.frexp(self.peak)[1]
+
+    def expect(self, peak: float) -> None:
+        """Make room for signals of this magnitude."""
+        old, self.peak = self.unit, max(self.peak, peak)
+        if old < self.unit:
+            self._scale((old / self.unit) ** 2)
+
+    def age(self, n_new: int, keep: bool = True) -> None:
+        """Let the sums fade before a batch of so many signals, or else drop them."""
+        self.n_seen += n_new
+        self.idle += n_new
+        self._scale((1 - n_new / self.n_seen) ** _FORGETTING if keep else 0.0)
+
+    def add(self, X: np.ndarray, codes: np.ndarray, weights: np.ndarray | None = None) -> None:
+        scaled = codes / self.unit
+        weighted = scaled if weights is None else scaled * weights[:, None].astype(X.dtype)
+        fresh_products = weighted.T @ scaled
+        self.code_products += fresh_products
+        self.signal_products += weighted.T @ X / self.unit
+        self.idle[np.diag(fresh_products) > 0] = 0
+
+    def replace_idle(
+        self, atoms: np.ndarray, X: np.ndarray, rng: np.random.Generator, limit: int, radius: float
+    ) -> None:
+        """Draw new atoms from the batch X, in place of those that `limit` signals have not used."""
+        if len(idle := np.flatnonzero(self.idle >= limit)):
+            atoms[idle] = radius * sample_atoms(X, len(idle), rng)
+            self.code_products[idle] = self.code_products[:, idle] = 0
+            self.signal_products[idle] = self.idle[idle] = 0
+
+    def _scale(self, factor: float) -> None:
+        self.code_products *= factor
+        self.signal_products *= factor
 
 
 def update_by_blocks(
@@ -143,26 +199,12 @@ def improve_dictionary(
         memory.age(batch_size, keep=len(rows) < len(X))
         memory.add(batch, codes, None if weights is None else weights[rows])
         update_by_blocks(atoms, memory.code_products, memory.signal_products, 1.0)
-        replace_idle_atoms(atoms, memory, batch, rng, idle_limit(batch_size), 1.0)
+        memory.replace_idle(atoms, batch, rng, idle_limit(batch_size), 1.0)
 
 
 def idle_limit(batch_size: int) -> int:
     """After how many signals an atom that none of them used is replaced."""
     return _IDLE_STEPS * math.ceil(BATCH_SIZE / batch_size) * batch_size
-
-
-def replace_idle_atoms(
-    atoms: np.ndarray,
-    memory: Memory,
-    batch: np.ndarray,
-    rng: np.random.Generator,
-    limit: int,
-    radius: float,
-) -> None:
-    """Draw new atoms from the batch, in place of those that `limit` signals have not used."""
-    if len(idle := np.flatnonzero(memory.idle >= limit)):
-        atoms[idle] = radius * sample_atoms(batch, len(idle), rng)
-        memory.forget(idle)
 
 
 def learn_dictionary(

@@ -10,7 +10,7 @@ from tqdm import tqdm
 from sdlrepro._base.threads import in_threads, one_blas_thread
 from sdlrepro.coding.solvers import lasso_codes
 from sdlrepro.learning.committee import Committee, relabellings
-from sdlrepro.learning.defaults import Strengths, measure_spread
+from sdlrepro.learning.defaults import Strengths, choose_unit, measure_spread
 from sdlrepro.learning.dictionary import learn_dictionary
 from sdlrepro.learning.feasibility import check_feasible
 from sdlrepro.learning.logistic import fit_logistic
@@ -19,7 +19,6 @@ from sdlrepro.learning.path import Waypoint, follow_path
 from sdlrepro.learning.random_start import random_start
 from sdlrepro.learning.settings import Settings, count_models
 from sdlrepro.learning.task import Samples, State, Task
-from sdlrepro.learning.units import choose_unit
 
 
 class Trained(NamedTuple):
@@ -84,11 +83,6 @@ def train(
 def error_rate(committee: Committee, samples: Samples) -> float:
     with one_blas_thread():
         return float(np.average(committee.predict(samples.X) != samples.y, weights=samples.weights))
-
-
-def last_lowest(errors: Sequence[float]) -> int:
-    """Where the error is lowest; a tie goes to the point furthest along the path."""
-    return len(errors) - 1 - int(np.argmin(np.round(errors[::-1], 12)))
 
 
 def _restrict(task: Task, names: np.ndarray) -> Task:

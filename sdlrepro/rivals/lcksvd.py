@@ -1,6 +1,7 @@
 """Label-consistent K-SVD (Jiang, Lin and Davis, 2013)."""
 
 import dataclasses
+
 import numpy as np
 from pydantic.dataclasses import dataclass
 from scipy import linalg, sparse
@@ -8,7 +9,7 @@ from sklearn.utils import gen_batches
 
 from sdlrepro._base.threads import in_threads
 from sdlrepro._base.values import Count, NotNegative, Positive
-from sdlrepro.coding.omp import Pursuit
+from sdlrepro.coding.pursuit import Pursuit
 from sdlrepro.data.preprocessing import preprocess
 from sdlrepro.estimators.stored import Stored
 from sdlrepro.learning.dictionary import sample_atoms

@@ -60,10 +60,10 @@ def test_masked_values_are_refused_and_an_empty_mask_passes(call, inputs):
 
 
 def test_a_model_that_is_not_finite_is_not_returned(monkeypatch):
-    def spoil(atoms, *_):
-        atoms[0, 0] = np.nan
+    def spoil(learner, *_):
+        learner.atoms[0, 0] = np.nan
 
-    monkeypatch.setattr("sdlrepro.estimators.transformer.renew_atoms", spoil)
+    monkeypatch.setattr("sdlrepro.learning.online.Learner._renew_atoms", spoil)
     with pytest.raises(ValueError, match=r"not finite.*components_"):
         (model := coder()).fit(X)
     with pytest.raises(NotFittedError):
