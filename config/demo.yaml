@@ -53,20 +53,18 @@ extensions:
   basis: {patch_size: 6, n_patches: 3000, n_components: 49, tol: 0.01}
 
 our_study:
-  sources:
-    digits: {builtin: sklearn-digits, title: Digits}
   tables:
+    atoms: {caption: Supervised atoms beside reconstructive ones., datasets: [digits], evaluation: {n_per_class: 30}}
     images: null
-    augmented: null
-    textures: null
     few_labels: null
+    few_labels_sdl: null
     series: null
+    channels: null
+    speech: null
+    sounds: null
+    defects: null
+    unseen_defects: null
+    regression: null
+    anomalies: null
     rivals: null
-    atoms:
-      n_components: [4, 8, 16, 32]
-      comparisons:
-        - datasets: [digits]
-          evaluation: {repeats: 3, n_per_class: 30, keep_split: true}
-          methods:
-            reconstructive: &ours {estimator: sdlrepro.ShiftInvariantClassifier, keep_shape: true, options: {supervised: false}}
-            supervised: {<<: *ours, options: {supervised: true}}
+    faces: null

@@ -1,173 +1,201 @@
-# Our own study, which `snakemake our_study` runs. docs/replication/our-study.md explains the keys,
-# and says how to get what lies in inputs/. The runs with the longest `runtime` start first.
+# Our own study, which `snakemake our_study` runs. Each table is a config for a comparison, with a caption.
+# docs/replication/our-study.md says how to get what lies in inputs/. The longest `runtime` starts first.
 
 our_study:
-  sources:
-    mnist: {builtin: mnist, title: MNIST}
-    usps: {builtin: usps, title: USPS}
-    fashion-mnist: {builtin: fashion-mnist, title: Fashion-MNIST}
-    cifar-10: {path: inputs/cifar-10, colour: true, title: CIFAR-10}
-    brodatz-128: {brodatz: all, crop: 128, title: "Brodatz, 128×128"}
-    brodatz-256: {brodatz: all, crop: 256, title: "Brodatz, 256×256"}
-    orl: {path: inputs/orl, resize: [28, 23], test_fraction: 0.5, title: ORL faces}
-    equal:
-      path: inputs/ucr
-      title: Equal lengths
-      sets: [
-        ArrowHead, Beef, BirdChicken, Coffee, Computers, ECG200, Earthquakes, FiftyWords, GunPoint,
-        GunPointAgeSpan, GunPointMaleVersusFemale, GunPointOldVersusYoung, Haptics, Herring,
-        InsectEPGRegularTrain, InsectEPGSmallTrain, InsectWingbeatSound, Meat, MoteStrain, OSULeaf,
-        Plane, RefrigerationDevices, Rock, ShapeletSim, SonyAIBORobotSurface1, SonyAIBORobotSurface2,
-        SwedishLeaf, TwoLeadECG, UMD, Wine, WordSynonyms
-      ]
-    unequal:
-      path: inputs/ucr
-      title: Unequal, or gaps
-      sets: [
-        AllGestureWiimoteX, AllGestureWiimoteY, AllGestureWiimoteZ, DodgerLoopDay, DodgerLoopGame,
-        DodgerLoopWeekend, GesturePebbleZ1, GesturePebbleZ2, MelbournePedestrian,
-        PickupGestureWiimoteZ, ShakeGestureWiimoteZ
-      ]
+  # Unless a table says otherwise: one run on each source's own split, of the samples as they are.
+  evaluation: {repeats: 1}
+  preprocess: null
+  baselines: {methods: []}
 
   tables:
     images:
       caption: >-
-        Our shift-invariant model with its defaults, on each data set's own split, with no augmentation.
-        The defaults were chosen on parts of the training sets. Earlier versions of the model had been
-        scored on the test sets of MNIST, USPS and Fashion-MNIST, but not on that of CIFAR-10.
-      comparisons:
-        - datasets: [mnist, usps, fashion-mnist]
-          methods:
-            Shift-invariant: &images
-              estimator: sdlrepro.ShiftInvariantClassifier
-              keep_shape: true
-              mem_mb: 6000
-              runtime: 45
-        - datasets: [cifar-10]
-          methods:
-            Shift-invariant: &photographs {<<: *images, mem_mb: 8000, runtime: 90}
-
-    augmented:
-      caption: Our shift-invariant model, trained on mirrored or shifted copies of the images too.
-      comparisons:
-        - datasets: [cifar-10]
-          methods:
-            Shift-invariant: *photographs
-            mirrored: {<<: *photographs, options: {augment: mirror}, mem_mb: 14000, runtime: 180}
-        - datasets: [usps]
-          methods:
-            Shift-invariant: *images
-            shifted: {<<: *images, options: {augment: shift}}
-
-    textures:
-      caption: >-
-        Which of the 110 Brodatz textures does a square come from? Each picture's left half gives the
-        training squares, and its right half the test squares. No two squares overlap.
-      comparisons:
-        - datasets: [brodatz-128, brodatz-256]
-          methods: {Shift-invariant: *images}
+        Our shift-invariant model with its defaults, on each data set's own split, with no augmentation. The
+        defaults were chosen on parts of the training sets. An earlier release had been scored on all four test sets.
+      sources:
+        cifar-10: {path: inputs/cifar-10, colour: true, title: CIFAR-10}
+      datasets: [mnist, usps, fashion-mnist, cifar-10]
+      classifiers:
+        Shift-invariant: {mem_mb: 8000, runtime: 90}
+      methods: [Shift-invariant]
 
     atoms:
       caption: >-
-        Our shift-invariant model with and without supervision, by its atoms for each size of patch,
-        always under 4×4 windows. Each row is the mean of three seeds, which also draw the training
-        images. Intervals cover both the test images and the seeds, and with so few seeds they are
-        wider than they need be.
-      n_components: [8, 16, 32, 64, 128, 256, 512]
-      comparisons:
-        - datasets: [fashion-mnist]
-          evaluation: {repeats: 3, n_per_class: 1000, keep_split: true}
-          methods:
-            reconstructive: {<<: *images, options: {supervised: false, n_windows: 4}, runtime: 20}
-            supervised: {<<: *images, options: {supervised: true, n_windows: 4}, runtime: 25}
+        What is supervision worth? Our shift-invariant model with 32 supervised atoms for each size of patch, and
+        with 32 to 512 reconstructive ones, always under 4×4 windows. Each seed also draws the training images.
+      datasets: [fashion-mnist]
+      evaluation: {repeats: 3, n_per_class: 1000, keep_split: true}
+      classifiers:
+        32 supervised: &ours
+          estimator: sdlrepro.ShiftInvariantClassifier
+          options: {n_components: 32, supervised: true, n_windows: 4}
+          keep_shape: true
+          mem_mb: 4000
+        32 atoms: {<<: *ours, options: {n_components: 32, supervised: false, n_windows: 4}}
+        128 atoms: {<<: *ours, options: {n_components: 128, supervised: false, n_windows: 4}}
+        512 atoms: {<<: *ours, options: {n_components: 512, supervised: false, n_windows: 4}}
+      methods: [32 supervised, 32 atoms, 128 atoms, 512 atoms]
 
-    # Nothing is searched, so no row sees more labels than it names.
+    # Nothing is searched, so no column sees more labels than it names.
     few_labels:
       caption: >-
-        Few labels, equally many for each class, with and without the other training images as
-        unlabelled ones. All else is at its default. Each row is the mean of five draws of the labels.
-        Intervals cover both the test images and the draws.
-      comparisons:
-        - datasets: [mnist]
-          evaluation: {repeats: 5, n_per_class: [3, 10], keep_split: true}
-          methods: &few
-            Shift-invariant: {<<: *images, runtime: 10}
-            with unlabelled: {<<: *images, options: {semi_supervised: true}, runtime: 20}
-        - datasets: [fashion-mnist]
-          evaluation: {repeats: 5, n_per_class: 10, keep_split: true}
-          methods: *few
-        - datasets: [usps]
-          evaluation: {repeats: 5, n_per_class: 30, keep_split: true}
-          methods:
-            SDL-D L: {estimator: sdlrepro.SDLClassifier, runtime: 10}
-            with unlabelled: {estimator: sdlrepro.SDLClassifier, options: {semi_supervised: true}}
+        Few labels, with and without the other training images as unlabelled ones. All else is at its default.
+        Each seed also draws the labels.
+      datasets: [mnist, fashion-mnist]
+      evaluation: {repeats: 5, n_per_class: 3, keep_split: true}
+      classifiers:
+        with unlabelled: {<<: *ours, options: {semi_supervised: true}}
+      methods: [Shift-invariant, with unlabelled]
+
+    few_labels_sdl:
+      caption: The same for SDL-D L.
+      datasets: [usps]
+      evaluation: {repeats: 5, n_per_class: 30, keep_split: true}
+      classifiers:
+        SDL-D: {estimator: sdlrepro.SDLClassifier}
+        with unlabelled: {estimator: sdlrepro.SDLClassifier, options: {semi_supervised: true}}
+      methods: [SDL-D, with unlabelled]
 
     series:
       caption: >-
-        Sets of the UCR archive on its own splits, with each classifier's defaults. Their test scores
-        guided our defaults. For MiniRocket and MultiRocket-Hydra, which are aeon's, series are stretched
-        to one length and straight lines bridge the gaps; on some sets, padding may suit them better.
-        Test series that are copies of training series are not scored.
-      comparisons:
-        - datasets: [equal, unequal]
-          methods:
-            Shift-invariant: {estimator: sdlrepro.ShiftInvariantClassifier, keep_shape: true, runtime: 5}
-            MiniRocket:
-              estimator: aeon.classification.convolution_based.MiniRocketClassifier
-              needs: [aeon]
-              runtime: 5
-            MultiRocket-Hydra:
-              estimator: aeon.classification.convolution_based.MultiRocketHydraClassifier
-              needs: [aeon, torch]
-              mem_mb: 6000
-              runtime: 10
+        Development sets of the UCR archive, on its own splits: their test scores guided our defaults. Each classifier
+        has its defaults. For MiniRocket and MultiRocket-Hydra, which are aeon's, series are stretched to one length and
+        straight lines bridge the gaps; on some sets, padding may suit them better. Test series that are copies of
+        training series are not scored.
+      sources:
+        ucr:
+          path: inputs/ucr
+          sets: [
+            AllGestureWiimoteX, AllGestureWiimoteY, AllGestureWiimoteZ, ArrowHead, Beef, BirdChicken, Coffee,
+            Computers, DodgerLoopDay, DodgerLoopGame, DodgerLoopWeekend, ECG200, Earthquakes, FiftyWords,
+            GesturePebbleZ1, GesturePebbleZ2, GunPoint, GunPointAgeSpan, GunPointMaleVersusFemale,
+            GunPointOldVersusYoung, Haptics, Herring, InsectEPGRegularTrain, InsectEPGSmallTrain,
+            InsectWingbeatSound, Meat, MelbournePedestrian, MoteStrain, OSULeaf, PickupGestureWiimoteZ, Plane,
+            RefrigerationDevices, Rock, ShakeGestureWiimoteZ, ShapeletSim, SonyAIBORobotSurface1,
+            SonyAIBORobotSurface2, SwedishLeaf, TwoLeadECG, UMD, Wine, WordSynonyms
+          ]
+      classifiers:
+        MiniRocket: {estimator: aeon.classification.convolution_based.MiniRocketClassifier}
+        MultiRocket-Hydra: {estimator: aeon.classification.convolution_based.MultiRocketHydraClassifier, mem_mb: 6000}
+      methods: [Shift-invariant, MiniRocket, MultiRocket-Hydra]
 
-    # Each rival has at least as many choices as SDL-D L, except SRC, which has one weight to choose.
-    # null is the value that suits the data.
+    channels:
+      caption: >-
+        Development sets with several channels, from the UEA archive and on its own splits: their test scores guided
+        our defaults. MiniRocket is aeon's, and gets the series stretched to one length.
+      sources:
+        uea:
+          path: inputs/uea
+          sets: [BasicMotions, Epilepsy, Handwriting, JapaneseVowels, Libras, NATOPS, RacketSports]
+      classifiers:
+        MiniRocket: {estimator: benchmarks.peers.rockets.minirocket, keep_shape: true}
+      methods: [Shift-invariant, MiniRocket]
+
+    speech:
+      caption: >-
+        Spoken digits, a development set, with each of six speakers left out in turn. Our model is told the training
+        speakers. The peer is librosa's MFCCs with a Gaussian SVM, and is not tuned.
+      sources:
+        spoken-digits: {path: inputs/spoken-digits, groups: '^\d_([a-z]+)_', title: Spoken digits}
+      evaluation: {folds: 6}
+      classifiers:
+        MFCC: {estimator: benchmarks.peers.mfcc.MFCC, options: {rate: 8000}}
+      methods: [Shift-invariant, MFCC]
+
+    sounds:
+      caption: ESC-10, a development set, on its own five folds. The peer is as for the spoken digits.
+      sources:
+        esc-10: {path: inputs/esc-10, groups: '^(\d)-', title: ESC-10}
+      evaluation: {folds: 5}
+      classifiers:
+        Shift-invariant: {mem_mb: 6000}
+        MFCC: {estimator: benchmarks.peers.mfcc.MFCC, options: {rate: 44100}, mem_mb: 6000}
+      methods: [Shift-invariant, MFCC]
+
+    defects:
+      caption: >-
+        Small defects, learned from the images' labels alone. Both are development sets. The peer is a random forest on
+        the quantiles of a bank of filters. It is not tuned, and a pretrained network would be a stronger one.
+      sources:
+        tiles: &tiles {path: inputs/defects/tiles.npz, title: Magnetic tiles}
+        kolektor: &kolektor {path: inputs/defects/kolektor.npz, title: Commutators}
+      evaluation: {folds: 3, metric: auc}
+      classifiers:
+        Filters: {estimator: benchmarks.peers.surfaces.filter_forest, keep_shape: true}
+      methods: [Shift-invariant, Filters]
+
+    unseen_defects:
+      caption: >-
+        The same development sets, learned from the good parts alone. The peer is the worst error of a PCA of normal
+        patches, and is not tuned.
+      sources:
+        tiles: {<<: *tiles, task: novelty}
+        kolektor: {<<: *kolektor, task: novelty}
+      evaluation: {folds: 3}
+      classifiers:
+        Patch PCA: {estimator: benchmarks.peers.surfaces.PatchPCA, keep_shape: true}
+      methods: [Detector, Patch PCA]
+
+    regression:
+      caption: >-
+        Numbers as targets, on development sets: their test scores guided our defaults. The first split is each set's
+        own. PLS is cross-validated, and MultiRocket is aeon's.
+      sources:
+        tser:
+          path: inputs/tser
+          task: regression
+          sets: [AppliancesEnergy, Covid3Month, FloodModeling1, Tecator, Corn]
+      evaluation: {repeats: 5}
+      classifiers:
+        MultiRocket: {estimator: benchmarks.peers.rockets.multirocket_regressor, keep_shape: true}
+      methods: [Shift-invariant, PLS, MultiRocket]
+
+    # Every file in the folder is run. Ours are the numbers 11-18, 24-36, 43-47, 53-64, 73-83, 87-92, 96, 98, 99, 102,
+    # 104-106, 108, 119-126, 132-144, 151-155, 161-172, 181-191, 195-200, 209-212, 222-238, 243 and 247-250.
+    anomalies:
+      caption: >-
+        Series of the UCR anomaly archive, each with one anomaly after a normal beginning. Two thirds of them guided our
+        defaults. An anomaly is found if the middle of the strangest place is within 100 steps of it. A series and its
+        noisy twins are one group. The peer is STUMPY's matrix profile, for one window of 100 steps, and is not tuned.
+      locate: true
+      sources:
+        anomalies: {path: inputs/anomalies, task: novelty, title: UCR anomalies}
+      evaluation: {metric: recall}
+      classifiers:
+        Matrix profile: {estimator: benchmarks.peers.matrix_profile.MatrixProfile, runtime: 120}
+      methods: [Detector, Matrix profile]
+
+    # The rivals' grids are those of benchmark.yaml. Each has at least as many choices as SDL-D, except SRC, which has
+    # one weight to choose.
     rivals:
       caption: >-
-        SDL-D L, as one set of pairwise classifiers, beside its usual rivals. All get centred images of
-        unit norm, try every choice of a grid on the same folds, and fit the best to all training images.
-        The time to fit includes that search. USPS has its own split, and validates on two of five folds.
-        ORL's rows are means over five random splits into halves, at 28×23 pixels, and validate on all five
-        folds. Their intervals allow for the overlap between splits. There, SDL-D L gets only 10 steps of
-        REC and 20 of SDL for each of its 780 models. All four methods had been scored on both sets before.
-      comparisons:
-        - datasets: [usps]
-          search_folds: 2
-          methods:
-            SDL-D L: &sdl
-              estimator: sdlrepro.SDLClassifier
-              preprocess: center-normalize
-              options: {validation_fraction: null}
-              search: {n_components: [16, 32, 64], kappa: [0.1, 0.15, 0.2], lambda0: [100, 300]}
-              runtime: 60
-            SRC: &src
-              estimator: sdlrepro.SRCClassifier
-              preprocess: center-normalize
-              search: {kappa: [null, 0.01, 0.03, 0.3]}
-            LC-KSVD: &lc-ksvd
-              estimator: sdlrepro.LCKSVDClassifier
-              preprocess: center-normalize
-              search: {atoms_per_class: [8, 32, 96], n_nonzero_coefs: [2, 5, 10, 30], alpha: [null, 0.04, 0.4]}
-            FDDL: &fddl
-              estimator: sdlrepro.FDDLClassifier
-              preprocess: center-normalize
-              search: {atoms_per_class: [8, 32, 96], kappa: [null, 0.03, 0.3], lambda2: [null, 0.05], rule: [local, global]}
-              runtime: 60
-        - datasets: [orl]
-          evaluation: {repeats: 5}
-          methods:
-            SDL-D L:  # each of its 780 models has ten faces to learn from, and gets few steps
-              <<: *sdl
-              options: {validation_fraction: null, rec_iter: 10, max_iter: 20}
-              search: {n_components: [4, 8], kappa: [0.05, 0.15]}
-              runtime: 20
-            SRC: *src
-            LC-KSVD:
-              <<: *lc-ksvd
-              search: {atoms_per_class: [3, 5], n_nonzero_coefs: [2, 5, 10, 30], alpha: [null, 0.04, 0.4]}
-            FDDL:
-              <<: *fddl
-              search: {atoms_per_class: [3, 5], kappa: [null, 0.03, 0.3], lambda2: [null, 0.05], rule: [local, global]}
-              runtime: 20
+        SDL-D L, as one set of pairwise classifiers, beside its usual rivals. All get centred images of unit norm, try
+        every choice of a grid on the same two of five folds, and fit the best to all training images. The time to fit
+        includes that search. All four methods had been scored on this test set before.
+      datasets: [usps]
+      preprocess: center-normalize
+      tuning: {min_validation: 2900}
+      classifiers:
+        SDL-D:
+          estimator: sdlrepro.SDLClassifier
+          options: {validation_fraction: null}
+          search: {n_components: [16, 32, 64], kappa: [0.1, 0.15, 0.2], lambda0: [100, 300]}
+          runtime: 60
+      methods: [SDL-D, SRC, LC-KSVD, FDDL]
+
+    faces:
+      caption: >-
+        The same on random halves of the ORL faces at 28×23 pixels, validated on five folds. SDL-D L gets only 10 steps
+        of REC and 20 of SDL for each of its 780 models. All four methods had been scored on these faces before.
+      sources:
+        orl: {path: inputs/orl, resize: [28, 23], test_fraction: 0.5, title: ORL faces}
+      evaluation: {repeats: 5}
+      preprocess: center-normalize
+      classifiers:
+        SDL-D:  # each of its models has ten faces to learn from
+          estimator: sdlrepro.SDLClassifier
+          options: {validation_fraction: null, rec_iter: 10, max_iter: 20}
+          search: {n_components: [4, 8], kappa: [0.05, 0.15]}
+        LC-KSVD: {search: {atoms_per_class: [3, 5]}}
+        FDDL: {search: {atoms_per_class: [3, 5]}}
+      methods: [SDL-D, SRC, LC-KSVD, FDDL]

@@ -62,6 +62,7 @@ def train(data: Dataset, fitting: Fitting, finished: Finished) -> Fitted:
     """Search, unless another job has. Then fit on the training set, or on a subsample of it."""
     tuned = finished.tuned or tune(Label("", ""), data, fitting.search)
     rows = np.sort(subsample(data.strata[: data.n_train], fitting.max_train, fitting.seed))
+    rows = rows[data.y[rows] == 0] if data.task == "novelty" else rows  # the normal ones
     X = data.train if len(rows) == data.n_train else data.train[rows]  # spare the memory
     classifier = fitting.search.base.updated(tuned.chosen)
     fitted = fit(classifier, X, data.y_train[rows], data, fitting.seed, rows)
@@ -73,12 +74,12 @@ def fit(
 ) -> Fitted:
     """Fit on samples X and targets y, which begin with these training rows of `data`.
 
-    Every random_state that is unset gets the seed. A classifier that takes groups gets them, and a
-    semi-supervised one gets the unlabelled samples too, with the label −1.
+    A classifier that takes groups gets them, and a semi-supervised one gets the unlabelled samples
+    too, with the label −1.
     """
-    model, schema = classifier.build(), data.schema
+    model, schema = seeded(classifier.build(), seed), data.schema
     takes_nan = hasattr(model, "__sklearn_tags__") and model.__sklearn_tags__().input_tags.allow_nan
-    arguments = model.get_params() if hasattr(model, "get_params") else {}
+    takes_collection = classifier.is_ours and "kind" in model.get_params()
 
     def collection(X: Samples) -> Collection:
         if isinstance(X, Collection):
@@ -87,7 +88,7 @@ def fit(
 
     def prepare(X: Samples) -> Any:
         """Only our shift-invariant model takes a collection. Others get arrays."""
-        if classifier.is_ours and "kind" in arguments and not classifier.preprocess:
+        if takes_collection and not classifier.preprocess:
             return collection(X)
         if classifier.preprocess or not takes_nan:
             rows = collection(X).as_rows(schema.shape)
@@ -97,7 +98,7 @@ def fit(
             rows = preprocess(rows, classifier.preprocess, np.float64)
         if not classifier.keep_shape:
             return rows
-        if classifier.is_ours and "kind" in arguments:
+        if takes_collection:
             return collection(rows)
         if schema.kind == "series" and schema.n_channels > 1:  # as the files had them
             series = rows.reshape(len(X), -1, schema.n_channels)
@@ -107,10 +108,6 @@ def fit(
     if classifier.is_semi_supervised and data.unlabelled:
         X = joined([collection(X), schema.standardised(data.unlabelled)])
         y = np.r_[y, np.full(len(data.unlabelled), -1)]
-    for name, value in arguments.items():
-        if name.rpartition("__")[2] == "random_state" and value is None:
-            model.set_params(**{name: seed})
-    np.random.seed(seed)  # noqa: NPY002 (for classifiers that draw from the global generator)
     log.info("fitting %s %s on %d samples", classifier.estimator, classifier.options, len(X))
     if data.groups_train is not None and "groups" in inspect.signature(model.fit).parameters:
         groups = np.resize(data.groups_train[rows], len(X))  # shifted copies repeat the rows
@@ -120,6 +117,15 @@ def fit(
     training = Training(len(rows), classifier.options)
     outputs = len(data.class_names), data.task == "novelty"
     return Fitted([model], training, classifier.preprocess, prepare, *outputs)
+
+
+def seeded(model: Any, seed: int) -> Any:
+    """Every random_state that is unset gets the seed, and so does NumPy's global generator."""
+    for name, value in model.get_params().items() if hasattr(model, "get_params") else ():
+        if name.rpartition("__")[2] == "random_state" and value is None:
+            model.set_params(**{name: seed})
+    np.random.seed(seed)  # noqa: NPY002
+    return model
 
 
 def tune(

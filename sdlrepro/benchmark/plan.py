@@ -8,7 +8,6 @@ For a dictionary method, each of these overrides those before it:
 4. what validation chose, which the job reads from its inputs: the tuning, and then (k, κ).
 """
 
-from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from itertools import product
 
@@ -31,17 +30,16 @@ class Plan:
     """A run, and what Snakemake must provide for it."""
 
     run: Run
-    source: str  # the slug of its data set
+    source: str  # the slug of its data set; empty if the job reads only its entry's files
     entry: ClassifierEntry  # the code that it imports, the files that it reads, and its resources
-    needs: Sequence[str] = ()  # further code
+    job: str = "sdlrepro.benchmark.evaluating.evaluate"
     tuned: "Cell | None" = None  # whose tuning it starts from
     ranked: "Cell | None" = None  # whose ranking of the grid it takes
     voting: "Cell | None" = None  # whose sets have been trained
 
     @property
     def code(self) -> list[str]:
-        evaluate = "sdlrepro.benchmark.evaluating.evaluate"
-        return [evaluate, self.run.trainer, self.entry.estimator, *self.needs]
+        return [self.job, self.run.trainer, self.entry.estimator]
 
 
 @dataclass
@@ -51,9 +49,7 @@ class Cell:
     config: Config
     dataset: str
     column: str
-    draw: Draw | None = (
-        None  # of a comparison. Each has its own seeds, and the first has Table 1's.
-    )
+    draw: Draw | None = None  # of a comparison. Each has its own seeds; the first has Table 1's.
     again: str = ""  # -seed2 and so on, when the final sets are trained once more
 
     def __post_init__(self) -> None:
@@ -205,6 +201,15 @@ class Cell:
     def _seed(self, purpose: str, *labels: object) -> int:
         split = [f"split {self.draw.number}"] if self.draw and self.draw.number else []
         return self.config.seed_for(purpose, slug(self.dataset), *labels, *split)
+
+
+def compared_cells(config: Config) -> list[Cell]:
+    """Every column on every split of every data set."""
+    return [
+        Cell(config, name, column, draw)
+        for name in config.datasets
+        for column, draw in product(config.columns, config.draws(name))
+    ]
 
 
 def entry_of(config: Config, column: str) -> ClassifierEntry:

@@ -36,7 +36,8 @@ def draw_split(data: Dataset, draw: Draw) -> Split:
 
     counts = np.bincount(y[train], minlength=y.max() + 1)
     # Some sets of the UCR archive come with one training sample of a class.
-    needed = draw.n_per_class or min(_LEAST_PER_CLASS, np.bincount(y[: data.n_train]).min())
+    own_counts = np.bincount(y[: data.n_train], minlength=len(counts))
+    needed = draw.n_per_class or min(_LEAST_PER_CLASS, own_counts.min())
     if counts.min() < needed:
         which = f" of class {data.class_names[counts.argmin()]!r}" if data.class_names else ""
         raise ValueError(

@@ -74,7 +74,7 @@ class Draw:
     seed: int
     number: int  # from 0
     folds: int | None = None
-    n_per_class: int | None = None
+    n_per_class: int = 0  # 0 for all
     keeps_split: bool = False  # then draws differ only in their seeds, and in `n_per_class`' picks
 
     @property

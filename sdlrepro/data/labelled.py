@@ -49,7 +49,7 @@ def drawn_split(
     if not 0 < test_fraction < 1:
         raise ValueError(f"{source}: test_fraction must lie between 0 and 1, not {test_fraction}")
     y = np.zeros(len(samples), int)
-    if task == "classification":
+    if task != "regression":
         _trainable_classes(source, y := _labels(samples), MIN_TRAIN_PER_CLASS)
 
     def count(n: int) -> int:

@@ -64,7 +64,7 @@ def load_path(path: str | Path, test_fraction: float, seed: int, **keys: Any) ->
     if second:
         test = conform(second[0], schema, options)
         test = windows.cut(path, test, window) if window else test
-    elif task == "novelty":  # without faults there is nothing to test
+    elif task == "novelty" and not np.any(train.targets):  # without faults there is nothing to test
         test = train[:0]
     else:
         train, test = drawn_split(path, train, test_fraction, seed, numbered_groups(train), task)

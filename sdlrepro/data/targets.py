@@ -27,13 +27,14 @@ def with_numbers(part: Collection, separator: str = ",", beside: Sequence[str] =
 
 
 def with_faults(source: object, sides: list[list[Collection]]) -> list[list[Collection]]:
-    """Targets of 0 for normal samples, which have a training label or a plain name, or else 1."""
+    """Targets of 0 for normal samples, which have a plain name or one of train/, or else 1."""
 
     def names(part: Collection) -> list[str]:
         return ["normal"] * len(part) if part.targets is None else [*map(meaning, part.targets)]
 
     train, *test = ({name for part in side for name in names(part)} for side in sides)
-    if len(train) > 1 and (not test or (train & _NORMAL and train - _NORMAL)):
+    is_mixed = bool(train & _NORMAL and train - _NORMAL)
+    if len(train) > 1 and (is_mixed if test else not train & _NORMAL):
         raise ValueError(
             f"{source}: a detector learns from normal samples alone, but these have several "
             f"labels: {', '.join(sorted(train)[:10])}. Put the normal ones in train/, and any "
@@ -44,7 +45,7 @@ def with_faults(source: object, sides: list[list[Collection]]) -> list[list[Coll
             f"{source}: which of the test labels is normal: {', '.join(sorted(test[0])[:10])}? "
             "Name it `normal`, or as in training."
         )
-    normal = list(train | _NORMAL)
+    normal = list(_NORMAL if is_mixed else train | _NORMAL)
     return [[replace(x, targets=1 - np.isin(names(x), normal)) for x in side] for side in sides]
 
 

@@ -1,14 +1,13 @@
 """Where a set of results came from, and what it cost."""
 
 import platform
-import re
 from collections import defaultdict
 from collections.abc import Iterable
 from importlib import metadata
 from typing import Any
 
 from sdlrepro.pipeline.jobs import Job
-from sdlrepro.pipeline.origins import CODE_PARAMETER, JobRecord, Origins
+from sdlrepro.pipeline.origins import JobRecord, Origins
 from sdlrepro.pipeline.usage import Usage, current_commit
 
 
@@ -31,7 +30,7 @@ def provenance(job: Job, artifacts: list[str], config: object) -> dict[str, Any]
         "rules": {rule: _summary(usages) for rule, usages in sorted(by_rule.items())},
         "iteration_limits": limits,
         "python": platform.python_version(),
-        "packages": _versions() | _further_versions(jobs),
+        "packages": dict(sorted((one.name, one.version) for one in metadata.distributions())),
         "data_sha256": dict(sorted(data.items())),
         "config": config,
     }
@@ -56,20 +55,4 @@ def _summary(usages: list[Usage]) -> dict[str, Any]:
         "longest_wall_seconds": round(max(usage.wall_seconds for usage in usages), 1),
         "peak_mb": round(max(usage.peak_mb for usage in usages)),
         "commits": sorted({usage.commit for usage in usages if usage.commit}),
-    }
-
-
-def _versions() -> dict[str, str]:
-    needed = [line for line in metadata.requires("sdlrepro") or [] if "extra ==" not in line]
-    names = ["sdlrepro", "llvmlite", *(re.split(r"[^\w.-]", line)[0] for line in needed)]
-    return {name: metadata.version(name) for name in sorted(names)}
-
-
-def _further_versions(jobs: list[JobRecord]) -> dict[str, str]:
-    """Of the packages that jobs name as a whole, such as optional ones."""
-    return {
-        name: job.origin.code[name]
-        for job in jobs
-        for name in job.origin.parameters.get(CODE_PARAMETER, ())
-        if name in job.origin.code and "." not in name
     }

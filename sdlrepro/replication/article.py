@@ -6,15 +6,22 @@ import shutil
 import subprocess
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from sdlrepro._base.files import atomic_path, write_text
+from sdlrepro.benchmark.config.schema import Evaluation
+from sdlrepro.benchmark.predictions import Predictions
+from sdlrepro.benchmark.report.comparison import comparison_table
+from sdlrepro.benchmark.report.metrics import METRICS
 from sdlrepro.benchmark.report.statistics import Runs
-from sdlrepro.benchmark.report.table import latex_text, rounded, signed, write_csv
+from sdlrepro.benchmark.report.summary import COSTS, Comparison
+from sdlrepro.benchmark.report.table import Table, latex_text, rounded, signed, write_csv
 from sdlrepro.benchmark.report.table1 import count_consistent
+from sdlrepro.data.options import Task
 from sdlrepro.replication.claims import FAR
 from sdlrepro.replication.verdicts import VERDICTS, tally
 
@@ -31,6 +38,8 @@ _ROWS = {
     "likeness": (["dictionary"], 2),
     "survey_traits": (["trait"], 2),
 }
+_NAMES_AS_TEXT: Any = {"dataset": str, "method": str}
+_OVER_SETS = ("wins", "ties", "losses", "holm_p")
 
 
 def collect_numbers(results: list[str], variants: Runs, tex: str) -> None:
@@ -42,24 +51,53 @@ def collect_numbers(results: list[str], variants: Runs, tex: str) -> None:
         row = (getattr(variant.label, key) for key in _ROWS["extensions"][0])
         numbers.append((("seconds", *row), f"{variant.training.final_seconds:.0f}"))
     for name, key in [("provenance", "run"), ("provenance_with_extensions", "whole")]:
-        run = json.loads(paths[name].read_bytes())
-        numbers += [((key, "core-hours"), f"{run['core_hours']:.1f}"), ((key, "cpu"), run["cpu"])]
+        numbers += _cost(key, json.loads(paths[name].read_bytes()))
     write_text(tex, _definitions(numbers))
 
 
-def collect_our_study(tables: list[str], provenance: str, joined: list[str], tex: str) -> None:
-    """Join our tables in each format of `joined`, and define the numbers for the article."""
-    for target in map(Path, joined):
-        parts = [path for path in map(Path, tables) if path.suffix == target.suffix]
-        if target.suffix != ".csv":
-            write_text(target, "\n".join(path.read_text(encoding="utf-8") for path in parts))
-            continue
-        frames = {
-            path.stem.removeprefix(f"{target.stem}_"): pd.read_csv(path, dtype=str, na_filter=False)
-            for path in parts
-        }
-        write_csv(target, rows := pd.concat(frames, names=["experiment"]).reset_index(level=0))
-        write_text(tex, _our_numbers(rows, json.loads(Path(provenance).read_bytes())))
+def our_table(
+    runs: Iterable[Predictions],
+    evaluation: Evaluation,
+    task: Task,
+    titles: Mapping[str, str],
+    caption: str,
+) -> Table:
+    """A comparison's table, with each column's mean over the rows, and what it cost."""
+    comparison = Comparison(runs, evaluation, titles, task)
+    table, metric = comparison_table(comparison), comparison.metric
+    cell = ["dataset", "n_per_class", "method"]
+    data = comparison.cells.join(comparison.scores.groupby(cell)[COSTS].mean(), on=cell)
+    columns = data.groupby("method", sort=False)
+    means = [signed(metric.shown(mean)) for mean in columns["mean"].mean()]
+    footer = [["mean", *means]] * (len(titles) > 1 and not metric.has_unit)
+    for step in ("fit", "predict"):
+        footer.append([f"CPU s to {step}", *map(rounded, columns[f"{step}_seconds"].sum())])
+    return replace(
+        table,
+        caption=f"{caption} {table.caption} Times are for one split of each row, on one thread.",
+        groups=[*table.groups, footer],
+        data=data.join(comparison.overall, on="method"),
+        size="scriptsize",
+    )
+
+
+def collect_our_study(
+    tables: list[str], provenance: str, texts: list[str], csv: str, numbers: str
+) -> None:
+    """Join our tables in each format, and define the numbers for the article."""
+    paths = list(map(Path, tables))
+    for target in texts:
+        parts = (path for path in paths if path.suffix == Path(target).suffix)
+        write_text(target, "\n".join(path.read_text(encoding="utf-8") for path in parts))
+    frames = {
+        path.stem.removeprefix("our_study_"): pd.read_csv(path, dtype=_NAMES_AS_TEXT)
+        for path in paths
+        if path.suffix == ".csv"
+    }
+    rows = pd.concat(frames, names=["experiment"]).reset_index(level=0)
+    write_csv(csv, rows, places=None)
+    run = json.loads(Path(provenance).read_bytes())
+    write_text(numbers, _definitions([*_cost("our-study", run), *_our_numbers(rows)]))
 
 
 def typeset(parts: list[str], files: list[str], pdf: str) -> None:
@@ -81,31 +119,30 @@ def typeset(parts: list[str], files: list[str], pdf: str) -> None:
         shutil.copyfile(Path(folder, "replication.pdf"), temporary)
 
 
-def _our_numbers(rows: pd.DataFrame, provenance: Mapping[str, Any]) -> str:
-    """From our_study.csv, read as text. A key is like our-study/images/usps/ours/error.
+def _our_numbers(rows: pd.DataFrame) -> Numbers:
+    """A key is like our-study/images/usps/shift-invariant/error. The data set `all` sums up."""
+    how = {"metric": "first", "mean": "mean"} | dict.fromkeys(_OVER_SETS, "first")
+    totals = rows.groupby(["experiment", "method"]).agg(how | dict.fromkeys(COSTS[:4], "sum"))
+    for row in [*rows.to_dict("records"), *totals.reset_index().to_dict("records")]:
+        size = [f"{row['n_per_class']} per class"] if row.get("n_per_class") else []
+        key = "our-study", row["experiment"], row.get("dataset", "all"), row["method"], *size
+        metric = METRICS[row["metric"]]
+        row |= {row["metric"]: row["mean"], "fit_minutes": row["fit_seconds"] / 60}
+        row |= {"predict_ms": 1000 * row["predict_seconds"] / row["n_test"]}
+        row |= {"error": 1 - row["mean"]} if row["metric"] == "accuracy" else {}
+        for name, value in row.items():
+            if name in (row["metric"], "error") or name.startswith(("ci_", "difference")):
+                places = metric.places([row["mean"]]) + bool(metric.whole)
+                yield (*key, name), signed(metric.shown(value), places)
+            elif name.startswith(("fit_", "predict_", "peak_")):
+                yield (*key, name), rounded(value)
+            elif name in _OVER_SETS and "dataset" not in row:
+                yield (*key, name), f"{value:.2g}"
 
-    The data sets of a collection are left out, since their means are rows too.
-    """
-    numbers: list[tuple[tuple[str, ...], str]] = [
-        (("our-study", "core-hours"), f"{provenance['core_hours']:.1f}"),
-        (("our-study", "cpu"), provenance["cpu"]),
-    ]
-    for row in rows.fillna("").query("collection == ''").to_dict("records"):
-        names = [row.pop(key) for key in ("experiment", "dataset", "method", "variant")]
-        key = ("our-study", *filter(None, names))
-        values = {name: float(text) for name, text in row.items() if text and name != "against"}
-        values["fit_minutes"] = values["fit_seconds"] / 60
-        numbers += [((*key, name), _quoted(name, value)) for name, value in values.items()]
-    return _definitions(numbers)
 
-
-def _quoted(column: str, value: float) -> str:
-    if column.startswith(("fit_", "predict_")):
-        return rounded(value)
-    if column.endswith("_p"):
-        return f"{value:.2g}"
-    is_count = column in ("m", "wins", "ties", "losses", "peak_mb") or column.startswith("n_")
-    return f"{value:,.0f}" if is_count else signed(value)
+def _cost(key: str, provenance: Mapping[str, Any]) -> Numbers:
+    yield (key, "core-hours"), f"{provenance['core_hours']:.1f}"
+    yield (key, "cpu"), provenance["cpu"]
 
 
 def _read(path: Path) -> pd.DataFrame:

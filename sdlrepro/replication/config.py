@@ -7,7 +7,6 @@ from pathlib import Path
 from sdlrepro.benchmark.config import checks, reading
 from sdlrepro.learning.settings import METHODS
 from sdlrepro.pipeline.yaml_files import Tree
-from sdlrepro.replication.ours.checks import conflicts as our_conflicts
 from sdlrepro.replication.schema import ReplicationConfig
 
 
@@ -16,7 +15,6 @@ def read_config(folder: Path, files: Sequence[Path], given: Tree) -> Replication
     config = reading.read_config(ReplicationConfig, folder, reading.users_layers(files, given))
     checks.refuse(_conflicts(config))
     checks.refuse(_texture_conflicts(config))
-    checks.refuse(our_conflicts(config.our_study))
     checks.refuse(_unusable_rows(config))
     return config
 

@@ -4,7 +4,14 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple
 
-from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, field_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    Field,
+    ValidationInfo,
+    field_validator,
+)
 
 from sdlrepro._base.values import (
     Atoms,
@@ -46,7 +53,7 @@ from sdlrepro.replication.textures.album import BUNDLED_IMAGES
 BRODATZ_URLS = ("https://www.ux.uis.no/~tranden/brodatz/",)
 # The checksum by the texture's name. D1 and D14 match no public one.
 BRODATZ = {Path(file).stem: digest for file, digest in checksums_of("brodatz").items()}
-N_FOLDS = 5  # of each search of a variant, and of our study
+N_FOLDS = 5  # of each search of a variant
 Bundled = Annotated[str, benchmark.one_of(*BUNDLED_IMAGES)]
 Brodatz = Annotated[str, text("one of D2 to D112, but not D14", "|".join(BRODATZ))]
 TableName = Annotated[
@@ -201,50 +208,10 @@ class Extensions(Section):
     basis: BundledBasis
 
 
-class OurSource(SourceOrTextures):
-    crop: Size | None = None  # the side of the squares that make textures a labelled data set
-    sets: Annotated[list[Name], distinct(0, 1000)] = Field(default_factory=list)  # within `path`
+class OurStudy(BaseModel, extra="allow", defer_build=True):
+    """`ours` checks each table's keys, and those beside `tables`, when it reads that table."""
 
-    @property
-    def reader(self) -> str:
-        return "sdlrepro.replication.ours.crops.load_crops" if self.crop else super().reader
-
-    @property
-    def reader_arguments(self) -> Options:
-        crops = {"names": self.texture_names, "files": self.images or [], "side": self.crop}
-        return crops if self.crop else super().reader_arguments
-
-    def opened(self, name: str) -> dict[str, "OurSource"]:
-        """The data sets that it stands for."""
-        members = {
-            one: self.model_copy(update={"path": str(Path(self.path or "", one)), "title": one})
-            for one in self.sets
-        }
-        return members or {name: self}
-
-
-class OurColumn(benchmark.ClassifierEntry):
-    needs: list[Annotated[str, text("a package's name", r"\w+")]] = Field(default_factory=list)
-
-
-class OurComparison(Section):
-    datasets: Annotated[list[Name], distinct()]
-    methods: dict[Name, OurColumn]
-    evaluation: benchmark.Evaluation = benchmark.Evaluation(repeats=1)
-    search_folds: Annotated[int, whole(1, N_FOLDS)] = N_FOLDS
-
-
-class OurTable(Section):
-    caption: Text
-    comparisons: Annotated[list[OurComparison], distinct()]
-    n_components: Annotated[list[Atoms], distinct(0), AfterValidator(sorted)] = Field(
-        default_factory=list
-    )
-
-
-class OurStudy(Section):
-    sources: dict[Name, OurSource]
-    tables: dict[TableName, OurTable | None]
+    tables: dict[TableName, dict[Any, Any] | None]
 
 
 class Parts(NamedTuple):

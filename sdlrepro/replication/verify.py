@@ -11,14 +11,10 @@ from pathlib import Path
 
 import pandas as pd
 
-# For each file: the columns that name a row, and the tolerance. None stands for half the width of
-# the reference's 95% interval.
-_FILES = {
-    "table1.csv": (["dataset", "method"], None),
-    "table2.csv": (["dataset", "m", "method"], 2.0),
-    "figure3.csv": (["mu"], 0.4),
-    "extensions.csv": (["experiment", "dataset", "variant", "method"], None),
-}
+# The columns that name a row, in the files that have them.
+_KEYS = ("experiment", "dataset", "variant", "n_per_class", "m", "mu", "method")
+# The tolerance is half the width of the reference's 95% interval, but for these.
+_TOLERANCES = {"table2.csv": 2.0, "figure3.csv": 0.4}
 
 
 def verify(ours: list[str], files: list[str], only: set[str] | None) -> None:
@@ -39,14 +35,9 @@ def compare(
     """
     lines, agrees = [], True
     for file in map(Path, files):
-        name = file.name
-        if table := re.fullmatch(r"our_study_(\w+)\.csv", name):
-            keys, fixed = ["dataset", "variant", "method"], None
-            theirs = _read(reference / "our_study.csv", keys, experiment=table[1])
-        else:
-            keys, fixed = _FILES[name]
-            theirs = _read(reference / name, keys)
-        ours = _read(file, keys)
+        table = re.fullmatch(r"our_study_(\w+)\.csv", name := file.name)
+        ours = _read(file)
+        theirs = _read(reference / "our_study.csv", table[1]) if table else _read(reference / name)
         if only:
             theirs = {key: row for key, row in theirs.items() if row["dataset"] in only}
             if not theirs:
@@ -60,13 +51,15 @@ def compare(
             if key not in ours:
                 differences.append(f"  {_label(key)}: not in this run")
                 failures += 1
-            elif (error := ours[key]["error"]) != row["error"]:
-                tolerance = fixed or (float(row["ci_high"] or 0) - float(row["ci_low"] or 0)) / 2
-                within = abs(error - row["error"]) <= tolerance
+            elif (value := ours[key]["value"]) != row["value"]:
+                low, high = (float(row.get(end) or 0) for end in ("ci_low", "ci_high"))
+                tolerance = _TOLERANCES.get(name, (high - low) / 2)
+                within = abs(value - row["value"]) <= tolerance
                 failures += not within
+                form = ".4g" if table else ".2f"
                 differences.append(
-                    f"  {_label(key)}: {error:.2f} against {row['error']:.2f}, "
-                    f"{'within' if within else 'OUTSIDE'} ±{tolerance:.2f}"
+                    f"  {_label(key)}: {value:{form}} against {row['value']:{form}}, "
+                    f"{'within' if within else 'OUTSIDE'} ±{tolerance:{form}}"
                 )
         summary = f"{len(differences)} rows differ, {failures} of them beyond tolerance"
         lines += [f"{name}: {summary if differences else 'the same errors'}", *differences]
@@ -74,13 +67,18 @@ def compare(
     return lines, agrees
 
 
-def _read(path: Path, keys: list[str], experiment: str | None = None) -> dict[tuple, dict]:
-    frame = pd.read_csv(path, dtype=dict.fromkeys(set(keys) - {"mu"}, str), keep_default_na=False)
-    frame = frame[frame["experiment"] == experiment] if experiment else frame
-    return {tuple((k, row[k]) for k in keys): row for row in frame.to_dict("records")}
+def _read(path: Path, experiment: str | None = None) -> dict[tuple, dict]:
+    """Rows by their names. Their `value` is the error, or a comparison's mean."""
+    frame = pd.read_csv(path, dtype=str, keep_default_na=False)
+    frame = frame[frame.pop("experiment") == experiment] if experiment else frame
+    keys = [key for key in _KEYS if key in frame and (key != "m" or "variant" not in frame)]
+    return {
+        tuple((key, row[key]) for key in keys if row[key] not in ("", "0")): row
+        | {"value": float(row["error" if "error" in row else "mean"])}
+        for row in frame.to_dict("records")
+    }
 
 
 def _label(key: tuple) -> str:
-    return ", ".join(
-        f"{name} = {value}" if name in ("m", "mu") else value for name, value in key if value != ""
-    )
+    numbers = ("m", "mu", "n_per_class")
+    return ", ".join(f"{name} = {value}" if name in numbers else value for name, value in key)

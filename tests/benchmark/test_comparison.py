@@ -113,9 +113,9 @@ def compared(accuracies, n_splits=4, metric="accuracy", keep_split=False):
                 else:
                     runs.append(Predictions(label, Training(300), y, wrong, own, draw=draw))
     titles = {f"d{n}": f"D{n}" for n in range(len(accuracies))}
-    comparison = Comparison(runs, metric, "A", titles)
-    evaluation = Evaluation(repeats=n_splits, keep_split=keep_split)
-    return comparison, comparison_table(comparison, evaluation)
+    keys = {"repeats": n_splits, "keep_split": keep_split, "metric": metric, "compare_with": "A"}
+    comparison = Comparison(runs, Evaluation(**keys), titles)
+    return comparison, comparison_table(comparison)
 
 
 def test_the_table_has_means_marks_ranks_and_the_test_across_data_sets(tmp_path):
@@ -139,7 +139,8 @@ def test_a_gap_has_its_reason_and_no_mean_and_too_few_are_not_tested():
     assert table.groups[0][0][2] == "failed (1)" and "(1) B & co on D0: <oops>." in table.caption
     assert comparison.overall["mean_rank"].tolist() == [2, 1, 3]
     assert "too few data sets" in table.caption
-    assert "One split is too few" in compared([[90, 80, 70]], n_splits=1)[1].caption
+    table = compared([[90, 80, 70]], n_splits=1)[1]
+    assert "One split is too few" in table.caption and table.groups[0][0][1] == "90.0 (82.4–95.1)"
     assert "failed (1)" in compared([[None] * 3])[1].groups[0][0]
 
 

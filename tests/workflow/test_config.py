@@ -317,27 +317,10 @@ def test_each_study_has_a_config_that_the_others_keys_do_not_change(read):
             assert (getattr(config, other) == getattr(read(), other)) == (other != study)
 
 
-def ours(comparison):
-    tables = f"{{mine: {{caption: x, comparisons: [{{{comparison}}}]}}}}"
-    return f"our_study: {{sources: {{a: {{path: a}}}}, tables: {tables}}}"
-
-
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (ours(f"datasets: [b], methods: {{F: {{{FOREST}}}}}"), "datasets: 'b' is not one of mnist"),
-        (ours("datasets: [a], methods: {}"), "comparisons[0].methods: needs at least one"),
-        (
-            ours(f"datasets: [usps], methods: {{SRC: {{{FOREST}}}}}"),
-            "'SRC' on usps has other settings",
-        ),
-        (ours(f"datasets: [a, equal], methods: {{F: {{{FOREST}}}}}"), "must have `sets`, or none"),
-        (
-            ours(f"datasets: [a], methods: {{F: {{{FOREST}}}}}, evaluation: {{compare_with: G}}"),
-            "compare_with: must be one of F",
-        ),
-        ("our_study: {sources: {a: {bundled: [brick, grass]}}}", "textures need `crop`"),
-        ("our_study: {sources: {beef: {path: a}}}", "several data sets have the name 'beef'"),
+        ("sources: {usps: {sets: [a]}}", "sets: applies only to a source with a path"),
         ("our_study: {tables: {numbers: null}}", "must be a name of a-z"),
         ("evaluation: {folds: 3, keep_split: true}", "keep_split: must be false with `folds`"),
         (

@@ -139,7 +139,7 @@ def test_a_detector_is_trained_with_or_without_a_test_set(fresh, capsys):
         (["."], [0]),
         (["train/a", "train/b", "test/b", "test/c"], [0, 0, 0, 1]),
         (["train", "test/crack"], [0, 1]),
-        (["normal", "crack"], "normal samples alone"),
+        (["fine", "crack"], "normal samples alone"),
         (["train/ok", "train/crack", "test/ok"], "normal samples alone"),
         (["train", "test/fine", "test/crack"], "which of the test labels is normal"),
         (["train", "test"], "put it in normal/"),

@@ -79,8 +79,8 @@ def _task_conflicts(config: Config) -> Iterator[str]:
         names = ", ".join(TASK_METRICS[task])
         yield f"evaluation.metric: must be one of {names}, not {evaluation.metric!r}."
     columns = config.classifiers.keys() & config.columns
-    if task == "novelty" and (evaluation or any(map(config.search_of, columns))):
-        yield "`task: novelty` trains on no faults, so it can have no `evaluation` and no `search`."
+    if task == "novelty" and any(map(config.search_of, columns)):
+        yield "`task: novelty` trains on no faults, so it can have no `search`."
     if task != "classification":
         for name in filter(METHODS.__contains__, config.columns):
             yield f"methods: {name} is a classifier, and the sources have `task: {task}`."
@@ -95,6 +95,8 @@ def source_conflicts(key: str, source: Source) -> Iterator[str]:
         yield f"{key}: url and sha256 go together."
     if source.url and ((path := Path(source.path or "")).is_absolute() or ".." in path.parts):
         yield f"{key}.path: beside a url, it must be a name within the download."
+    if source.sets and (source.url or not source.path):
+        yield f"{key}.sets: applies only to a source with a path."
     for option, _ in source.alarms if source.task != "novelty" else ():
         yield f"{key}.{option}: applies only with `task: novelty`."
     for option in [] if source.path else source.reader_options:

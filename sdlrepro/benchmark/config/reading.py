@@ -30,8 +30,13 @@ def users_layers(files: Sequence[Path], given: Tree) -> list[Tree]:
     return [*layers, _differences(given, reduce(_merged, layers, {}))]
 
 
-def read_config(kind: type[Kind], folder: Path, layers: Sequence[Tree]) -> Kind:
-    """The user's `layers` on top of the shipped files in `folder`, checked."""
+def read_config(
+    kind: type[Kind], folder: Path, layers: Sequence[Tree], imports: bool = True
+) -> Kind:
+    """The user's `layers` on top of the shipped files in `folder`, checked.
+
+    With `imports`, their classifiers are imported and built too.
+    """
     builtin = {name: {"builtin": name, "title": one.title} for name, one in SOURCES.items()}
     files = [read_layer(folder / name) for name in kind.SHIPPED]
     shipped, stated = merge(kind, [{"sources": builtin}, *files]), merge(kind, layers)
@@ -56,7 +61,7 @@ def read_config(kind: type[Kind], folder: Path, layers: Sequence[Tree]) -> Kind:
         config._for_builtin = with_budget()
     # Only the classifiers that the user states are tried, since ours would cost a slow import.
     trusted = at(columns or shipped, "classifiers").keys() - map(str, at(stated, "classifiers"))
-    names = [name for name in config.columns if name not in trusted]
+    names = [name for name in config.columns if imports and name not in trusted]
     faults = {name: column_fault(config, name, {}, {}) for name in names}
     refuse(f"classifiers.{name}: {fault}" for name, fault in faults.items() if fault)
     return config
@@ -109,15 +114,17 @@ def _without_shadowed_columns(tree: Tree, shipped: Tree) -> Tree:
 
 
 def _with_archives_opened(tree: Tree) -> Tree:
-    """A source that is a folder of UCR sets stands for each of them, with the same keys."""
+    """A source that is a folder of UCR sets stands for each of them, or of its `sets`."""
     sources, members = dict(at(tree, "sources")), dict[Any, list[str]]()
     for name in at(tree, "sources"):
         source = at(tree, "sources", name)
-        is_local = isinstance(source.get("path"), str) and "url" not in source
-        for folder in sets_in(os.path.expanduser(source["path"])) if is_local else ():  # noqa: PTH111
+        if not isinstance(source.get("path"), str) or "url" in source:
+            continue
+        root, names = os.path.expanduser(source["path"]), source.get("sets")  # noqa: PTH111
+        for folder in [Path(root, str(x)) for x in names] if type(names) is list else sets_in(root):
             is_taken = folder.name.lower() in {str(other).lower() for other in sources}
             own = f"{name} {folder.name}" if is_taken else folder.name
-            sources[own] = source | {"path": str(folder), "title": own}
+            sources[own] = source | {"path": str(folder), "title": own, "sets": None}
             members.setdefault(name, []).append(own)
     if not members or not isinstance(tree.get("datasets"), list):
         return tree

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, Self, get_type_hints
 from urllib.parse import unquote, urlsplit
@@ -129,6 +129,7 @@ class Source(ReadingOptions):
     path: FilePath | None = None  # with a `url`, within what is downloaded
     url: Annotated[str, text("an http or https URL", r"https?://\S+")] | None = None
     sha256: Annotated[str, text("64 hexadecimal digits", r"[0-9a-fA-F]{64}")] | None = None
+    sets: Annotated[list[Name], distinct(1, 1000)] | None = None  # the folders within `path`
     title: Name | None = None
     test_fraction: Fraction = 0.25
     preprocess: Preprocess = None  # unless it is given, the config's
@@ -294,14 +295,6 @@ class Evaluation(Section):
     def n_splits(self) -> int:
         return self.folds * (self.repeats or 1) if self.folds else self.repeats or 10
 
-    def draws(self, seed: int) -> list[Draw]:
-        sizes: Sequence[int | None] = self.n_per_class or [None]
-        return [
-            Draw(seed, number, self.folds, n, self.keep_split)
-            for n in sizes
-            for number in range(self.n_splits)
-        ]
-
     @property
     def description(self) -> str:
         if self.keep_split:
@@ -322,7 +315,7 @@ class Config(Section):
     mirror: Text | None
     sources: Mapping[Name, Source]
     preprocess: Preprocess
-    datasets: Annotated[list[Name], distinct()] = Field(["mnist", "usps"])
+    datasets: Annotated[list[Name], distinct(1, 1000)] = Field(["mnist", "usps"])
     methods: Annotated[list[Name], distinct()]
     classifiers: dict[Name, ClassifierEntry]
     grid: DictionaryGrid
@@ -357,6 +350,26 @@ class Config(Section):
 
     def title(self, source: str) -> str:
         return self.sources[source].title or source
+
+    @property
+    def titles(self) -> dict[str, str]:
+        return {name: self.title(name) for name in self.datasets}
+
+    @property
+    def comparison(self) -> Evaluation:
+        """`evaluation`, with its defaults."""
+        own = self.evaluation or Evaluation()
+        metric, other = own.metric or TASK_METRICS[self.task][0], own.compare_with
+        return own.model_copy(update={"metric": metric, "compare_with": other or self.columns[0]})
+
+    def draws(self, dataset: str) -> list[Draw]:
+        """The splits of the comparison."""
+        own, seed = self.comparison, self.seed_for("evaluation", slug(dataset))
+        return [
+            Draw(seed, number, own.folds, n, own.keep_split)
+            for n in own.n_per_class or [0]
+            for number in range(own.n_splits)
+        ]
 
     @property
     def columns(self) -> list[str]:

@@ -51,6 +51,10 @@ def _misses(run: Predictions) -> np.ndarray:
     return (100.0 * (run.predicted != run.y)).reshape(len(run.y), -1).mean(axis=1)
 
 
+def _hits(run: Predictions) -> np.ndarray:
+    return 1.0 * (run.predicted == run.y)
+
+
 def _auc(run: Predictions) -> float:
     """The mean, over the classes that are there, of the AUC for that class against the rest."""
     present, counts = np.unique(run.y, return_counts=True)
@@ -80,7 +84,7 @@ def _coverage(run: Predictions) -> float:
 ERROR = Metric("error", lambda run: _misses(run).mean(), -1, 100, _misses)
 # By the names that the config and scores.csv give them.
 METRICS = {
-    "accuracy": Metric("accuracy", lambda run: np.mean(run.y == run.predicted)),
+    "accuracy": Metric("accuracy", lambda run: _hits(run).mean(), losses=_hits),
     "balanced_accuracy": Metric(
         "balanced accuracy", lambda run: np.nanmean(by_class(run)["recall"])
     ),

@@ -36,11 +36,14 @@ class Estimate(NamedTuple):
         return {name: self.value, f"{prefix}_low": self.low, f"{prefix}_high": self.high}
 
 
+UNKNOWN = Estimate(np.nan, np.nan, np.nan)
+
+
 def estimate(runs: Runs, metric: Metric = ERROR) -> Estimate:
     """The metric's mean over the runs."""
     n_test, whole = len(runs[0].y), metric.whole
     if not n_test:
-        return Estimate(np.nan, np.nan, np.nan)
+        return UNKNOWN
     if metric.losses and _are_independent(runs):
         if whole and len(runs) == 1 and runs[0].y.ndim == 1:  # each sample is right or wrong
             return _clopper_pearson(metric.of(runs[0]), whole, n_test)

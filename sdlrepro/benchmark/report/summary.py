@@ -9,12 +9,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sdlrepro.benchmark.config.schema import TASK_METRICS
+from sdlrepro.benchmark.config.schema import TASK_METRICS, Evaluation
 from sdlrepro.benchmark.predictions import Predictions
 from sdlrepro.benchmark.report.metrics import METRICS
 from sdlrepro.benchmark.report.statistics import (
     LEVEL,
+    UNKNOWN,
     Runs,
+    difference,
+    estimate,
     holm,
     notes_on_groups,
     p_value,
@@ -22,21 +25,8 @@ from sdlrepro.benchmark.report.statistics import (
 )
 from sdlrepro.data.options import Task
 
-_SIZES = ["n_train", "n_test", "fit_seconds", "predict_seconds"]
-
-
-def against_one(merits: pd.DataFrame, other: str) -> pd.DataFrame:
-    """A row for each method but `other`, from data sets by methods. The larger merit wins."""
-    gaps = merits.drop(columns=other).sub(merits[other], axis=0)
-    p_values = pd.Series({name: wilcoxon_test(gaps[name].dropna().to_numpy()) for name in gaps})
-    columns = {
-        "wins": (gaps > 0).sum(),
-        "ties": (gaps == 0).sum(),
-        "losses": (gaps < 0).sum(),
-        "wilcoxon_p": p_values,
-        "holm_p": pd.Series(holm(p_values), p_values.index),
-    }
-    return pd.DataFrame(columns)
+_NAMES = ["dataset", "method", "split", "n_per_class"]
+COSTS = ["n_train", "n_test", "fit_seconds", "predict_seconds", "peak_mb"]
 
 
 class Comparison:
@@ -45,13 +35,13 @@ class Comparison:
     def __init__(
         self,
         runs: Iterable[Predictions],
-        metric: str,
-        compare_with: str,
+        evaluation: Evaluation,
         titles: Mapping[str, str],
         task: Task = "classification",
     ) -> None:
         """The runs of a data set come together, so only those need be in memory."""
-        self.metric, self.compare_with, self.titles = METRICS[metric], compare_with, titles
+        metric, self.compare_with = str(evaluation.metric), str(evaluation.compare_with)
+        self.metric, self.evaluation, self.titles = METRICS[metric], evaluation, titles
         scores, cells, self.notes = [], [], ""
         for dataset, own in groupby(runs, lambda run: run.label.dataset):
             rows = defaultdict[int, dict[str, list[Predictions]]](lambda: defaultdict(list))
@@ -59,24 +49,13 @@ class Comparison:
                 scores.append(_score_row(run, task))
                 rows[scores[-1]["n_per_class"]][run.label.method].append(run)
             for n, row in rows.items():
-                names = {"dataset": dataset, "n_per_class": n}
-                cells += [
-                    names
-                    | {"method": method, "metric": metric}
-                    | self._cell(one, row[compare_with])
-                    for method, one in row.items()
-                ]
+                for method, one in row.items():
+                    names = {"dataset": dataset, "n_per_class": n, "method": method}
+                    cell = self._cell(one, row[self.compare_with])
+                    cells.append(names | {"metric": metric} | cell)
             whole = [one for one in row.values() if not any(run.failure for run in one)]
             self.notes += notes_on_groups({titles[dataset]: whole[0]} if whole else {})
-        columns = [
-            "dataset",
-            "method",
-            "split",
-            "n_per_class",
-            *TASK_METRICS[task],
-            *_SIZES,
-            "failure",
-        ]
+        columns = [*_NAMES, *TASK_METRICS[task], *COSTS, "failure"]
         self.scores, self.cells = pd.DataFrame(scores, columns=columns), pd.DataFrame(cells)
         self.methods: list[str] = self.scores["method"].unique().tolist()
 
@@ -92,11 +71,12 @@ class Comparison:
             reasons.append(
                 f"it has no {self.metric.title}: it gives no scores, or a test set has one label"
             )
+        gap = difference(runs, others, self.metric) if is_tested else UNKNOWN
         return {
-            "mean": values.mean(skipna=False),
+            **(UNKNOWN if reasons else estimate(runs, self.metric)).named("mean", "ci"),
             "sd": values.std(skipna=False),
             "n_splits": len(values),
-            "difference": (values - theirs).mean() if is_tested else np.nan,
+            **gap.named("difference"),
             "p_value": p_value(runs, others, self.metric) if is_tested else np.nan,
             "failure": next(iter(reasons), None),
         }
@@ -124,9 +104,18 @@ class Comparison:
     @cached_property
     def overall(self) -> pd.DataFrame:
         """A row for each method. Wins and losses are its own, against `compare_with`."""
-        rows = against_one(self.metric.sign * self.means, self.compare_with).reindex(self.methods)
-        rows.insert(0, "mean_rank", self.ranked.rank(axis=1, ascending=self.metric.sign < 0).mean())
-        return rows.astype(float)
+        merits = self.metric.sign * self.means
+        gaps = merits.drop(columns=self.compare_with).sub(merits[self.compare_with], axis=0)
+        p_values = pd.Series({name: wilcoxon_test(gaps[name].dropna().to_numpy()) for name in gaps})
+        columns = {
+            "mean_rank": self.ranked.rank(axis=1, ascending=self.metric.sign < 0).mean(),
+            "wins": (gaps > 0).sum(),
+            "ties": (gaps == 0).sum(),
+            "losses": (gaps < 0).sum(),
+            "wilcoxon_p": p_values,
+            "holm_p": pd.Series(holm(p_values), p_values.index),
+        }
+        return pd.DataFrame(columns, index=self.methods, dtype=float)
 
     def cliques(self) -> list[list[str]]:
         """The longest runs of methods, by mean rank, of which no two are found to differ."""
@@ -143,9 +132,9 @@ class Comparison:
 
 def _score_row(run: Predictions, task: Task) -> dict[str, Any]:
     assert run.draw
-    row = vars(run.label) | {"split": run.draw.number, "n_per_class": run.draw.n_per_class or 0}
+    row = vars(run.label) | {"split": run.draw.number, "n_per_class": run.draw.n_per_class}
     if run.failure:
         return row | {"failure": run.failure}
-    sizes = run.training.n_samples, len(run.y), run.fit_seconds, run.predict_seconds
+    costs = run.training.n_samples, len(run.y), run.fit_seconds, run.predict_seconds, run.peak_mb
     values = {name: METRICS[name].of(run) for name in TASK_METRICS[task]}
-    return row | values | dict(zip(_SIZES, sizes, strict=True))
+    return row | values | dict(zip(COSTS, costs, strict=True))

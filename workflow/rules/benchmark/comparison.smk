@@ -2,14 +2,9 @@
 
 from dataclasses import replace
 
-from sdlrepro.benchmark.config.schema import Evaluation
-
-EVALUATION = CONFIG.evaluation or Evaluation()
+EVALUATION = CONFIG.comparison
 SPLIT_RUN = f"{RESULTS}/evaluation/{{source}}/{{column}}/{{split}}.npz"
-DRAWS = {
-    name: {draw.name: draw for draw in EVALUATION.draws(CONFIG.seed_for("evaluation", slug(name)))}
-    for name in CONFIG.datasets
-}
+DRAWS = {name: {draw.name: draw for draw in CONFIG.draws(name)} for name in CONFIG.datasets}
 SPLITS = list(DRAWS[CONFIG.datasets[0]])
 PICTURED_SPLIT = SPLITS[-EVALUATION.n_splits]  # number 0, with the most samples
 
@@ -80,8 +75,7 @@ use rule light as render_comparison with:
         code=["sdlrepro.benchmark.report.comparison.render_comparison"],
         evaluation=lambda _: EVALUATION,
         task=CONFIG.task,
-        compare_with=lambda _: EVALUATION.compare_with or CONFIG.columns[0],
-        titles={name: CONFIG.title(name) for name in CONFIG.datasets},
+        titles=CONFIG.titles,
 
 
 COMPARISON_ARTIFACTS = [

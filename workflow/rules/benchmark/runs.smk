@@ -21,7 +21,7 @@ def named_runs(plans):
 rule evaluate:
     """Go through the stages that no other job has, and predict the test samples."""
     input:
-        data=lambda w: DATASET.format(source=plan_of(w).source),
+        data=lambda w: DATASET.format(source=plan_of(w).source) if plan_of(w).source else [],
         tuned=lambda w: path_of(TUNED, plan_of(w).tuned),
         points=lambda w: points_of(plan_of(w).ranked),
         finalists=lambda w: finalists_of(plan_of(w).ranked),

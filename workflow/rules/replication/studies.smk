@@ -28,12 +28,7 @@ use rule light as collect_numbers with:
         code=["sdlrepro.replication.article.collect_numbers"],
 
 
-OUR_PARTS = [
-    *our_files("tex"),
-    *our_files("pdf", OUR_CURVES),
-    *our_files("png", OUR_CURVES),
-    *rules.list_our_searches.output,
-]
+OUR_PARTS = [*our_files("tex"), *rules.list_our_searches.output]
 
 
 use rule record_provenance as record_our_provenance with:
@@ -47,11 +42,12 @@ use rule record_provenance as record_our_provenance with:
 
 use rule light as collect_our_study with:
     input:
-        tables=once_runnable(our_files("md") + our_files("tex") + our_files("csv")),
+        tables=once_runnable(our_files("md", "tex", "csv")),
         provenance=rules.record_our_provenance.output[0],
     output:
-        joined=[f"{PAPER}/our_study.{suffix}" for suffix in ("md", "tex", "csv")],
-        tex=f"{PAPER}/our_study_numbers.tex",
+        texts=[f"{PAPER}/our_study.md", f"{PAPER}/our_study.tex"],
+        csv=f"{PAPER}/our_study.csv",
+        numbers=f"{PAPER}/our_study_numbers.tex",
     params:
         code=["sdlrepro.replication.article.collect_our_study"],
 
