@@ -10,8 +10,7 @@ import numpy as np
 
 from sdlrepro.benchmark.sources.builtin import SOURCES, checksums_of
 from sdlrepro.benchmark.sources.download import fetch
-from sdlrepro.benchmark.sources.idx import load_mnist
-from sdlrepro.benchmark.sources.usps import load_usps
+from sdlrepro.benchmark.sources.readers import load_mnist, load_usps
 from sdlrepro.data.dataset import Dataset
 from sdlrepro.data.images import read_grey
 from sdlrepro.data.preprocessing import preprocess

@@ -22,8 +22,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.common import downloaded
 from sdlrepro import SDLClassifier, ShiftInvariantClassifier
-from sdlrepro.benchmark.sources.idx import load_mnist
-from sdlrepro.benchmark.sources.usps import load_usps
+from sdlrepro.benchmark.sources.readers import load_mnist, load_usps
 from sdlrepro.data.splits import stratified_order
 
 MODELS = {"ours": ShiftInvariantClassifier, "sdl": SDLClassifier}

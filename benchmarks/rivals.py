@@ -23,7 +23,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.common import dataset, require
 from sdlrepro import FDDLClassifier, LCKSVDClassifier, SRCClassifier
-from sdlrepro.benchmark.sources.small_digits import load_sklearn_digits
+from sdlrepro.benchmark.sources.readers import load_sklearn_digits
 from sdlrepro.data.own import load_path
 from sdlrepro.data.preprocessing import preprocess
 from sdlrepro.data.splits import subsample

@@ -23,6 +23,7 @@ def provenance(job: Job, artifacts: list[str], config: object) -> dict[str, Any]
         data |= one.origin.parameters.get("checksums", {})
         for number, digest in enumerate(one.origin.files, start=1):
             data[f"input {number} of {one.outputs[0]}"] = digest
+    packages = {one.metadata.get("Name") for one in metadata.distributions()}
     return {
         "commit": current_commit(),
         "cpu": " and ".join(sorted({usage.cpu for usage in usages})),
@@ -30,7 +31,7 @@ def provenance(job: Job, artifacts: list[str], config: object) -> dict[str, Any]
         "rules": {rule: _summary(usages) for rule, usages in sorted(by_rule.items())},
         "iteration_limits": limits,
         "python": platform.python_version(),
-        "packages": dict(sorted((one.name, one.version) for one in metadata.distributions())),
+        "packages": {name: metadata.version(name) for name in sorted(filter(None, packages))},
         "data_sha256": dict(sorted(data.items())),
         "config": config,
     }

@@ -12,7 +12,7 @@ from typing import Any
 
 import pandas as pd
 
-from sdlrepro._base.files import atomic_path, write_text
+from sdlrepro._base.files import write_text
 from sdlrepro.benchmark.config.schema import Evaluation
 from sdlrepro.benchmark.predictions import Predictions
 from sdlrepro.benchmark.report.comparison import comparison_table
@@ -22,6 +22,7 @@ from sdlrepro.benchmark.report.summary import COSTS, Comparison
 from sdlrepro.benchmark.report.table import Table, latex_text, rounded, signed, write_csv
 from sdlrepro.benchmark.report.table1 import count_consistent
 from sdlrepro.data.options import Task
+from sdlrepro.pipeline.calls import copy
 from sdlrepro.replication.claims import FAR
 from sdlrepro.replication.verdicts import VERDICTS, tally
 
@@ -107,7 +108,7 @@ def typeset(parts: list[str], files: list[str], pdf: str) -> None:
             "apt-get install latexmk texlive-latex-recommended lmodern"
         )
     command = ["latexmk", "-pdf", "-interaction=nonstopmode", "-halt-on-error", "replication.tex"]
-    with tempfile.TemporaryDirectory() as folder, atomic_path(pdf) as temporary:
+    with tempfile.TemporaryDirectory() as folder:
         # TeX works on copies, because it cannot take every path that the system can.
         for path in parts + files:
             shutil.copy(path, folder)
@@ -116,7 +117,7 @@ def typeset(parts: list[str], files: list[str], pdf: str) -> None:
         if tex.returncode:
             cause = next((line for line in tex.stdout.splitlines() if line.startswith("!")), "")
             raise ValueError(f"latexmk failed; see the job's log in results/logs/. {cause}")
-        shutil.copyfile(Path(folder, "replication.pdf"), temporary)
+        copy(Path(folder, "replication.pdf"), pdf)
 
 
 def _our_numbers(rows: pd.DataFrame) -> Numbers:

@@ -1,12 +1,11 @@
 """Making a finished run the reference, unless it is incomplete or of mixed code."""
 
 import json
-import shutil
 import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from sdlrepro._base.files import atomic_path
+from sdlrepro.pipeline.calls import copy
 from sdlrepro.pipeline.fingerprint import fingerprint
 from sdlrepro.pipeline.jobs import Job
 from sdlrepro.pipeline.origins import CODE_PARAMETER, JobRecord, Origins
@@ -34,8 +33,7 @@ def publish(job: Job, artifacts: list[str], config: object) -> None:
         path for path in map(Path, artifacts) if path.stem != _FIGURE4 and path.suffix != ".html"
     ]
     for path in paths:
-        with atomic_path(reference / path.name.replace(_WITHOUT_TEXTURES, _FIGURE4)) as temporary:
-            shutil.copyfile(path, temporary)
+        copy(path, reference / path.name.replace(_WITHOUT_TEXTURES, _FIGURE4))
     print(f"Copied {len(paths)} files to {reference}.", file=sys.__stdout__, flush=True)
 
 

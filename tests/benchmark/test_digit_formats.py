@@ -4,8 +4,7 @@ import struct
 import numpy as np
 import pytest
 
-from sdlrepro.benchmark.sources.idx import read_idx
-from sdlrepro.benchmark.sources.usps import read_usps
+from sdlrepro.benchmark.sources.readers import read_idx, read_usps
 
 
 @pytest.mark.parametrize("shape", [(300,), (2, 3, 260)])

@@ -12,10 +12,9 @@ from sklearn.datasets import load_wine
 
 from sdlrepro import SDLClassifier
 from sdlrepro.benchmark import baselines
-from sdlrepro.benchmark.dictionaries import tune
+from sdlrepro.benchmark.dictionaries import tune, validate
 from sdlrepro.benchmark.records import GridPoint, Label, central_best
 from sdlrepro.benchmark.runs import Classifier, Search
-from sdlrepro.benchmark.selection import validate
 from sdlrepro.benchmark.stages import ranked, shortlist
 from sdlrepro.data.collection import Collection
 from sdlrepro.data.dataset import Dataset

@@ -7,7 +7,7 @@ import pytest
 from sdlrepro import SDLClassifier
 from sdlrepro.benchmark.sources.builtin import checksums_of
 from sdlrepro.benchmark.sources.download import fetch
-from sdlrepro.benchmark.sources.usps import load_usps
+from sdlrepro.benchmark.sources.readers import load_usps
 from sdlrepro.data.images import read_grey
 from sdlrepro.replication.records import Cutting
 from sdlrepro.replication.schema import BRODATZ

@@ -6,8 +6,7 @@ import pytest
 from sdlrepro._base.importing import import_named
 from sdlrepro.benchmark.sources.builtin import SOURCES, checksums_of
 from sdlrepro.benchmark.sources.download import fetch
-from sdlrepro.benchmark.sources.idx import load_mnist
-from sdlrepro.benchmark.sources.usps import load_usps
+from sdlrepro.benchmark.sources.readers import load_mnist, load_usps
 from sdlrepro.data.images import read_grey
 from sdlrepro.replication.records import Cutting
 from sdlrepro.replication.schema import BRODATZ

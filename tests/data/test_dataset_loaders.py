@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from sdlrepro.benchmark.sources.small_digits import load_sklearn_digits
+from sdlrepro.benchmark.sources.readers import load_sklearn_digits
 from sdlrepro.data import collection, labelled
 from sdlrepro.data.dataset import Dataset
 from sdlrepro.data.folders import image_files

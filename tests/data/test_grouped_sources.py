@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from sdlrepro.benchmark.sources.small_digits import load_sklearn_digits
+from sdlrepro.benchmark.sources.readers import load_sklearn_digits
 from sdlrepro.data.dataset import Dataset
 from sdlrepro.data.folders import sets_in
 from sdlrepro.data.labelled import census, from_split

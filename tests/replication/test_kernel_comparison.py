@@ -6,7 +6,7 @@ import pytest
 from sdlrepro import SparseCoding
 from sdlrepro.benchmark.predictions import Predictions
 from sdlrepro.benchmark.records import Label
-from sdlrepro.benchmark.sources.small_digits import load_sklearn_digits
+from sdlrepro.benchmark.sources.readers import load_sklearn_digits
 from sdlrepro.replication.kernels import compare_kernels
 from sdlrepro.replication.records import KernelComparison
 

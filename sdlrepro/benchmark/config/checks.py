@@ -137,17 +137,9 @@ def column_fault(config: Config, name: str, options: Options, search: Grid) -> s
     if name in METHODS:
         return None
     entry, grid = config.classifiers[name], config.search_of(name) | search
-    searched = {key: values for key, values in grid.items() if key not in options}
-    return classifier_fault(
-        Classifier(entry.estimator, entry.options | options), searched, config.task
-    )
-
-
-def classifier_fault(
-    classifier: Classifier, search: Grid, task: Task = "classification"
-) -> str | None:
-    fault = _fault(classifier.updated({key: values[0] for key, values in search.items()}), task)
-    return fault and f"{classifier.estimator} {fault}"
+    first = {key: values[0] for key, values in grid.items() if key not in options}
+    fault = _fault(Classifier(entry.estimator, entry.options | options | first), config.task)
+    return fault and f"{entry.estimator} {fault}"
 
 
 def _fault(classifier: Classifier, task: Task) -> str | None:

@@ -156,10 +156,6 @@ class Source(ReadingOptions):
         return SOURCES[self.builtin].reader if self.builtin else "sdlrepro.data.own.load_path"
 
     @property
-    def reader_arguments(self) -> Options:
-        return self.reader_options
-
-    @property
     def urls(self) -> tuple[str, ...]:
         """In order of preference. One that ends in / is the folder of the files."""
         return SOURCES[self.builtin].base_urls if self.builtin else tuple(filter(None, [self.url]))

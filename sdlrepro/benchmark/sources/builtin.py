@@ -29,7 +29,7 @@ SOURCES: dict[str, Builtin] = {
     # LeCun, Cortes and Burges.
     "mnist": Builtin(
         title="MNIST",
-        reader="sdlrepro.benchmark.sources.idx.load_mnist",
+        reader="sdlrepro.benchmark.sources.readers.load_mnist",
         base_urls=(
             "https://ossci-datasets.s3.amazonaws.com/mnist/",
             "https://storage.googleapis.com/cvdf-datasets/mnist/",
@@ -38,16 +38,14 @@ SOURCES: dict[str, Builtin] = {
     # Xiao, Rasul and Vollgraf, Zalando Research; MIT licence.
     "fashion-mnist": Builtin(
         title="Fashion-MNIST",
-        reader="sdlrepro.benchmark.sources.idx.load_mnist",
+        reader="sdlrepro.benchmark.sources.readers.load_mnist",
         base_urls=("http://fashion-mnist.s3-website.eu-central-1.amazonaws.com/",),
     ),
     # Le Cun et al. 1990, AT&T; distributed by Hastie, Tibshirani and Friedman.
     "usps": Builtin(
         title="USPS",
-        reader="sdlrepro.benchmark.sources.usps.load_usps",
+        reader="sdlrepro.benchmark.sources.readers.load_usps",
         base_urls=("https://hastie.su.domains/ElemStatLearn/datasets/",),
     ),
-    "sklearn-digits": Builtin(
-        "Digits", "sdlrepro.benchmark.sources.small_digits.load_sklearn_digits"
-    ),
+    "sklearn-digits": Builtin("Digits", "sdlrepro.benchmark.sources.readers.load_sklearn_digits"),
 }

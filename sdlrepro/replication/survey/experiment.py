@@ -7,8 +7,8 @@ from itertools import combinations
 
 import numpy as np
 
+from sdlrepro.benchmark.dictionaries import validate
 from sdlrepro.benchmark.records import Label
-from sdlrepro.benchmark.selection import validate
 from sdlrepro.data.preprocessing import preprocess
 from sdlrepro.estimators.classifier import SDLClassifier
 from sdlrepro.replication.records import (

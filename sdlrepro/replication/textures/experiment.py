@@ -6,8 +6,8 @@ import numpy as np
 
 from sdlrepro._base.files import write_npz
 from sdlrepro._base.values import Preprocess
+from sdlrepro.benchmark.dictionaries import best_of, spelled_out, validate
 from sdlrepro.benchmark.records import Label, Trial
-from sdlrepro.benchmark.selection import best_of, spelled_out, validate
 from sdlrepro.data.preprocessing import preprocess
 from sdlrepro.estimators.classifier import SDLClassifier
 from sdlrepro.estimators.storage import save

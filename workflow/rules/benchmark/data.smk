@@ -45,7 +45,7 @@ use rule heavy as prepare_dataset with:
         code=lambda w: ["sdlrepro.benchmark.sources.preparing.prepare", source_of(w).reader],
         within=lambda w: source_of(w).url and source_of(w).path,
         test_fraction=lambda w: source_of(w).test_fraction,
-        options=lambda w: source_of(w).reader_arguments,
+        options=lambda w: source_of(w).reader_options,
         centred_unasked=lambda w: w.source in SOURCE_NAMES
         and is_centred_unasked(CONFIG, source_name(w)),
         seed=seed_for("split"),
