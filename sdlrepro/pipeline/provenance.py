@@ -23,7 +23,7 @@ def provenance(job: Job, artifacts: list[str], config: object) -> dict[str, Any]
         data |= one.origin.parameters.get("checksums", {})
         for number, digest in enumerate(one.origin.files, start=1):
             data[f"input {number} of {one.outputs[0]}"] = digest
-    packages = {one.metadata.get("Name") for one in metadata.distributions()}
+    packages = {one.name for one in metadata.distributions()}
     return {
         "commit": current_commit(),
         "cpu": " and ".join(sorted({usage.cpu for usage in usages})),
