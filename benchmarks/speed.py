@@ -77,10 +77,12 @@ def cases() -> Iterator[Case]:
     def ours(name: str, **options: Any) -> Side:
         return Side(f"sdlrepro:{name}", options | {"random_state": 0})
 
+    own: tuple
     series = ours("ShiftInvariantClassifier", kind="series")
     minirocket = Side(_ROCKETS.format("classification", "MiniRocketClassifier"))
     for shape in [(100, 500), (1000, 128), (5000, 128), (300, 6, 200), (200, 16, 500)]:
-        yield Case(f"series {'×'.join(map(str, shape))}", partial(walks, *shape), series, minirocket)
+        title = f"series {'×'.join(map(str, shape))}"
+        yield Case(title, partial(walks, *shape), series, minirocket)
     for n, length in [(100, 500), (1000, 128)]:
         peer = Side(_ROCKETS.format("regression", "MultiRocketRegressor"))
         numbers = partial(walks, n, length, as_numbers=True)
@@ -131,7 +133,7 @@ def time_commands(case: Case, threads: int, folder: Path) -> list[dict[str, floa
     data, results = case.data(), []
     sdlrepro.save(pickle.loads((folder / case.ours.name).read_bytes()), folder / "model.npz")
     for model in ["model.npz", case.peer.name]:
-        own = {}
+        own = dict[str, float]()
         for key, samples in [("one", data.one), ("many", data.many)]:
             np.save(folder / "samples.npy", samples)
             found = measured(threads, folder / model, folder / "samples.npy")

@@ -159,16 +159,18 @@ def _classes(model: Any, given: argparse.Namespace) -> Form:
 def _numbers(model: Any, given: argparse.Namespace) -> Form:
     if given.probabilities:
         raise ValueError(f"--probabilities is for classes, but {given.model} predicts numbers.")
-    names = model.target_names_.tolist()
+    names, coverage = model.target_names_.tolist(), given.coverage
     try:
-        margins = np.ravel(model.margin(_COVERAGE if given.coverage is None else given.coverage))
+        model.margin(coverage := _COVERAGE if coverage is None else coverage)
     except ValueError as error:
         if given.coverage is not None:
             raise
         logging.warning("The intervals are left empty; see --coverage. %s", error)
-        margins = np.full(len(names), np.nan)
+        coverage = None
 
-    def cells(values: np.ndarray) -> list[str]:
+    def cells(outputs: np.ndarray) -> list[str]:
+        values, gap_errors = np.split(outputs, 2)
+        margins = model.margin(coverage, gap_errors) if coverage else values * np.nan
         rows = zip(np.c_[values, values - margins, values + margins].tolist(), margins, strict=True)
         return [_rounded(value, margin) for row, margin in rows for value in row]
 

@@ -123,7 +123,7 @@ class Keys(Section):
 
     def over(self, remembered: Options) -> Self:
         """With a model's keys in place of those that are not stated."""
-        return self.model_construct(set(self.stated), **remembered | self.stated)
+        return self.model_construct(set(self.stated), **dict(self) | remembered | self.stated)
 
     def advice(self, *choices: Choice) -> str:
         """The lines that would settle a doubt."""

@@ -57,6 +57,8 @@ def checked_array(X: Any) -> Any:
     """scikit-learn's own refusals of an array that is sparse, complex, empty or one sample."""
     if isinstance(X, Collection) or is_frame(X) or is_listing(X) or np.ma.isMaskedArray(X):
         return X
+    if type(X) is np.ndarray and X.dtype.kind == "f" and X.ndim > 1 and X.size:
+        return X  # the check would take a twentieth of the time to predict one sample
     return check_array(X, ensure_all_finite=False, allow_nd=True, input_name="X")
 
 

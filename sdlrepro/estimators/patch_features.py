@@ -1,6 +1,7 @@
 """`ShiftInvariantFeatures`, and all that the shift-invariant estimators share."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -156,6 +157,7 @@ class PatchEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimato
         return results
 
 
+@dataclass(eq=False, repr=False)
 class ShiftInvariantFeatures(PatchEstimator):
     """The features of `ShiftInvariantClassifier`, learned without labels, for any other estimator.
 
@@ -179,36 +181,20 @@ class ShiftInvariantFeatures(PatchEstimator):
 
     _ITERATES = False
 
-    def __init__(
-        self,
-        n_components: int | None = None,
-        *,
-        kind: Kind | None = None,
-        time: str | bool | None = None,
-        channels: Sequence[str] | None = None,
-        rate: float | None = None,
-        missing: float | Sequence[float] | None = None,
-        patch_sizes: int | Sequence[int] | None = None,
-        n_windows: int | None = None,
-        kappa: float = PooledSettings.kappa,
-        input_shape: Sequence[int] | None = None,
-        random_state: int | np.random.RandomState | None = None,
-        n_jobs: int | None = None,
-        verbose: int = 0,
-    ) -> None:
-        self.n_components = n_components
-        self.kind = kind
-        self.time = time
-        self.channels = channels
-        self.rate = rate
-        self.missing = missing
-        self.patch_sizes = patch_sizes
-        self.n_windows = n_windows
-        self.kappa = kappa
-        self.input_shape = input_shape
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.verbose = verbose
+    n_components: int | None = None
+    _: KW_ONLY
+    kind: Kind | None = None
+    time: str | bool | None = None
+    channels: Sequence[str] | None = None
+    rate: float | None = None
+    missing: float | Sequence[float] | None = None
+    patch_sizes: int | Sequence[int] | None = None
+    n_windows: int | None = None
+    kappa: float = PooledSettings.kappa
+    input_shape: Sequence[int] | None = None
+    random_state: int | np.random.RandomState | None = None
+    n_jobs: int | None = None
+    verbose: int = 0
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:
         """Learn the atoms from samples X. y is ignored."""

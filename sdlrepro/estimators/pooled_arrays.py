@@ -67,7 +67,7 @@ def head_arrays(model: PooledModel) -> Arrays:
         arrays |= _named(f"head_{index}", head.expansion) | {f"head_{index}_weights": head.weights}
     if own := model.strangeness:
         arrays |= _named("strangeness", own)
-        del arrays["strangeness_gains"]
+        del arrays["strangeness_gains"], arrays["strangeness_squares"]
         pools = enumerate(model.extractor.pools)
         arrays |= {f"strangeness_gains_{i}": own.gains[p] for i, p in pools if p in own.gains}
     return arrays | _named("trust", model.trust)
@@ -133,9 +133,8 @@ def _read_strangeness(stored: Stored, extractor: Extractor, n_outputs: int) -> S
         raise ValueError("strangeness_gains is missing.")
     radii = stored.numbers("strangeness_radii", len(exemplars), positive=True)
     unit = stored.numbers("strangeness_unit", n_outputs + 1)
-    return Strangeness(
-        gains, exemplars, radii, unit, stored.numbers("strangeness_limits", 2), held_out
-    )
+    limits, squares = stored.numbers("strangeness_limits", 2), np.vecdot(exemplars, exemplars)
+    return Strangeness(gains, exemplars, squares, radii, unit, limits, held_out)
 
 
 def _named(prefix: str, part: Any) -> Arrays:

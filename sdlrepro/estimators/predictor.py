@@ -116,7 +116,8 @@ class PatchPredictor(NoveltyJudge, PatchEstimator):
     def _scan(self, recording: Any, step: int, window: int | None, keys: dict) -> "pd.DataFrame":
         check_is_fitted(self)
         window = self.usual_length_ if window is None else window
-        return scan(recording, step, window, self.schema_, keys, self._verdicts, len(self._merits))
+        n_columns = len(self._merits) * (1 if is_classifier(self) else 2)
+        return scan(recording, step, window, self.schema_, keys, self._verdicts, n_columns)
 
     def _verdicts(self, samples: Collection) -> Verdicts:
         table = np.empty((len(samples), len(self._merits) + 2))

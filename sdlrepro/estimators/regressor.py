@@ -1,6 +1,7 @@
 """`ShiftInvariantRegressor`: the shift-invariant model with numbers as its targets."""
 
 from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass, field
 from numbers import Real
 from typing import TYPE_CHECKING, Any, Self
 
@@ -11,12 +12,15 @@ from sklearn.utils import check_array
 from sklearn.utils.validation import check_is_fitted
 
 from sdlrepro._base.masks import refuse_masked
-from sdlrepro.data.collection import Kind
+from sdlrepro.data.collection import Collection, Kind
+from sdlrepro.estimators.patch_features import as_inputs, shape_of
 from sdlrepro.estimators.predictor import PatchPredictor
-from sdlrepro.estimators.scanning import named
+from sdlrepro.estimators.scanning import with_numbers
 from sdlrepro.estimators.stored import Arrays, Stored
+from sdlrepro.estimators.verdicts import Verdicts
 from sdlrepro.pooled import regression
 from sdlrepro.pooled.augmenting import Change
+from sdlrepro.pooled.gaps import GapTrial
 from sdlrepro.pooled.settings import PooledSettings
 
 if TYPE_CHECKING:
@@ -25,6 +29,7 @@ if TYPE_CHECKING:
 MAX_TARGETS = 100
 
 
+@dataclass(eq=False, repr=False)
 class ShiftInvariantRegressor(RegressorMixin, PatchPredictor):
     """Dictionaries of patches that predict one or several numbers, with intervals.
 
@@ -54,45 +59,27 @@ class ShiftInvariantRegressor(RegressorMixin, PatchPredictor):
     (20, 2)
     """
 
-    _errors: regression.Errors
-    _is_flat: bool  # whether y was (n,)
+    n_components: int | None = None
+    _: KW_ONLY
+    kind: Kind | None = None
+    time: str | bool | None = None
+    channels: Sequence[str] | None = None
+    rate: float | None = None
+    missing: float | Sequence[float] | None = None
+    patch_sizes: int | Sequence[int] | None = None
+    n_windows: int | None = None
+    kappa: float = PooledSettings.kappa
+    supervised: bool | None = None
+    max_iter: int | None = None
+    augment: Change | Sequence[Change] | None = None
+    input_shape: Sequence[int] | None = None
+    random_state: int | np.random.RandomState | None = None
+    n_jobs: int | None = None
+    verbose: int = 0
 
-    def __init__(
-        self,
-        n_components: int | None = None,
-        *,
-        kind: Kind | None = None,
-        time: str | bool | None = None,
-        channels: Sequence[str] | None = None,
-        rate: float | None = None,
-        missing: float | Sequence[float] | None = None,
-        patch_sizes: int | Sequence[int] | None = None,
-        n_windows: int | None = None,
-        kappa: float = PooledSettings.kappa,
-        supervised: bool | None = None,
-        max_iter: int | None = None,
-        augment: Change | Sequence[Change] | None = None,
-        input_shape: Sequence[int] | None = None,
-        random_state: int | np.random.RandomState | None = None,
-        n_jobs: int | None = None,
-        verbose: int = 0,
-    ) -> None:
-        self.n_components = n_components
-        self.kind = kind
-        self.time = time
-        self.channels = channels
-        self.rate = rate
-        self.missing = missing
-        self.patch_sizes = patch_sizes
-        self.n_windows = n_windows
-        self.kappa = kappa
-        self.supervised = supervised
-        self.max_iter = max_iter
-        self.augment = augment
-        self.input_shape = input_shape
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.verbose = verbose
+    _errors: regression.Errors = field(init=False)
+    _gap_trial: GapTrial = field(init=False)
+    _is_flat: bool = field(init=False)  # whether y was (n,)
 
     def fit(
         self,
@@ -108,32 +95,37 @@ class ShiftInvariantRegressor(RegressorMixin, PatchPredictor):
         `groups` (n_samples,), nor copies. A fit that fails or is interrupted changes nothing.
         """
         with self._fitting() as draft:
-            samples = draft._samples(X, draft._targets(y), sample_weight, groups)
-            trained, draft._errors = regression.train(*draft._set_out(*samples))
+            given = draft._samples(X, draft._targets(y), sample_weight, groups)
+            trainer, samples, groups = draft._set_out(*given)
+            trained, draft._errors = regression.train(trainer, samples, groups)
             draft._keep(trained)
+            order = np.random.default_rng(trainer.seed).permutation(len(samples.X))
+            draft._gap_trial = GapTrial.of(samples.X, order, draft.lengths_vary_)
         return self
 
     def predict(self, X: ArrayLike, **keys: Any) -> np.ndarray:
         """(n_samples,), or (n_samples, n_targets) if y had that form. It warns of far samples."""
-        values = self.verdicts(X, **keys).warned()
-        return values[:, 0] if self._is_flat else values
+        return self._predicted(self.verdicts(X, **keys).warned())[0]
 
     def predict_interval(self, X: ArrayLike, coverage: float = 0.9, **keys: Any) -> np.ndarray:
         """`predict` ± `margin`: (n_samples, 2), or (n_samples, n_targets, 2)."""
-        offsets = np.multiply.outer(self.margin(coverage), [-1, 1])
-        return self.predict(X, **keys)[..., None] + offsets
+        self.margin(coverage)  # a bad one is refused before any work
+        values, gap_errors = self._predicted(self.verdicts(X, **keys).warned())
+        return values[..., None] + np.multiply.outer(self.margin(coverage, gap_errors), [-1, 1])
 
-    def margin(self, coverage: float = 0.9) -> np.ndarray:
+    def margin(self, coverage: float = 0.9, gap_errors: ArrayLike = 0) -> np.ndarray:
         """The error that this share of new samples stay within: a number, or (n_targets,).
 
         It comes from held-out errors. So it holds for samples like those in training, and with
         `groups` for those of a new group. n samples or groups support at most n/(n + 1).
+        The `gap_errors` that `scan` gives widen it.
         """
         check_is_fitted(self)
         if not (isinstance(coverage, Real) and 0 < coverage < 1):
             raise ValueError(f"coverage must lie between 0 and 1, not {coverage!r}.")
         margins = self._errors.margin(coverage)
-        return margins[0] if self._is_flat else margins
+        widening = np.multiply(self._gap_trial.quantile(coverage), gap_errors)
+        return np.hypot(margins[0] if self._is_flat else margins, widening)
 
     def evidence(self, X: Any, target: int | str | None = None, **keys: Any) -> np.ndarray:
         """What each place adds to a target: (n_samples, length) or (n_samples, height, width).
@@ -155,11 +147,20 @@ class ShiftInvariantRegressor(RegressorMixin, PatchPredictor):
     ) -> "pd.DataFrame":
         """Predict for a window at every `step` of one long series, which may be a memory map.
 
-        Each row has `start`, `stop`, a column for each of `target_names_`, and `novelty`. Without
-        a `window`, they are as long as the training series, or as their median.
+        Each row has `start`, `stop`, a column for each of `target_names_`, one for the standard
+        error that gaps add to each, and `novelty`. Without a `window`, they are as long as the
+        training series, or as their median.
         """
-        table = self._scan(recording, step, window, keys)
-        return named(table, self.target_names_.tolist(), self.has_novelty_)
+        return with_numbers(self._scan(recording, step, window, keys), self)
+
+    def _verdicts(self, samples: Collection) -> Verdicts:
+        verdicts, inputs = super()._verdicts(samples), as_inputs(samples)
+        own = self._gap_trial.corrected(inputs, verdicts.outputs, self._scores, self.lengths_vary_)
+        return verdicts._replace(outputs=own)
+
+    def _predicted(self, outputs: np.ndarray) -> np.ndarray:
+        """The values and their gap errors, each in the form of y."""
+        return outputs.T if self._is_flat else np.array(np.hsplit(outputs, 2))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -200,7 +201,9 @@ class ShiftInvariantRegressor(RegressorMixin, PatchPredictor):
 
     def _arrays(self) -> Arrays:
         errors = {"error_sizes": self._errors.sizes, "error_coverages": self._errors.coverages}
-        return super()._arrays() | errors | {"is_flat": np.array(self._is_flat)}
+        samples, usual = self._gap_trial
+        gaps = {"gap_samples": samples, "gap_usual": np.array(usual)}
+        return super()._arrays() | errors | gaps | {"is_flat": np.array(self._is_flat)}
 
     def _restore(self, stored: Stored) -> None:
         self._is_flat = bool(stored.shaped("is_flat"))
@@ -208,3 +211,7 @@ class ShiftInvariantRegressor(RegressorMixin, PatchPredictor):
         sizes = stored.numbers("error_sizes", None, len(self.target_names_))
         self._errors = regression.Errors(sizes, stored.numbers("error_coverages", *sizes.shape))
         super()._restore(stored)
+        samples = stored.numbers("gap_samples", None, *shape_of(self.schema_), may_be_nan=True)
+        if not len(samples):
+            raise ValueError("gap_samples is empty.")
+        self._gap_trial = GapTrial(samples, stored.numbers("gap_usual").item())

@@ -74,16 +74,21 @@ def n_steps(name: str, value: Any) -> int:
     return int(value)
 
 
-def named(table: "pd.DataFrame", names: list[str], has_novelty: bool) -> "pd.DataFrame":
+def _named(table: "pd.DataFrame", names: list[str], has_novelty: bool) -> "pd.DataFrame":
     """A `scan` as users get it."""
     table = table.drop(columns=["is_far"] if has_novelty else ["novelty", "is_far"])
     return table.rename(columns=dict(enumerate(names)))
 
 
+def with_numbers(table: "pd.DataFrame", model: Any) -> "pd.DataFrame":
+    names = model.target_names_.tolist()
+    return _named(table, names + [f"{name}_gap_error" for name in names], model.has_novelty_)
+
+
 def with_labels(table: "pd.DataFrame", classes: np.ndarray, has_novelty: bool) -> "pd.DataFrame":
     """Name the probabilities of a `scan`, and put the best class before them."""
     probabilities = table.iloc[:, 2:-2].to_numpy()
-    table = named(table, [f"p_{class_name(label)}" for label in classes.tolist()], has_novelty)
+    table = _named(table, [f"p_{class_name(label)}" for label in classes.tolist()], has_novelty)
     table.insert(2, "label", classes[probabilities.argmax(axis=1)])
     if (is_blank := np.isnan(probabilities[:, 0])).any():
         table["label"] = table["label"].astype(object).mask(is_blank)

@@ -1,6 +1,7 @@
 """`ShiftInvariantClassifier`: code every patch, pool the codes, and classify."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
 MAX_CLASSES = 1000
 
 
+@dataclass(eq=False, repr=False)
 class ShiftInvariantClassifier(EventFinder, Classifier, PatchPredictor):
     """Dictionaries of patches, for images, series, spectra and sounds.
 
@@ -145,46 +147,25 @@ class ShiftInvariantClassifier(EventFinder, Classifier, PatchPredictor):
     [(96, 3, 3), (96, 5, 5), (96, 7, 7)]
     """
 
-    def __init__(
-        self,
-        n_components: int | None = None,
-        *,
-        kind: Kind | None = None,
-        time: str | bool | None = None,
-        channels: Sequence[str] | None = None,
-        rate: float | None = None,
-        missing: float | Sequence[float] | None = None,
-        patch_sizes: int | Sequence[int] | None = None,
-        n_windows: int | None = None,
-        kappa: float = PooledSettings.kappa,
-        supervised: bool | None = None,
-        max_iter: int | None = None,
-        augment: Change | Sequence[Change] | None = None,
-        semi_supervised: bool = False,
-        input_shape: Sequence[int] | None = None,
-        class_weight: str | Mapping[Any, float] | None = None,
-        random_state: int | np.random.RandomState | None = None,
-        n_jobs: int | None = None,
-        verbose: int = 0,
-    ) -> None:
-        self.n_components = n_components
-        self.kind = kind
-        self.time = time
-        self.channels = channels
-        self.rate = rate
-        self.missing = missing
-        self.patch_sizes = patch_sizes
-        self.n_windows = n_windows
-        self.kappa = kappa
-        self.supervised = supervised
-        self.max_iter = max_iter
-        self.augment = augment
-        self.semi_supervised = semi_supervised
-        self.input_shape = input_shape
-        self.class_weight = class_weight
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.verbose = verbose
+    n_components: int | None = None
+    _: KW_ONLY
+    kind: Kind | None = None
+    time: str | bool | None = None
+    channels: Sequence[str] | None = None
+    rate: float | None = None
+    missing: float | Sequence[float] | None = None
+    patch_sizes: int | Sequence[int] | None = None
+    n_windows: int | None = None
+    kappa: float = PooledSettings.kappa
+    supervised: bool | None = None
+    max_iter: int | None = None
+    augment: Change | Sequence[Change] | None = None
+    semi_supervised: bool = False
+    input_shape: Sequence[int] | None = None
+    class_weight: str | Mapping[Any, float] | None = None
+    random_state: int | np.random.RandomState | None = None
+    n_jobs: int | None = None
+    verbose: int = 0
 
     def fit(
         self,

@@ -9,7 +9,7 @@ FAR = "unlike all the training samples, so the prediction is a guess"
 
 
 class Verdicts(NamedTuple):
-    outputs: np.ndarray  # (n, n_outputs) probabilities, or numbers
+    outputs: np.ndarray  # probabilities (n, n_classes), or numbers and their gap errors (n, 2·t)
     novelty: np.ndarray  # (n,) NaN if the model cannot tell
     is_far: np.ndarray  # (n,) whether a sample is well beyond all held-out ones
 

@@ -16,7 +16,7 @@ from sdlrepro.estimators.events import EventFinder
 from sdlrepro.estimators.fitted import Classifier
 from sdlrepro.estimators.inputs import conformed, is_one_sample
 from sdlrepro.estimators.labels import encode_known_labels
-from sdlrepro.estimators.scanning import named, scan, with_labels
+from sdlrepro.estimators.scanning import scan, with_labels, with_numbers
 from sdlrepro.estimators.verdicts import NoveltyJudge, Verdicts
 from sdlrepro.learning.voting import Ballot, elect, in_order_of, single_vote
 
@@ -104,7 +104,7 @@ class Wrapper(NoveltyJudge, BaseEstimator):
                 windows = replace(windows, samples=windows.as_rows(schema.shape), kind=None)
             return self._verdicts(windows)
 
-        return scan(recording, step, window, schema, keys, verdicts_of, len(own.classes) or 1)
+        return scan(recording, step, window, schema, keys, verdicts_of, len(own.classes) or 2)
 
     def _verdicts(self, samples: Collection) -> Verdicts:
         return self.estimators_[0].verdicts(self._for_voters(self.schema_.standardised(samples)))
@@ -184,14 +184,13 @@ class WorkflowRegressor(RegressorMixin, Wrapper):
     def predict_interval(self, X: ArrayLike, coverage: float = 0.9, **keys: Any) -> np.ndarray:
         return self.estimators_[0].predict_interval(self._given(X, keys), coverage)
 
-    def margin(self, coverage: float = 0.9) -> np.ndarray:
-        return self.estimators_[0].margin(coverage)
+    def margin(self, coverage: float = 0.9, gap_errors: ArrayLike = 0) -> np.ndarray:
+        return self.estimators_[0].margin(coverage, gap_errors)
 
     def scan(
         self, recording: ArrayLike, step: int, window: int | None = None, **keys: Any
     ) -> "pd.DataFrame":
-        table = self._scan(recording, step, window, keys)
-        return named(table, self.target_names_.tolist(), self.has_novelty_)
+        return with_numbers(self._scan(recording, step, window, keys), self)
 
 
 def wrapped(estimators: list[Any], schema: Schema, how: Preprocess = None) -> Any:

@@ -12,6 +12,7 @@ from sdlrepro.pooled.targets import Targets
 _SEVERITY = 3  # a candidate is expected to weigh its own loss to this negative power
 _WEIGHT_PENALTY, _INTERCEPT_PENALTY = 0.5, 0.1  # on the distance from that, and from zero
 _FEW = 9  # samples for each class, below which the intercepts are held ever more firmly
+_EVEN = 0.5  # a squared length of the log shares at which the classes are about equally common
 _LUCK = 1  # one more sample might have had this loss, so tiny losses count alike
 _WEIGHTS = (1e-3, 50.0)
 _CHANCE = 2  # a likelihood-ratio statistic that luck alone often gives
@@ -50,14 +51,19 @@ def soft_targets(targets: Targets) -> np.ndarray:
     return ((targets.values > 0) * (n + 1) + 1 / n_classes) / (n + 2) * weights[:, None]
 
 
-def calibrate(scores: Sequence[np.ndarray], targets: Targets) -> Calibration:
-    """From each candidate's scores (n, n_classes), on the samples that all have held out."""
+def calibrate(
+    scores: Sequence[np.ndarray], targets: Targets, are_tied: bool = False
+) -> Calibration:
+    """From each candidate's scores (n, n_classes), on the samples that all have held out.
+
+    Intercepts that `are_tied` are a multiple of the logarithms of the classes' shares.
+    """
     losses = np.array([targets.loss(own) for own in scores]) + _LUCK / len(targets.values)
     shares, n_classes = losses**-_SEVERITY / np.sum(losses**-_SEVERITY), targets.values.shape[1]
     found = Calibration(shares, np.zeros(n_classes), np.zeros(0))
     if len(rows := np.flatnonzero(~np.isnan(np.sum(scores, axis=(0, 2))))):
         held = targets.take(rows)
-        found = _stack(np.array([own[rows] for own in scores], float), held, shares)
+        found = _stack(np.array([own[rows] for own in scores], float), held, shares, are_tied)
     if not (len(rows) and targets.is_fair):
         most = np.log(_UNVALIDATED_ODDS * (n_classes - 1)) / 2  # for scores of ±1
         return found.times(min(most / found.weights.sum(), 1))
@@ -69,13 +75,18 @@ def calibrate(scores: Sequence[np.ndarray], targets: Targets) -> Calibration:
     return found._replace(intercepts=found.intercepts + (1 - real) * (prior - prior.mean()))
 
 
-def _stack(scores: np.ndarray, targets: Targets, shares: np.ndarray) -> Calibration:
+def _stack(scores: np.ndarray, targets: Targets, shares: np.ndarray, are_tied: bool) -> Calibration:
     """Penalised logistic regression. A class that is never held out keeps the mean intercept."""
     wanted, is_free = soft_targets(targets), (targets.values > 0).any(axis=0)
     totals, n = wanted.sum(axis=1, keepdims=True), len(scores)
     stiffness = _INTERCEPT_PENALTY * (1 + (_FEW * scores.shape[2] / len(wanted)) ** 2)
 
+    prior = np.log(wanted.sum(axis=0))
+    prior = is_free * (prior - prior[is_free].mean())
+
     def centred(intercepts: np.ndarray) -> np.ndarray:
+        if are_tied and is_free.sum() > 2:
+            return prior * (prior @ intercepts) / (prior @ prior + _EVEN)
         return is_free * (intercepts - intercepts[is_free].mean())
 
     def log_probabilities(point: np.ndarray) -> np.ndarray:

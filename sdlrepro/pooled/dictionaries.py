@@ -21,6 +21,7 @@ from sdlrepro.pooled.whitening import NO_WHITENING, find_whitening, unwhiten, wh
 _FLAT = 1e-10  # a patch's variance, below which it is only rounding
 _PATCHES_FOR_A_STEP, _FEWEST_STEPS = 200, 5  # the floor needs that many patches
 _N_VALUES = 2**24  # in all patches together
+_N_COMPARED = 9  # samples of a block
 
 
 class Learning(NamedTuple):
@@ -103,8 +104,19 @@ def joint_job(
     )
 
 
-def learn_dictionary(blocks: Sequence[Batch], slot: Slot, rng: np.random.Generator) -> Dictionary:
-    """Eq. (2) with α ≥ 0, on patches that are drawn evenly from all the inputs."""
+def variety(blocks: Sequence[Batch]) -> float:
+    """From 0, if the levelled samples are all alike, as spectra often are, to 1."""
+    steps = [np.mean(np.diff(own.values[:_N_COMPARED], axis=0) ** 2, (1, 2, 3)) for own in blocks]
+    return min(float(np.median(np.concatenate(steps))) / 2, 1) if any(map(len, steps)) else 1
+
+
+def learn_dictionary(
+    blocks: Sequence[Batch], slot: Slot, rng: np.random.Generator, variety: float = 1
+) -> Dictionary:
+    """Eq. (2) with α ≥ 0, on patches that are drawn evenly from all the inputs.
+
+    The less `variety` those have, the more exactly they must be coded to be told apart.
+    """
     scale, view, n_atoms, (kappa, share, n_steps, whitens, has_both_signs, tolerance) = slot
     n_features = view.n_channels * scale.taps[0] * scale.taps[1]
     n_patches = min(_PATCHES_FOR_A_STEP * max(n_steps, _FEWEST_STEPS), _N_VALUES // n_features)
@@ -133,4 +145,4 @@ def learn_dictionary(blocks: Sequence[Batch], slot: Slot, rng: np.random.Generat
         for _ in range(min(n_steps, 10 + len(patches) // 50)):
             next(steps)
     atoms = np.vstack([atoms, -atoms])[:n_atoms]
-    return Dictionary(scale, view, atoms, kappa, floor, whitening, tolerance)
+    return Dictionary(scale, view, atoms, kappa, floor, whitening, max(variety * tolerance, EXACT))

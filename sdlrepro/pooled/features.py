@@ -228,5 +228,3 @@ class Features(NamedTuple):
 
 def take(pooled: Pooled, rows: slice) -> Pooled:
     return {pool: own[rows] for pool, own in pooled.items()}
-
-

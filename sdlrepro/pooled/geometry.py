@@ -20,7 +20,7 @@ MAX_TAPS = 9  # along each axis; a larger patch is sampled more coarsely
 MAX_WINDOWS, _MAX_IMAGE_WINDOWS = 16, 8  # along each axis
 _CELL_SIDE, _MAX_CELLS = 16, 24  # along each axis
 _BLOCK_VALUES = 2**17
-_ENOUGH_PATCHES = 4096  # of one size in one input
+_ENOUGH_PATCHES, _ENOUGH_STEPS = 4096, 160  # of one size in an image, and in a series
 _MANY_PATCHES = 2**24  # in a training set; past this, every other one is left out
 
 
@@ -237,14 +237,18 @@ def _fill_bells(
 
 
 @kernel
-def _cross(down: np.ndarray, across: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+def _cross(
+    down: np.ndarray, across: np.ndarray, rows: np.ndarray, columns: np.ndarray
+) -> np.ndarray:
     """The products of each patch's weights for its row and its column. Each window sums to 1."""
     windows = np.empty((len(across), len(rows), down.shape[1]), np.float32)
     for sample, own in enumerate(windows):
         for start in range(0, down.shape[1], LANES):
             sums = np.full(LANES, 1e-30)
             for patch, row in enumerate(rows):
-                weights = multiply(load(down[row], start), load(across[sample, columns[patch]], start))
+                weights = multiply(
+                    load(down[row], start), load(across[sample, columns[patch]], start)
+                )
                 store(own[patch], start, weights)
                 for lane in range(LANES):
                     sums[lane] += own[patch, np.uintp(start + lane)]
@@ -254,11 +258,15 @@ def _cross(down: np.ndarray, across: np.ndarray, rows: np.ndarray, columns: np.n
     return windows
 
 
-def plan_scales(shape: Shape, sizes: Sequence[int], n_samples: int, n_views: int = 1) -> list[Scale]:
+def plan_scales(
+    shape: Shape, sizes: Sequence[int], n_samples: int, n_views: int = 1
+) -> list[Scale]:
     """A scale for each size, which is rounded to whole taps. Several views share the patches."""
     area, scales = shape.height * shape.width, []
-    share = area / _ENOUGH_PATCHES * (4 * n_views if n_views > 1 else 1)
-    thinned = math.ceil(share ** (1 if shape.is_series else 0.5))
+    if shape.is_series:
+        thinned = math.ceil(area * math.sqrt(n_views) / _ENOUGH_STEPS)
+    else:
+        thinned = math.ceil(math.sqrt(area / _ENOUGH_PATCHES))
     for size in sizes:
         spacing = math.ceil(size / MAX_TAPS)
         least = min(spacing, 2) if shape.is_series else 1  # smoothing makes neighbours alike

@@ -10,8 +10,8 @@ from sdlrepro.data.collection import series_lengths
 from sdlrepro.pooled.calibration import soft_targets
 from sdlrepro.pooled.targets import Targets
 
-_SHARES = np.array([1 / 24, 1 / 6, 1 / 2])  # of the steps are kept
-_N_SAMPLES, _FEWEST, _VALUES = 24, 10, 2**20  # fewer are masked if they have more values
+_SHARES = np.array([1 / 24, 1 / 4])  # of the steps are kept
+_N_SAMPLES, _FEWEST, _VALUES = 20, 10, 2**20  # fewer are masked if they have more values
 _SHORT = 0.05  # so many of the training series are shorter than the length that is masked
 
 

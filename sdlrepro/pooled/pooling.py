@@ -12,7 +12,6 @@ from typing import ClassVar
 
 import numpy as np
 from scipy import fft
-from scipy.interpolate import make_interp_spline
 
 from sdlrepro.coding import compiler
 from sdlrepro.pooled import kernel
@@ -132,7 +131,8 @@ class MeanCodes(Pooling):
             known = job.known.reshape(len(job.windows), -1, job.known.shape[1]).astype(sums.dtype)
             shares = (known @ job.windows[..., columns]).reshape(len(sums), 1, -1)
             weights = (shares > _LEAST_KNOWN) / np.maximum(shares, _LEAST_KNOWN)
-        return weights, *_unit_roots(sums, columns.start, weights, job.atoms.shape[1])
+        features, norms = _unit_roots(sums, columns.start, weights, job.atoms.shape[1])
+        return weights, features, norms
 
 
 @dataclass(frozen=True)
@@ -353,9 +353,11 @@ def rebinned(maps: np.ndarray, sides: tuple[int, ...]) -> np.ndarray:
     """Maps (n, height, width, …) on other sides. Each new cell has the sum of what it covers."""
     for axis, (old, new) in enumerate(zip(maps.shape[1:], sides, strict=False), start=1):
         if old != new:
-            sums = np.cumulative_sum(maps, axis=axis, include_initial=True)
-            line = make_interp_spline(np.arange(old + 1), sums, k=1, axis=axis)
-            maps = np.diff(line(np.linspace(0, old, new + 1)), axis=axis)
+            sums = np.cumulative_sum(maps, axis=axis, include_initial=True).swapaxes(axis, -1)
+            ends = np.arange(new + 1) * (old / new)
+            below = np.minimum(ends.astype(int), old - 1)
+            at_ends = sums[..., below] + (ends - below) * maps.swapaxes(axis, -1)[..., below]
+            maps = np.diff(at_ends).swapaxes(axis, -1)
     return maps
 
 

@@ -147,7 +147,7 @@ def images(shape: Shape, n_samples: int, settings: PooledSettings) -> Recipe:
         sizes = _doubling([3, 5, 7] if side < _SMALL_SIDE else [5, MAX_TAPS], side // 3, shape)
     scales = plan_scales(shape, settings.patch_sizes or sizes, n_samples)
     n_atoms = _IMAGE_ATOMS * (1 + (is_colour and n_samples >= _MANY_IMAGES))
-    learning = Learning(settings.kappa, floor_share=0.3, n_steps=200, whitens=is_colour)
+    learning = Learning(settings.kappa, 0.3, n_steps=200, whitens=is_colour, tolerance=ROUGH)
     views = [View(0, shape.n_channels)]
     banks = {MAIN: _slots(scales, views, settings.n_components or n_atoms, learning)}
     counts = [n for n in (1, 2, 4) if n <= max(shape[:2])] + [8] * (min(shape[:2]) >= _SMALL_SIDE)

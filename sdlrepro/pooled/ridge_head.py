@@ -24,7 +24,7 @@ _KERNEL_VALUES = 2**24  # or if there are very many others,
 _MIN_BASIS = 256  # but not fewer than this
 # So many samples choose the penalty for classes, since it hardly depends on their number.
 _N_TUNED, _TUNED_OF_A_CLASS = 256, 4
-_N_RAMPS = 8
+_N_RAMPS, _FEWEST_RAMPS, _ALL_RAMPS = 8, 3, 2**14  # for each feature, and for a pool
 _LEAST_STEP = 1e-4  # between knots, in standard deviations of the inputs
 _JITTER = {"float32": 1e-4, "float64": 1e-11}  # makes a kernel positive in spite of rounding
 
@@ -90,7 +90,7 @@ def ridge_candidates(
     # From here on the samples are in that order, and the masked copies follow them.
     m, places, even = len(first), order.argsort(), targets.evened().take(order)
     owners = places[masked.owners] if masked else first[:0]
-    blocks = ((places[rows] - m, parts) for rows, parts in features.map(kernels_of, rest))
+    blocks = chain((places[rows] - m, parts) for rows, parts in features.map(kernels_of, rest))
     if masked:
         copies = Features(features.extractor, masked.inputs, features.n_jobs)
         of_copies = copies.map(kernels_of, np.arange(len(owners)))
@@ -140,8 +140,9 @@ def ridge_candidates(
 def _find_knots(features: np.ndarray) -> np.ndarray:
     """Each feature's quantiles (n_ramps + 1, n_features), moved apart where they coincide."""
     ordered = np.sort(np.where(np.isnan(features), Moments.of(features).means, features).T).T
-    steps = np.arange(_N_RAMPS + 1)[:, None]
-    below, fractions = np.divmod(steps * (len(ordered) - 1) / _N_RAMPS, 1)
+    n_ramps = np.clip(_ALL_RAMPS // features.shape[1], _FEWEST_RAMPS, _N_RAMPS)
+    steps = np.arange(n_ramps + 1)[:, None]
+    below, fractions = np.divmod(steps * (len(ordered) - 1) / n_ramps, 1)
     low, high = (ordered.take(below[:, 0].astype(int) + up, 0, mode="clip") for up in (0, 1))
     knots = low + fractions * (high - low)  # as np.quantile, which takes several times as long
-    return (knots + (steps - _N_RAMPS / 2) * _LEAST_STEP * (1 + abs(knots).max(axis=0))).astype("f")
+    return (knots + (steps - n_ramps / 2) * _LEAST_STEP * (1 + abs(knots).max(axis=0))).astype("f")

@@ -13,7 +13,6 @@ from sdlrepro.pooled.views import Signal, View
 
 _SECONDS = 0.025  # in a frame, if the rate is that of a sound
 _FRAMES = 16  # of that length fit in a series, at least
-_MANY_FRAMES = 256  # with more, every other patch of a spectrogram is enough
 _LONGEST_FRAME = 1200
 _CORNER = 700  # Hz, as in the mel scale
 _N_BANDS, _N_ENVELOPES = 64, 8
@@ -43,10 +42,9 @@ def sound_parts(
     ) -> list[Slot]:
         """A scale is its taps, their spacing, and its stride."""
         views = [View(*group, signal, framing) for group in groups]
-        is_staggered = signal == Signal.SPECTROGRAM and framing.count(shape.width) > _MANY_FRAMES
         k = settings.n_components or k
         return [
-            Slot(Scale(view.shape(shape), *scale, is_staggered), view, k, learning)
+            Slot(Scale(view.shape(shape), *scale, False), view, k, learning)
             for scale in scales
             for view in views
         ]

@@ -35,6 +35,7 @@ class Sketch(NamedTuple):
 class Strangeness(NamedTuple):
     gains: Pooled
     exemplars: np.ndarray  # (n, N_SUMS)
+    squares: np.ndarray  # (n,) their squared norms
     radii: np.ndarray  # (n,)
     unit: np.ndarray  # (n_outputs + 1,) the intercepts, and the logits' factor; 0 for numbers
     limits: np.ndarray  # (2,) the plain distances from which those decide, and a sample is far
@@ -43,7 +44,7 @@ class Strangeness(NamedTuple):
     def of(self, pooled: Pooled, ranges: Pooled, logits: np.ndarray) -> np.ndarray:
         """(n, 2): the share of held-out samples that were less strange, and 1 if it is far."""
         sums = [scaled(pooled[p], ranges[p][0], own, "f", N_SUMS) for p, own in self.gains.items()]
-        distances = _distances(np.sum(sums, axis=0), self.exemplars)
+        distances = _distances(np.sum(sums, axis=0), self.exemplars, self.squares)
         ranks = np.searchsorted(self.held_out, self.measure(distances, logits))
         return np.c_[ranks / len(self.held_out), distances.min(axis=1) > self.limits[1]]
 
@@ -81,7 +82,9 @@ def fit_strangeness(
     shares = dict(zip(pools, np.sqrt(0.9 * says / says.sum() + 0.1 / len(says)), strict=True))
     exemplars = np.sum([shares[p] * sketches[p].sums[: len(rows)] for p in pools], axis=0)
     groups = targets.groups[rows] if np.ptp(targets.groups[rows]) else np.arange(len(rows))
-    distances = np.where(groups[:, None] == groups, np.inf, _distances(exemplars, exemplars))
+    squares = np.vecdot(exemplars := exemplars.astype(np.float32), exemplars)
+    distances = _distances(exemplars, exemplars, squares)
+    distances[groups[:, None] == groups] = np.inf
     # A held-out group has no part in the radii that it is measured by.
     order = np.argsort(distances, axis=1)
     ordered, owners = np.take_along_axis(distances, order, axis=1), groups[order]
@@ -102,11 +105,11 @@ def fit_strangeness(
     high, rare = np.quantile(ordered[:, 0], _HIGH), tail.score_of(np.log(_FAR * len(rows)))
     limits = np.array([high, max(np.exp(rare), _WELL_BEYOND * high)])
     gains = {pool: (share * sketches[pool].gains).astype("f") for pool, share in shares.items()}
-    draft = Strangeness(gains, exemplars.astype("f"), without, unit, limits, np.zeros(0))
+    draft = Strangeness(gains, exemplars, squares, without, unit, limits, np.zeros(0))
     values = draft.measure(distances, logits[rows])
     return draft._replace(radii=radii(-1), held_out=np.sort(values[~np.isnan(logits[rows, 0])]))
 
 
-def _distances(sums: np.ndarray, exemplars: np.ndarray) -> np.ndarray:
-    squares = np.vecdot(sums, sums)[:, None] + np.vecdot(exemplars, exemplars)
-    return (squares - 2 * (sums @ exemplars.T)).clip(0).astype(float) + _NEAR
+def _distances(sums: np.ndarray, exemplars: np.ndarray, squares: np.ndarray) -> np.ndarray:
+    both = np.vecdot(sums, sums)[:, None] + squares
+    return (both - 2 * (sums @ exemplars.T)).clip(0).astype(float) + _NEAR

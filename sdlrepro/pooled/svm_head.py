@@ -65,10 +65,12 @@ def find_axes(features: np.ndarray, n_windows: int, n_samples: int, n_classes: i
     """For a training set of `n_samples`, from the features of at most a few thousand of them."""
     centre = features.mean(axis=0, dtype=np.float64).astype(features.dtype)
     centred = features - centre
-    sums, vectors = linalg.eigh(centred @ centred.T, driver="evd", overwrite_a=True)
+    short = min(centred, centred.T, key=len)
+    sums, vectors = linalg.eigh(short @ short.T, driver="evd", overwrite_a=True)
     n_axes = min(_count_real(sums[::-1]), _MAX_AXES)
     sums, vectors = sums[::-1][:n_axes], vectors[:, ::-1][:, :n_axes]
-    directions, variances = (vectors / np.sqrt(sums)).T @ centred, sums / len(features)
+    directions = (vectors / np.sqrt(sums)).T @ centred if short is centred else vectors.T
+    variances = sums / len(features)
     rank = _SQUARED_AXES[n_samples > _MANY_SAMPLES]
     terms = [_half_whitened(directions[:rank], variances[:rank], side=1)] if n_axes else []
     if n_axes and n_windows > COARSE_WINDOWS:

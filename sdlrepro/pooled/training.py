@@ -15,7 +15,7 @@ from sdlrepro.data.splits import group_copies
 from sdlrepro.data.units import measure_units
 from sdlrepro.learning.task import Samples
 from sdlrepro.pooled.calibration import Calibration, calibrate, log_shares
-from sdlrepro.pooled.dictionaries import Dictionary, Slot, learn_dictionary
+from sdlrepro.pooled.dictionaries import Dictionary, Slot, learn_dictionary, variety
 from sdlrepro.pooled.features import (
     FRAMED_FACTOR,
     KEPT_VALUES,
@@ -43,6 +43,7 @@ _FEWEST_DRAWN = 16
 _SAME_LEVEL = 0.01  # in standard scores, or in the logarithm of the spread
 _LEAST_GAIN = 0.02  # of the loss, for which optional candidates are taken
 _WORTH_TEACHING = 0.5  # the least share of the decision for which atoms are supervised unasked
+_FEW_MISTAKES, _SMALL_ERROR = 50, 0.01  # on held-out samples; below both, they have little to learn
 
 
 class Ensemble(NamedTuple):
@@ -105,7 +106,9 @@ class Trainer:
         extractor = self.learn_dictionaries()
         with self.coding(extractor) as features:
             known = features.of(self._drawn(KEPT_VALUES // extractor.n_features))
-        return replace(extractor, ranges={pool: Moments.of(own).range for pool, own in known.items()})
+        return replace(
+            extractor, ranges={pool: Moments.of(own).range for pool, own in known.items()}
+        )
 
     def learn_dictionaries(self) -> Extractor:
         recipe, inputs, n_values = self.recipe, self.inputs, Shape(*self.inputs.shape[1:]).n_values
@@ -115,9 +118,11 @@ class Trainer:
         blocks = blocks_of(inputs, drawn, grain=recipe.grain)
         batches = [leveller(block.of(inputs)) for block in blocks]
 
+        share = variety(batches)
+
         def learn(slot: Slot) -> Dictionary:
             rng = self._generator(1, slot.scale.size, *slot.view[:3])
-            return learn_dictionary(batches, slot, rng)
+            return learn_dictionary(batches, slot, rng, share)
 
         banks = {
             name: list(self._bar(in_threads(learn, slots, self.n_jobs), "dictionaries", len(slots)))
@@ -132,7 +137,9 @@ class Trainer:
         """Supervision shows the atoms every label, so all validation comes before it."""
 
         def weigh(own: list[Candidate], rows: np.ndarray | bool = True) -> Calibration:
-            return calibrate([np.where(rows, each.scores, np.nan) for each in own], targets)
+            # Free intercepts would favour a class that an SVM easily confuses, and add mistakes.
+            scores = [np.where(rows, each.scores, np.nan) for each in own]
+            return calibrate(scores, targets, are_tied=not extractor.shape.is_series)
 
         with one_blas_thread(), self.coding(extractor) as features:
             candidates, optional, masked = self.recipe.shortlist(features, targets, self.seed)
@@ -177,12 +184,13 @@ class Trainer:
     def _supervises(self, ensemble: Ensemble) -> bool:
         if self.settings.supervised is not None:
             return self.settings.supervised
-        weights, is_taught = (
-            ensemble.calibration.weights,
-            list(map(_is_taught, ensemble.candidates)),
-        )
-        is_worthwhile = weights[is_taught].sum() > _WORTH_TEACHING * weights.sum()
-        return bool(self.settings.max_iter or (self.recipe.supervises and is_worthwhile))
+        weights, (_, targets, candidates, *_) = ensemble.calibration.weights, ensemble
+        if self.settings.max_iter or not self.recipe.supervises:
+            return bool(self.settings.max_iter)
+        if weights[list(map(_is_taught, candidates))].sum() <= _WORTH_TEACHING * weights.sum():
+            return False
+        is_wrong = (ensemble.held_out_logits.argmax(axis=1) != targets.strata)[targets.folds >= 0]
+        return is_wrong.sum() >= min(_FEW_MISTAKES, _SMALL_ERROR * len(is_wrong))
 
     def _supervise(self, ensemble: Ensemble) -> list[float]:
         most, pools = self.recipe.coarse_windows, []

@@ -37,11 +37,11 @@ def encode(X, D, kappa):
 
 def sums(image, grid, job):
     """The `Sums` of the job's one sample."""
-    [known] = job.known
-    X, levels, norms = prepare(cut(image, grid), job.floor)
+    [known], [floor], [atoms] = job.known, job.floors, job.atoms
+    X, levels, norms = prepare(cut(image, grid), floor)
     X, levels, norms = (part * known[:, None] for part in (X, levels, norms))
     X = X @ job.whitening if job.whitening.size else X
-    codes, matches = encode(X, job.atoms, job.kappa), np.maximum(X @ job.atoms.T - job.kappa / 2, 0)
+    codes, matches = encode(X, atoms, job.kappa), np.maximum(X @ atoms.T - job.kappa / 2, 0)
     parts = np.maximum(np.stack([levels, -levels], axis=2), 0).reshape(len(X), -1)
     by_atom = [
         codes.max(axis=0),

@@ -14,7 +14,7 @@ from sdlrepro.data.units import Units
 from sdlrepro.learning.dictionary import gaussian_atoms
 from sdlrepro.learning.task import Samples
 from sdlrepro.pooled.cutting import centred_patches
-from sdlrepro.pooled.dictionaries import Dictionary
+from sdlrepro.pooled.dictionaries import Dictionary, joint_job
 from sdlrepro.pooled.encoder import RIDGE
 from sdlrepro.pooled.features import MAIN, Extractor, Pool
 from sdlrepro.pooled.geometry import Scale, Shape
@@ -39,7 +39,7 @@ def job_for(image, scale, atoms, kappa, floor, counts, whitening=NO_WHITENING):
     dictionary = Dictionary(scale, View(0, image.shape[2]), atoms, kappa, floor, whitening)
     grid = scale.grid(image.shape[1])
     tilings = tuple(MeanCodes(count).tiling(dictionary) for count in counts)
-    return grid, dictionary.job(Batch(image[None], None, None, None, None), grid, tilings)
+    return grid, joint_job([dictionary], Batch(image[None], None, None, None, None), grid, tilings)
 
 
 @pytest.mark.parametrize("seed", range(60))
