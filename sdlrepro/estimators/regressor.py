@@ -77,6 +77,7 @@ class ShiftInvariantRegressor(RegressorMixin, PatchPredictor):
     n_jobs: int | None = None
     verbose: int = 0
 
+    _MAY_BE_NAN = ("gap_samples",)
     _errors: regression.Errors = field(init=False)
     _gap_trial: GapTrial = field(init=False)
     _is_flat: bool = field(init=False)  # whether y was (n,)

@@ -20,7 +20,7 @@ MAX_TAPS = 9  # along each axis; a larger patch is sampled more coarsely
 MAX_WINDOWS, _MAX_IMAGE_WINDOWS = 16, 8  # along each axis
 _CELL_SIDE, _MAX_CELLS = 16, 24  # along each axis
 _BLOCK_VALUES = 2**17
-_ENOUGH_PATCHES, _ENOUGH_STEPS = 4096, 160  # of one size in an image, and in a series
+_ENOUGH_PATCHES = 4096  # of one size in one input
 _MANY_PATCHES = 2**24  # in a training set; past this, every other one is left out
 
 
@@ -258,15 +258,13 @@ def _cross(
     return windows
 
 
-def plan_scales(
-    shape: Shape, sizes: Sequence[int], n_samples: int, n_views: int = 1
-) -> list[Scale]:
-    """A scale for each size, which is rounded to whole taps. Several views share the patches."""
+def plan_scales(shape: Shape, sizes: Sequence[int], n_samples: int) -> list[Scale]:
+    """A scale for each size, which is rounded to whole taps.
+
+    Skipping more positions would cost no accuracy on archive data, but loses short, faint events.
+    """
     area, scales = shape.height * shape.width, []
-    if shape.is_series:
-        thinned = math.ceil(area * math.sqrt(n_views) / _ENOUGH_STEPS)
-    else:
-        thinned = math.ceil(math.sqrt(area / _ENOUGH_PATCHES))
+    thinned = math.ceil((area / _ENOUGH_PATCHES) ** (1 if shape.is_series else 0.5))
     for size in sizes:
         spacing = math.ceil(size / MAX_TAPS)
         least = min(spacing, 2) if shape.is_series else 1  # smoothing makes neighbours alike

@@ -36,6 +36,7 @@ _MARK_TAPS = 5
 _MARK_CLASSES = 8  # the time of the search for marks grows with their number
 _SOUND_RATE, _SOUND_LENGTH = 2000, 2048  # from both on, the waveform is seen only coarsely,
 _COARSE_LENGTH = 512  # at about this many steps
+_FINE = 2  # steps between taps, up to which a channel alone is seen by its slopes
 _LONG = 1000  # steps, from which any series also has a spectrogram
 _SOLVED = 0.05  # of the loss of guessing; below it, there is too little left to gain
 # The two families that ignore where an atom matched: how much it did, and its best match.
@@ -82,21 +83,25 @@ def choose_recipe(inputs: np.ndarray, rate: float | None, settings: PooledSettin
 
 
 def series(shape: Shape, n_samples: int, rate: float | None, settings: PooledSettings) -> Recipe:
-    """Values and slopes of all channels together, and each's own values, under many poolings."""
+    """Values and slopes of all channels together, and each channel alone, under many poolings."""
     length, groups = shape.width, channel_groups(shape.n_channels)
-    views = [View(0, shape.n_channels, signal) for signal in (Signal.VALUES, Signal.SLOPES)]
-    views += [View(*group) for group in groups if len(groups) > 1]
     sizes = settings.patch_sizes or _doubling([MAX_TAPS], length, shape)
-    n_atoms = settings.n_components or _SERIES_ATOMS * len(views)
-    scales = plan_scales(shape, sizes, n_samples, len(groups))
-    learning = _series_learning(settings, is_rough=len(groups) > 1)
-    banks, placed = {MAIN: _slots(scales, views, n_atoms, learning)}, []
+    alone, slots, placed = groups if len(groups) > 1 else [], list[Slot](), list[str]()
+    learning = _series_learning(settings, is_rough=bool(alone))
+    for scale in plan_scales(shape, sizes, n_samples):
+        views = [View(0, shape.n_channels, signal) for signal in (Signal.VALUES, Signal.SLOPES)]
+        # A short event stands out in a channel's slopes, and a longer shape in its values.
+        own = Signal.SLOPES if scale.spacing <= _FINE else Signal.VALUES
+        views += [View(*group, own) for group in alone]
+        n_atoms = settings.n_components or _SERIES_ATOMS * len(views)
+        slots += _slots([scale], views, n_atoms, learning)
     if count := settings.n_windows:
         placed += [f"mean {count}"] * (count > 1)
     elif length >= 4:
         placed += ["mean 4 by progress", *["mean 16"] * (length >= 16), "outline"]
     quantiles = "quantiles by parts" if placed else "quantiles"
     families = [tuple(map(Pool, own)) for own in (*_UNPLACED, *zip(placed), [quantiles])]
+    banks = {MAIN: slots}
     if length >= _LONG and not settings.patch_sizes:
         more, spectral = sound_parts(shape, groups, rate, settings, "spectrogram")
         banks, families = banks | more, families + spectral

@@ -9,7 +9,7 @@ from sdlrepro.pooled.best_place import BestPlaces
 from sdlrepro.pooled.features import Pool
 from sdlrepro.pooled.heads import Centred, Head
 from sdlrepro.pooled.products import Products, products, project
-from sdlrepro.pooled.ridge import Ridge
+from sdlrepro.pooled.ridge import KernelRidge, Ridge
 from sdlrepro.pooled.svm_head import find_axes
 from sdlrepro.pooled.targets import Labels
 
@@ -101,3 +101,19 @@ def test_the_held_out_scores_are_those_of_scikit_learns_ridge_without_the_group(
     np.testing.assert_allclose(
         design @ slopes + bias, peer.fit(design, signs, weights).predict(design)
     )
+
+
+@pytest.mark.parametrize("only", [None, 0.3])
+def test_the_ridge_on_a_kernel_is_the_ridge_on_its_design(only):
+    rng = np.random.default_rng(0)
+    design, copies = rng.normal(size=(30, 50)) / 7, rng.normal(size=(4, 50)) / 7
+    groups, owners = np.r_[np.arange(15), np.arange(15) // 3 + 15], np.array([3, 3, 18, 29])
+    targets = Labels(np.arange(30) % 3, rng.uniform(0.5, 2, 30), groups, 3).targets(0)
+    plain, dual = Ridge(design, targets), KernelRidge(design @ design.T, targets, only)
+    np.testing.assert_allclose(dual.held_out(0.3), plain.held_out(0.3), atol=1e-3)
+    (slopes, bias), (duals, dual_bias) = plain.solve(0.3), dual.solve(0.3)
+    np.testing.assert_allclose(
+        np.r_[design.T @ duals, [dual_bias]], np.r_[slopes, [bias]], atol=1e-3
+    )
+    found = dual.held_out_copies(0.3, copies @ design.T, owners)
+    np.testing.assert_allclose(found, plain.held_out_copies(0.3, copies, owners), atol=1e-3)

@@ -1,4 +1,5 @@
 import io
+import warnings
 
 import matplotlib
 import numpy as np
@@ -187,10 +188,39 @@ def test_a_sounds_pitch_is_read_and_explained():
     assert model.evidence(X[40]).shape == X[40].shape and len(model.explain(X[40])) == 20
 
 
+@pytest.mark.parametrize(
+    ("gap", "hides_fat"), [(np.s_[8:33], True), (np.s_[10:], True), (np.s_[70:75], False)]
+)
+def test_an_interval_widens_by_what_a_gap_hides(on_spectra, gap, hides_fat, tmp_path):
+    X, amounts = spectra(200, seed=1)
+    whole = np.diff(on_spectra.predict_interval(X)[:, 0]).mean()
+    X.iloc[:, gap] = np.nan
+    save(on_spectra, tmp_path / "model.npz")
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        intervals = on_spectra.predict_interval(X)
+        assert np.array_equal(load(tmp_path / "model.npz").predict_interval(X), intervals)
+        np.testing.assert_allclose(on_spectra.predict_interval(X[:1]), intervals[:1], atol=1e-5)
+    low, high = intervals[:, 0].T
+    assert np.mean((low <= amounts[:, 0]) & (amounts[:, 0] <= high)) > 0.8
+    widening = np.mean(high - low) / whole
+    assert widening > 5 if hides_fat else widening < 1.5
+
+
+def test_the_command_widens_the_interval_of_a_sample_with_a_gap(on_spectra, tmp_path, capsys):
+    X, _ = spectra(2, seed=1)
+    X.iloc[1, 8:33] = np.nan
+    X.to_csv(tmp_path / "new.csv", index=False)
+    save(on_spectra, tmp_path / "model.npz")
+    predict([str(tmp_path / "model.npz"), str(tmp_path / "new.csv")])
+    table = pd.read_csv(io.StringIO(capsys.readouterr().out))
+    whole, with_gap = table.fat_high - table.fat_low
+    assert with_gap > 5 * whole
+
+
 def test_scan_follows_a_changing_pitch(on_tones):
     recording = np.r_[np.sin(0.3 * np.arange(60)), np.full(60, np.nan), np.sin(0.5 * np.arange(60))]
     table = on_tones.scan(recording, step=60)
-    assert table.columns.tolist() == ["start", "stop", "value", "novelty"]
+    assert table.columns.tolist() == ["start", "stop", "value", "value_gap_error", "novelty"]
     assert table.value.tolist() == pytest.approx([0.3, np.nan, 0.5], abs=0.03, nan_ok=True)
 
 

@@ -23,6 +23,7 @@ from sdlrepro.pooled.levels import Batch, Leveller
 from sdlrepro.pooled.pooling import MeanCodes
 from sdlrepro.pooled.recipes import PooledSettings, choose_recipe
 from sdlrepro.pooled.supervision import Softmax, gradient_of
+from sdlrepro.pooled.training import Trainer
 from sdlrepro.pooled.views import View
 from sdlrepro.pooled.whitening import NO_WHITENING
 
@@ -148,3 +149,13 @@ def test_sizes_adapt_to_the_input_and_patches_cover_it(shape, sizes):
     assert [scale.size for scale in scales] == sizes
     for grid in (scale.grid(shape[1]) for scale in scales):
         assert grid.spread(np.ones((1, len(grid)))).min() > 0
+
+
+def test_a_team_of_dictionaries_gives_the_features_of_each_alone():
+    inputs = np.random.default_rng(0).normal(size=(6, 1, 50, 3)).cumsum(axis=2) + np.arange(3)
+    inputs[1, 0, 10:30, 1] = np.nan
+    extractor = Trainer(inputs, None, PooledSettings(), 0, None, False).learn_dictionaries()
+    assert len(list(extractor.code(inputs, in_teams=True))) < len(extractor.dictionaries) / 2
+    together, alone = extractor.features(inputs), extractor.pool(extractor.code(inputs))
+    for pool in extractor.pools:
+        np.testing.assert_allclose(together[pool], alone[pool], atol=1e-6)

@@ -70,17 +70,19 @@ def test_an_offset_changes_nothing():
 
 @pytest.mark.parametrize("sides", [(40,), (8, 8)])
 def test_copies_and_replicates_of_noise_give_no_confidence(sides):
-    rng = np.random.default_rng(0)
-    (X, X_test), y = rng.normal(size=(2, 60, *sides)), np.arange(60) % 2
-    once = small(max_iter=2).fit(X, y).predict_proba(X_test)
-    X, y, groups = (np.repeat(part, 3, axis=0) for part in (X, y, np.arange(60)))
-    np.testing.assert_allclose(small(max_iter=2).fit(X, y).predict_proba(X_test), once)
-    X += 0.01 * rng.normal(size=X.shape)
-    together, apart = (
-        small(max_iter=2).fit(X, y, groups=given).predict_proba(X_test) for given in (groups, None)
-    )
-    assert max(once.max(axis=1).mean(), together.max(axis=1).mean()) < 0.62
-    assert apart.max(axis=1).mean() > 0.7
+    """About one draw in six gives some by luck."""
+    confidences = []
+    for rng in map(np.random.default_rng, range(5)):
+        (X, X_test), y = rng.normal(size=(2, 60, *sides)), np.arange(60) % 2
+        once = small(max_iter=2).fit(X, y).predict_proba(X_test)
+        X, y, groups = (np.repeat(part, 3, axis=0) for part in (X, y, np.arange(60)))
+        np.testing.assert_allclose(small(max_iter=2).fit(X, y).predict_proba(X_test), once)
+        X += 0.01 * rng.normal(size=X.shape)
+        fits = (small(max_iter=2).fit(X, y, groups=given) for given in (groups, None))
+        shares = [once, *(model.predict_proba(X_test) for model in fits)]
+        confidences.append(np.max(shares, axis=2).mean(axis=1))
+    once, together, apart = np.mean(confidences, axis=0)
+    assert max(once, together) < 0.62 and apart > 0.7
 
 
 @pytest.mark.parametrize("make", [waves, digits])
@@ -175,3 +177,21 @@ def test_one_group_for_each_class_gives_labels_but_no_confidence(make):
     X, y = make(120)
     model = small(max_iter=2).fit(X[:60], y[:60], groups=y[:60])
     assert model.score(X[60:], y[60:]) > 0.9 and model.predict_proba(X[60:]).max() < 0.75
+
+
+@pytest.mark.parametrize(("noise", "is_supervised"), [(0.1, False), (3, True)])
+def test_atoms_are_supervised_only_if_validation_finds_mistakes(noise, is_supervised):
+    rng, y = np.random.default_rng(0), np.arange(60) % 2
+    stripes = np.sin(np.arange(10.0))[:, None] * np.ones(10)
+    X = np.array([stripes, stripes.T])[y] + rng.normal(0, noise, (60, 10, 10))
+    assert bool(len(small().fit(X, y).loss_curve_)) == is_supervised
+
+
+def test_channels_of_nearly_equal_samples_are_coded_exactly():
+    rng, steps = np.random.default_rng(0), np.arange(100)[:, None]
+    shared = np.sin(steps / [3, 5])
+    tolerances = []
+    for noise in (0.001, 3):
+        model = small().fit(shared + rng.normal(0, noise, (20, 100, 2)), np.arange(20) % 2)
+        tolerances.append(model._extractor.dictionaries[0].tolerance)
+    assert tolerances[0] < 1e-5 and tolerances[1] > 0.01

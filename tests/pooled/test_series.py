@@ -50,6 +50,18 @@ def test_a_rare_short_event_is_found_and_pointed_at(model):
     assert list(matches) == ["atom", "size", "channel", "start", "stop", "contribution"]
 
 
+@pytest.mark.parametrize(("length", "n_channels", "gain"), [(600, 1, 0.5), (400, 6, 0.6)])
+def test_a_faint_short_event_in_a_long_recording_is_found(length, n_channels, gain):
+    """Skipping positions, or seeing a channel only by its values, would lose it."""
+    rng, y = np.random.default_rng(0), np.arange(300) % 2
+    X = np.sin(np.arange(length)[:, None] / 9 + rng.uniform(0, 7, (300, 1, n_channels)))
+    for x, start in zip(X[1::2], rng.integers(length - 16, size=150), strict=True):
+        x[start : start + 16, -1] += gain * KNOCK
+    X += rng.normal(0, 0.3, X.shape)
+    model = ShiftInvariantClassifier(random_state=0).fit(X[:100], y[:100])
+    assert roc_auc_score(y[100:], model.decision_function(X[100:])) > 0.95
+
+
 def test_the_pictures_show_the_event_and_its_atoms(model):
     [x], _, [start] = recordings([200], [True], 2)
     ax = plot_evidence(model, x.T, ax=Figure().subplots())
