@@ -215,7 +215,7 @@ def test_memory_does_not_grow_with_the_patches(colour):
         model.predict(many)
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
-    assert peaks[1] < 1.1 * peaks[0]
+    assert peaks[1] - peaks[0] < 18 * X.nbytes / 4  # only the results grow
 
 
 @pytest.mark.parametrize(
