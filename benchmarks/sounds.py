@@ -7,17 +7,15 @@ for each class. Each speaker, or each of ESC's folds, is left out in turn. The p
 import argparse
 import time
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 import soundfile
 from scipy.signal import lfilter
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer, StandardScaler
-from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
+from benchmarks.peers.mfcc import MFCC
 from sdlrepro import ShiftInvariantClassifier
 
 N_WORDS, MINUTES, DECIBELS = 100, 10, 20
@@ -42,24 +40,9 @@ def read(folder: Path) -> Sounds:
     return Sounds(pd.DataFrame(rows), rate)
 
 
-def mfcc_svm(rate: int) -> Any:
-    """The means and deviations of 20 coefficients and of their changes, in frames of 25 ms."""
-    from librosa.feature import mfcc
-
-    def describe(sound: np.ndarray) -> np.ndarray:
-        size = 2 ** int(np.ceil(np.log2(rate / 40)))
-        own = mfcc(
-            y=sound, sr=rate, n_fft=size, win_length=rate // 40, hop_length=rate // 100, n_mels=40
-        )
-        return np.r_[*(f(x, axis=1) for x in (own, np.diff(own)) for f in (np.mean, np.std))]
-
-    features = FunctionTransformer(lambda sounds: np.array(list(map(describe, sounds))))
-    return make_pipeline(features, StandardScaler(), SVC(C=10))
-
-
 def classify(sounds: Sounds, seeds: int) -> pd.DataFrame:
     (clips, rate), rows = sounds, []
-    models = [("MFCC and SVM", mfcc_svm(rate))]
+    models = [("MFCC and SVM", MFCC(rate))]
     models += [("ours", ShiftInvariantClassifier(rate=rate, random_state=n)) for n in range(seeds)]
     for name, model in models:
         few = clips.groupby("label").head(2)

@@ -52,10 +52,10 @@ class ShiftInvariantClassifier(EventFinder, Classifier, PatchPredictor):
     Parameters
     ----------
     n_components : int or None
-        k, the number of atoms for each size of patch. A series shares them out among its values and
-        its slopes, in all channels together and in each alone. None means 64 for each of those,
-        and 96 for images, or 192 for 5,000 or more in colour. A large image may get as many again,
-        or 128, to find small marks.
+        k, the number of atoms for each size of patch. A series shares them out among the values and
+        the slopes of all channels together, and each channel alone. None means 64 for each of
+        those, and 96 for images, or 192 for 5,000 or more in colour. A large image may get as many
+        again, or 128, to find small marks.
     kind : "series", "image" or None
         None takes a sample with two sides for a series if one is at most 16 and the other at least
         8 times that, and for an image if neither is over 3 times the other. Any other needs a
@@ -82,8 +82,8 @@ class ShiftInvariantClassifier(EventFinder, Classifier, PatchPredictor):
         κ, the weight of sparsity, for patches of about unit norm.
     supervised : bool or None
         Train the atoms on the labels. With False they only reconstruct. None means True if
-        `max_iter` is given, and else for images, unless small marks decide or most labels are
-        guessed.
+        `max_iter` is given, and else for images, unless small marks decide, most labels are
+        guessed, or validation finds hardly a mistake.
     max_iter : int or None
         Steps of supervision, of 32 samples each. None means 10 passes over the samples, but at most
         2,000 steps, and fewer of both for large samples.

@@ -1,5 +1,7 @@
 import io
 import json
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +13,14 @@ from PIL import Image
 from scipy.io import wavfile
 from sklearn.exceptions import NotFittedError
 
-from sdlrepro import SDLClassifier, SparseCoding, load, save
+from sdlrepro import (
+    SDLClassifier,
+    ShiftInvariantClassifier,
+    ShiftInvariantRegressor,
+    SparseCoding,
+    load,
+    save,
+)
 from sdlrepro.cli.predict import predict
 
 # Written by earlier releases. These files must load in every later one: never regenerate them.
@@ -163,3 +172,20 @@ def test_a_saved_classifier_remembers_its_range_and_numeric_headers(digits, tmp_
     model = load(tmp_path / "m.npz")
     assert model.input_scale_[:2].tolist() == [0, 16]
     assert model.input_columns_[[0, -1]].tolist() == ["400.5", "463.5"]
+
+
+def test_loading_and_predicting_import_neither_snakemake_nor_matplotlib(tmp_path):
+    X = np.random.default_rng(0).normal(size=(20, 30))
+    np.save(tmp_path / "new.npy", X[:2])
+    for kind in (ShiftInvariantClassifier, ShiftInvariantRegressor, SDLClassifier):
+        save(kind(4, max_iter=2).fit(X, np.arange(20) % 2), tmp_path / f"{kind.__name__}.npz")
+    script = """
+import pathlib, sys, numpy, sdlrepro
+from sdlrepro.cli import main
+for file in pathlib.Path().glob("*.npz"):
+    assert len(sdlrepro.load(file).predict(numpy.load("new.npy"))) == 2
+sys.argv[1:] = "predict", "ShiftInvariantClassifier.npz", "new.npy"
+assert not main()
+assert not {"snakemake", "matplotlib"} & sys.modules.keys()
+"""
+    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
