@@ -1,5 +1,6 @@
 """A usual classifier of sounds: librosa's MFCCs with a Gaussian SVM. It is not tuned."""
 
+from collections.abc import Iterable
 from typing import Any, Self
 
 import numpy as np
@@ -16,11 +17,11 @@ class MFCC(ClassifierMixin, BaseEstimator):
     def __init__(self, rate: int) -> None:
         self.rate = rate
 
-    def fit(self, X: np.ndarray, y: np.ndarray) -> Self:
+    def fit(self, X: Iterable[np.ndarray], y: np.ndarray) -> Self:
         self.svm_ = make_pipeline(StandardScaler(), SVC(C=10)).fit([*map(self._describe, X)], y)
         return self
 
-    def predict(self, X: np.ndarray) -> np.ndarray:
+    def predict(self, X: Iterable[np.ndarray]) -> np.ndarray:
         return self.svm_.predict([*map(self._describe, X)])
 
     def _describe(self, padded: np.ndarray) -> np.ndarray:
