@@ -4,7 +4,8 @@
 
 Only the cases whose names hold one of the words are run. The peers need aeon, librosa, stumpy and
 spams-bin. A cell has our figure, and in brackets its ratio to the peer's. Times are the best of a
-few runs, with numba's cache filled. But for USPS, the samples are made up.
+few runs, with numba's cache filled. But for USPS, the samples are made up. STUMPY has nothing
+to fit, so the detector's ratio for that means nothing.
 """
 
 import argparse
@@ -75,7 +76,7 @@ def recording(length: int) -> Data:
 
 def cases() -> Iterator[Case]:
     def ours(name: str, **options: Any) -> Side:
-        return Side(f"sdlrepro:{name}", options | {"random_state": 0})
+        return Side(f"sdlrepro:{name}", options)
 
     own: tuple
     series = ours("ShiftInvariantClassifier", kind="series")

@@ -29,7 +29,8 @@ def best_time(call: Callable[[], object], most: int) -> float:
 def estimator(folder: Path, name: str, options: dict, method: str, threads: int) -> dict[str, Any]:
     """To start is to import it, and to fit and use it on a few samples."""
     started, make = time.perf_counter(), pkgutil.resolve_name(name)
-    model = make(**options, **{"n_jobs": threads} if "n_jobs" in signature(make).parameters else {})
+    usual, known = {"n_jobs": threads, "random_state": 0}, signature(make).parameters
+    model = make(**options, **{key: value for key, value in usual.items() if key in known})
     few, all_, one, many = pickle.loads((folder / "data").read_bytes())
     getattr(model.fit(*few), method)(one)
     times = {"start": time.perf_counter() - started, "fit": best_time(lambda: model.fit(*all_), 3)}
