@@ -11,7 +11,7 @@ our_study:
     images:
       caption: >-
         Our shift-invariant model with its defaults, on each data set's own split, with no augmentation. The
-        defaults were chosen on parts of the training sets. An earlier release had been scored on all four test sets.
+        defaults were chosen on parts of the training sets. All four test sets had been scored before.
       sources:
         cifar-10: {path: inputs/cifar-10, colour: true, title: CIFAR-10}
       datasets: [mnist, usps, fashion-mnist, cifar-10]

@@ -11,7 +11,7 @@ from scipy.special import expit
 
 from sdlrepro.learning.adam import Adam
 from sdlrepro.pooled.features import KEPT_VALUES, Features, Pool
-from sdlrepro.pooled.heads import Candidate, Fitted, Head, summarise
+from sdlrepro.pooled.heads import Candidate, Fitted, Head, Summary
 from sdlrepro.pooled.targets import Targets
 
 _N_DETECTORS = 4  # for each output, as its marks may be of several kinds
@@ -49,9 +49,9 @@ def best_place_candidate(features: Features, targets: Targets, pool: Pool, seed:
     """Each fold trains a team of detectors for each output. The head is the mean over the folds."""
     extractor = features.extractor
     rows = targets.by_turns(seed)[: KEPT_VALUES // extractor.size(pool)]
-    own, known = targets.take(rows), features.with_pools([pool]).of(rows)
+    own, known = targets.take(rows), features.with_pools([pool]).of(rows)[pool]
     n_atoms = sum(len(dictionary.atoms) for dictionary in extractor.banks[pool.bank])
-    summaries, cells = summarise(known, targets, rows), known[pool].reshape(len(rows), n_atoms, -1)
+    summary, cells = Summary.of(known, targets, rows), known.reshape(len(rows), n_atoms, -1)
     cells -= (centre := cells.mean(axis=(0, 2)))[:, None]
     spreads = np.sqrt(np.einsum("nac,nac->a", cells, cells) / cells[:, 0].size) + 1e-6
     cells /= spreads[:, None]
@@ -72,7 +72,7 @@ def best_place_candidate(features: Features, targets: Targets, pool: Pool, seed:
 
     detectors, weights = teams.detectors / spreads, np.tile(mixing, n_folds) / n_folds
     head = Head(pool, BestPlaces(detectors, teams.biases - detectors @ centre), weights)
-    return Candidate((pool,), scores, lambda _: Fitted([head], intercepts, summaries))
+    return Candidate((pool,), scores, lambda _: Fitted([head], intercepts, {pool: summary}))
 
 
 def _train(

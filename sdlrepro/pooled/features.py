@@ -219,7 +219,8 @@ class Features(NamedTuple):
         """
         n, first = len(self.inputs), function(take(known, slice(1)))
         wholes = [np.empty((n, *part.shape[1:]), np.float32) for part in first]
-        begun = ((rows[own], function(take(known, own))) for own in gen_batches(len(rows), 100))
+        pieces = gen_batches(len(rows), 100)
+        begun = in_threads(lambda own: (rows[own], function(take(known, own))), pieces, self.n_jobs)
         for own, parts in chain(begun, self.map(function, np.setdiff1d(np.arange(n), rows))):
             for whole, part in zip(wholes, parts, strict=True):
                 whole[own] = part

@@ -69,9 +69,19 @@ class Head(NamedTuple):
 class Summary(NamedTuple):
     """Of one pool's features in training."""
 
-    range: np.ndarray  # as `Moments.range`
+    moments: Moments
     means: np.ndarray  # (n_outputs, m) of each class, or of the samples in which a number is high
     sketch: Sketch
+
+    @classmethod
+    def of(cls, features: np.ndarray, targets: Targets, rows: np.ndarray) -> "Summary":
+        """From the features of these training samples."""
+        values, moments = targets.values[rows].T, Moments.of(features)
+        members = (values >= values.max(axis=1, keepdims=True).clip(max=0)).astype(np.float32)
+        members /= members.sum(axis=1, keepdims=True)
+        if np.isnan(means := members @ features).any():
+            means = members @ np.where(np.isnan(features), moments.means, features)
+        return cls(moments, means, sketch(features, moments, rows))
 
 
 class Fitted(NamedTuple):
@@ -89,19 +99,6 @@ class Candidate(NamedTuple):
     scores: np.ndarray  # (n, n_outputs) from fits without the sample's group, or NaN
     fit: Callable[[Features | None], Fitted]  # it is given features only if the atoms have moved
     masked_scores: np.ndarray = np.zeros(0)  # likewise, for the copies in a `masking.Masked`
-
-
-def summarise(pooled: Pooled, targets: Targets, rows: np.ndarray) -> dict[Pool, Summary]:
-    """From the features of these training samples."""
-    values, summaries = targets.values[rows].T, {}
-    members = (values >= values.max(axis=1, keepdims=True).clip(max=0)).astype(np.float32)
-    members /= members.sum(axis=1, keepdims=True)
-    for pool, own in pooled.items():
-        moments = Moments.of(own)
-        if np.isnan(means := members @ own).any():
-            means = members @ np.where(np.isnan(own), moments.means, own)
-        summaries[pool] = Summary(moments.range, means, sketch(own, moments, rows))
-    return summaries
 
 
 def ramps(features: np.ndarray, knots: np.ndarray) -> np.ndarray:

@@ -105,7 +105,7 @@ class KernelRidge(Ridge):
 def _diagonalised(gram: np.ndarray, only: Penalty | None) -> tuple[np.ndarray, np.ndarray]:
     """s and V, with (gram + penalty·I)⁻¹ = V·diag(1/(s + penalty))·Vᵀ. It spoils `gram`."""
     if not isinstance(only, float):
-        return linalg.eigh(gram.T, driver="evd", overwrite_a=True)
+        return np.linalg.eigh(gram)  # SciPy's holds the GIL
     gram.flat[:: len(gram) + 1] += only
     factor = linalg.cholesky(gram.T, overwrite_a=True)
     return np.full(len(gram), 1 - only), linalg.lapack.dtrtri(factor, overwrite_c=True)[0]

@@ -13,7 +13,7 @@ from scipy import linalg
 
 from sdlrepro._base.threads import in_threads
 from sdlrepro.pooled.features import KEPT_VALUES, Features, Pool, Pooled
-from sdlrepro.pooled.heads import Candidate, Centred, Fitted, Head, Ramps, ramps, summarise
+from sdlrepro.pooled.heads import Candidate, Centred, Fitted, Head, Ramps, Summary, ramps
 from sdlrepro.pooled.masking import Masked
 from sdlrepro.pooled.ridge import KernelRidge, Ridge
 from sdlrepro.pooled.scaling import LEAST_SPREAD, Moments, scaled
@@ -36,11 +36,13 @@ class Basis:
     linearly. Then they get float64, since a spectrum's faintest components may hold the answer.
     """
 
-    def __init__(self, pool: Pool, features: np.ndarray) -> None:
+    def __init__(self, pool: Pool, features: np.ndarray, summary: Summary) -> None:
+        self.summary, moments = summary, summary.moments
         is_bent = not (pool.pooling.has_atoms or pool.pooling.is_linear)
-        self._pool, self._knots = pool, _find_knots(features) if is_bent else None
+        self._pool, self._knots = pool, _find_knots(features, moments.means) if is_bent else None
         self.real = np.float64 if pool.pooling.is_linear else features.dtype
-        moments = Moments.of(expanded := self._expanded(features))
+        expanded = self._expanded(features)
+        moments = Moments.of(expanded) if is_bent else moments
         gains = moments.gains(pool.pooling.damping) * (moments.spreads > LEAST_SPREAD)
         self._centre = moments.means
         self._gains = gains / (np.linalg.norm(gains * moments.spreads) or 1)
@@ -76,10 +78,12 @@ def ridge_candidates(
     n, n_features, n_strata = len(order), features.extractor.n_features, targets.strata.max() + 1
     room = min(KEPT_VALUES // n_features, _N_RAMPS * n_features, _KERNEL_VALUES // n, _MAX_BASIS)
     first, rest = np.split(order, [max(room, _MIN_BASIS, n_strata)])
-    summaries = summarise(known := features.of(first), targets, first)
-    pools = features.extractor.pools
-    made = in_threads(lambda pool: Basis(pool, known.pop(pool)), pools, features.n_jobs)
-    bases = dict(zip(pools, made, strict=True))
+    known, pools = features.of(first), features.extractor.pools
+
+    def basis(pool: Pool) -> Basis:
+        return Basis(pool, own := known.pop(pool), Summary.of(own, targets, first))
+
+    bases = dict(zip(pools, in_threads(basis, pools, features.n_jobs), strict=True))
 
     def kernel_of(family: tuple[Pool, ...], pooled: Pooled | None = None) -> np.ndarray:
         return np.mean([bases[pool].kernel(pooled) for pool in family], axis=0)
@@ -122,7 +126,7 @@ def ridge_candidates(
         if n > m:
             duals = linalg.solve_triangular(factor, duals, lower=True, trans="T")
         heads = [bases[pool].head(duals / len(family)) for pool in family]
-        fitted = Fitted(heads, intercepts, {pool: summaries[pool] for pool in family})
+        fitted = Fitted(heads, intercepts, {pool: bases[pool].summary for pool in family})
 
         def fit(moved: Features | None) -> Fitted:
             if moved is None:
@@ -137,9 +141,9 @@ def ridge_candidates(
     return list(in_threads(candidate, range(len(families)), features.n_jobs))
 
 
-def _find_knots(features: np.ndarray) -> np.ndarray:
+def _find_knots(features: np.ndarray, usual: np.ndarray) -> np.ndarray:
     """Each feature's quantiles (n_ramps + 1, n_features), moved apart where they coincide."""
-    ordered = np.sort(np.where(np.isnan(features), Moments.of(features).means, features).T).T
+    ordered = np.sort(np.where(np.isnan(features), usual, features).T).T
     n_ramps = np.clip(_ALL_RAMPS // features.shape[1], _FEWEST_RAMPS, _N_RAMPS)
     steps = np.arange(n_ramps + 1)[:, None]
     below, fractions = np.divmod(steps * (len(ordered) - 1) / n_ramps, 1)

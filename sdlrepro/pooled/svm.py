@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import linalg
 
-from sdlrepro._base.threads import stop_if_abandoned
+from sdlrepro._base.threads import in_threads, stop_if_abandoned
 from sdlrepro.coding.compiler import kernel
 from sdlrepro.coding.simd import LANES
 from sdlrepro.coding.solvers import warn_unconverged
@@ -58,15 +58,20 @@ class Design(NamedTuple):
             stop_if_abandoned()
             yield (own := rows[first : first + size]), self.spelled_out(own)
 
-    def shortened(self) -> "Design":
+    def shortened(self, n_jobs: int | None = None) -> "Design":
         """A design with the same kernel, and so the same dual solutions, that is quicker to use."""
         if (n := len(self.linear)) > _FEW_SAMPLES:
             return self
         lower = np.zeros((n, n))
-        for rows, samples in self.pieces(np.arange(n), _LARGE_PIECE):
-            lower[np.ix_(rows, rows)] = samples @ samples.T + _JITTER * np.eye(len(rows))
+
+        def fill(rows: np.ndarray) -> None:
+            samples, own = self.spelled_out(rows), lower[rows[0] : rows[-1] + 1]
+            own[:, rows] = samples @ samples.T + _JITTER * np.eye(len(rows))
             for earlier, others in self.pieces(np.arange(rows[0]), _LARGE_PIECE):
-                lower[np.ix_(rows, earlier)] = samples @ others.T
+                own[:, earlier[0] : earlier[-1] + 1] = samples @ others.T
+
+        pieces = np.split(np.arange(n), range(_LARGE_PIECE, n, _LARGE_PIECE))
+        list(in_threads(fill, pieces[::-1], n_jobs))  # the longest first
         return Design(np.ascontiguousarray(linalg.cholesky(lower, lower=True), np.float32))
 
     def weights(self, duals: np.ndarray) -> np.ndarray:

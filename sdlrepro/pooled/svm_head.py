@@ -15,7 +15,7 @@ from sdlrepro._base.threads import in_threads
 from sdlrepro.data.splits import stratified_order
 from sdlrepro.pooled.calibration import calibrate
 from sdlrepro.pooled.features import Features, Pool
-from sdlrepro.pooled.heads import Candidate, Centred, Fitted, Head, Summary, summarise
+from sdlrepro.pooled.heads import Candidate, Centred, Fitted, Head, Summary
 from sdlrepro.pooled.products import Products, project
 from sdlrepro.pooled.svm import Design, solve_duals
 from sdlrepro.pooled.targets import Targets
@@ -61,22 +61,40 @@ class Axes(NamedTuple):
         return heads, _BIAS * linear[:, -1]
 
 
-def find_axes(features: np.ndarray, n_windows: int, n_samples: int, n_classes: int) -> Axes:
-    """For a training set of `n_samples`, from the features of at most a few thousand of them."""
-    centre = features.mean(axis=0, dtype=np.float64).astype(features.dtype)
-    centred = features - centre
-    short = min(centred, centred.T, key=len)
-    sums, vectors = linalg.eigh(short @ short.T, driver="evd", overwrite_a=True)
-    n_axes = min(_count_real(sums[::-1]), _MAX_AXES)
-    sums, vectors = sums[::-1][:n_axes], vectors[:, ::-1][:, :n_axes]
-    directions = (vectors / np.sqrt(sums)).T @ centred if short is centred else vectors.T
-    variances = sums / len(features)
-    rank = _SQUARED_AXES[n_samples > _MANY_SAMPLES]
-    terms = [_half_whitened(directions[:rank], variances[:rank], side=1)] if n_axes else []
-    if n_axes and n_windows > COARSE_WINDOWS:
-        maps = centred.reshape(len(centred), -1, n_windows, n_windows)
-        terms.append(_local_axes(maps, _local_rank(n_windows, n_samples, n_classes)))
-    return Axes(centre, directions / np.sqrt(variances.sum()), tuple(terms))
+class Principal(NamedTuple):
+    """The principal components of the features of at most a few thousand training samples."""
+
+    rows: np.ndarray
+    features: np.ndarray  # (len(rows), n_features)
+    centre: np.ndarray  # (n_features,)
+    directions: np.ndarray  # (m, n_features)
+    variances: np.ndarray  # (m,) falling
+
+    @classmethod
+    def of(cls, rows: np.ndarray, features: np.ndarray) -> "Principal":
+        centre = features.mean(axis=0, dtype=np.float64).astype(features.dtype)
+        centred = features - centre
+        short = min(centred, centred.T, key=len)
+        sums, vectors = linalg.eigh(short @ short.T, driver="evd", overwrite_a=True)
+        n_axes = min(_count_real(sums[::-1]), _MAX_AXES)
+        sums, vectors = sums[::-1][:n_axes], vectors[:, ::-1][:, :n_axes]
+        directions = (vectors / np.sqrt(sums)).T @ centred if short is centred else vectors.T
+        return cls(rows, features, centre, directions, sums / len(features))
+
+    def axes(self, n_windows: int, n_samples: int, n_classes: int) -> Axes:
+        """For a training set of `n_samples`."""
+        _, features, centre, directions, variances = self
+        rank = _SQUARED_AXES[n_samples > _MANY_SAMPLES]
+        terms = [_half_whitened(directions[:rank], variances[:rank], 1)] if len(variances) else []
+        if terms and n_windows > COARSE_WINDOWS:
+            maps = (features - centre).reshape(len(features), -1, n_windows, n_windows)
+            terms.append(_local_axes(maps, _local_rank(n_windows, n_samples, n_classes)))
+        return Axes(centre, directions / np.sqrt(variances.sum()), tuple(terms))
+
+
+def find_principal(features: Features, targets: Targets, pool: Pool, seed: int) -> Principal:
+    rows = stratified_order(targets.strata, seed)[: max(_SAMPLES_FOR_AXES, targets.values.shape[1])]
+    return Principal.of(rows, features.with_pools([pool]).of(rows)[pool])
 
 
 def _local_rank(n_windows: int, n_samples: int, n_classes: int) -> int:
@@ -119,10 +137,13 @@ class _Tried(NamedTuple):
     loss: float
 
 
-def svm_candidate(features: Features, targets: Targets, pool: Pool, seed: int) -> Candidate:
+def svm_candidate(
+    features: Features, targets: Targets, pool: Pool, principal: Principal, seed: int
+) -> Candidate:
     """On a pool of mean codes. The ridge is lowered for as long as cross-validation gains by it."""
-    held, zeros = [_describe(features, targets, pool, seed)], np.zeros(targets.values.shape, "f")
-    folds, short = np.unique(targets.folds[targets.folds >= 0]).tolist(), held[0][1].shortened()
+    held, n_jobs = [_describe(features, targets, pool, principal)], features.n_jobs
+    zeros, short = np.zeros(targets.values.shape, "f"), held[0][1].shortened(n_jobs)
+    folds = np.unique(targets.folds[targets.folds >= 0]).tolist()
 
     def solve(design: Design, ridge: float, duals: np.ndarray, fold: int | None) -> np.ndarray:
         rng = np.random.default_rng([seed, 0 if fold is None else fold + 1])
@@ -137,7 +158,7 @@ def svm_candidate(features: Features, targets: Targets, pool: Pool, seed: int) -
             return duals, design.scores(weights, np.flatnonzero(targets.folds == fold))
 
         duals, scores = earlier.duals.copy(), earlier.scores.copy()
-        for fold, own in zip(some, in_threads(validate, some, features.n_jobs), strict=True):
+        for fold, own in zip(some, in_threads(validate, some, n_jobs), strict=True):
             duals[fold], scores[targets.folds == fold] = own
         return _Tried(ridge, duals, scores, calibrate([scores], targets).losses.sum() or np.inf)
 
@@ -153,22 +174,21 @@ def svm_candidate(features: Features, targets: Targets, pool: Pool, seed: int) -
     def fit(moved: Features | None) -> Fitted:
         if moved:
             held.clear()  # the design is large
-            held.append(_describe(moved, targets, pool, seed))
-        [(axes, design, summaries)] = held
+            held.append(_describe(moved, targets, pool, find_principal(moved, targets, pool, seed)))
+        [(axes, design, summary)] = held
         duals = sum(best.duals.values(), zeros) / max(len(best.duals), 1)
-        solve(design.shortened(), best.ridge, duals, None)
-        return Fitted(*axes.heads(pool, design, design.weights(duals)), summaries)
+        solve(design.shortened(n_jobs), best.ridge, duals, None)
+        return Fitted(*axes.heads(pool, design, design.weights(duals)), {pool: summary})
 
     return Candidate((pool,), best.scores, fit)
 
 
 def _describe(
-    features: Features, targets: Targets, pool: Pool, seed: int
-) -> tuple[Axes, Design, dict[Pool, Summary]]:
+    features: Features, targets: Targets, pool: Pool, principal: Principal
+) -> tuple[Axes, Design, Summary]:
     """Most features exist for only one block at a time."""
-    features, first = features.with_pools([pool]), stratified_order(targets.strata, seed)
-    known = features.of(first := first[: max(_SAMPLES_FOR_AXES, targets.values.shape[1])])
+    features, rows, known = features.with_pools([pool]), principal.rows, principal.features
     n_windows = math.isqrt(pool.pooling.size_for_atom(features.extractor.dictionaries[0]))
-    axes = find_axes(known[pool], n_windows, *targets.values.shape)
-    z, *vectors = features.gather(lambda pooled: axes.coordinates(pooled[pool]), first, known)
-    return axes, Design(z, tuple(vectors)), summarise(known, targets, first)
+    axes = principal.axes(n_windows, *targets.values.shape)
+    z, *vectors = features.gather(lambda own: axes.coordinates(own[pool]), rows, {pool: known})
+    return axes, Design(z, tuple(vectors)), Summary.of(known, targets, rows)

@@ -168,7 +168,8 @@ class Trainer:
                     heads += [head.times(weight) for head in fitted.heads]
                     intercepts = intercepts + weight * fitted.intercepts
                     summaries |= fitted.summaries
-            extractor = replace(extractor, ranges={p: own.range for p, own in summaries.items()})
+            ranges = {pool: own.moments.range for pool, own in summaries.items()}
+            extractor = replace(extractor, ranges=ranges)
             model = PooledModel(
                 extractor, heads, intercepts, trust, _strangeness(ensemble, summaries)
             )

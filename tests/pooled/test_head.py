@@ -10,7 +10,7 @@ from sdlrepro.pooled.features import Pool
 from sdlrepro.pooled.heads import Centred, Head
 from sdlrepro.pooled.products import Products, products, project
 from sdlrepro.pooled.ridge import KernelRidge, Ridge
-from sdlrepro.pooled.svm_head import find_axes
+from sdlrepro.pooled.svm_head import Principal
 from sdlrepro.pooled.targets import Labels
 
 POOL = Pool("mean 1")
@@ -69,7 +69,10 @@ def test_the_head_is_scikit_learns_svm_on_the_plain_products(shorten, n_windows,
     rng, rows = np.random.default_rng(0), np.arange(200)
     features = rng.normal(size=(300, 5 if n_windows == 1 else 25)).astype(np.float32)
     y = (features[:, 0] * features[:, 1] > 0) + (features[:, 2] > 0).astype(int)
-    axes, weights = find_axes(features, n_windows, 300, 3), rng.uniform(0.3, 2, 300)
+    axes, weights = (
+        Principal.of(np.arange(300), features).axes(n_windows, 300, 3),
+        rng.uniform(0.3, 2, 300),
+    )
     signs = Labels(y, weights, np.arange(300), 3).targets(0).values
     z, *vectors = axes.coordinates(features)
     design, duals = svm.Design(z, tuple(vectors)), np.zeros((300, 3), np.float32)
