@@ -1,7 +1,7 @@
 """`ShiftInvariantFeatures`, and all that the shift-invariant estimators share."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Self
 
 import numpy as np
@@ -27,13 +27,28 @@ MAX_CHANNELS = 256
 MAX_VALUES = 2**24  # in one sample
 
 
+@dataclass(eq=False, repr=False)
 class PatchEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
     """It reads the samples, and has dictionaries of patches and their pooled codes."""
 
-    _extractor: Extractor
-    schema_: Schema
-    input_shape_: tuple[int, ...]
-    n_jobs: int | None
+    n_components: int | None = None
+    _: KW_ONLY
+    kind: Kind | None = None
+    time: str | bool | None = None
+    channels: Sequence[str] | None = None
+    rate: float | None = None
+    missing: float | Sequence[float] | None = None
+    patch_sizes: int | Sequence[int] | None = None
+    n_windows: int | None = None
+    kappa: float = PooledSettings.kappa
+    input_shape: Sequence[int] | None = None
+    random_state: int | np.random.RandomState | None = None
+    n_jobs: int | None = None
+    verbose: int = 0
+
+    _extractor: Extractor = field(init=False)
+    schema_: Schema = field(init=False)
+    input_shape_: tuple[int, ...] = field(init=False)
 
     def transform(self, X: ArrayLike, **keys: Any) -> np.ndarray:
         """Features, float32 (n_samples, n_pooled), ordered by pooling, size, atom and window."""
@@ -157,7 +172,6 @@ class PatchEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimato
         return results
 
 
-@dataclass(eq=False, repr=False)
 class ShiftInvariantFeatures(PatchEstimator):
     """The features of `ShiftInvariantClassifier`, learned without labels, for any other estimator.
 
@@ -180,21 +194,6 @@ class ShiftInvariantFeatures(PatchEstimator):
     """
 
     _ITERATES = False
-
-    n_components: int | None = None
-    _: KW_ONLY
-    kind: Kind | None = None
-    time: str | bool | None = None
-    channels: Sequence[str] | None = None
-    rate: float | None = None
-    missing: float | Sequence[float] | None = None
-    patch_sizes: int | Sequence[int] | None = None
-    n_windows: int | None = None
-    kappa: float = PooledSettings.kappa
-    input_shape: Sequence[int] | None = None
-    random_state: int | np.random.RandomState | None = None
-    n_jobs: int | None = None
-    verbose: int = 0
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:
         """Learn the atoms from samples X. y is ignored."""

@@ -1,5 +1,7 @@
 """What `ShiftInvariantClassifier` and `ShiftInvariantRegressor` share: all but their targets."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -22,7 +24,7 @@ from sdlrepro.estimators.verdicts import NoveltyJudge, Verdicts
 from sdlrepro.estimators.weights import sample_weights
 from sdlrepro.learning.task import Samples
 from sdlrepro.pooled import reasons
-from sdlrepro.pooled.augmenting import augmented
+from sdlrepro.pooled.augmenting import Change, augmented
 from sdlrepro.pooled.features import blocks_of
 from sdlrepro.pooled.model import PooledModel
 from sdlrepro.pooled.settings import PooledSettings
@@ -34,11 +36,16 @@ if TYPE_CHECKING:
 _N_MATCHES = 20
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class PatchPredictor(NoveltyJudge, PatchEstimator):
     """It has heads on the pooled codes, with a score for each output: a class, or a target."""
 
-    _model: PooledModel
-    _merits: np.ndarray  # (n_outputs, all atoms)
+    supervised: bool | None = None
+    max_iter: int | None = None
+    augment: Change | Sequence[Change] | None = None
+
+    _model: PooledModel = field(init=False)
+    _merits: np.ndarray = field(init=False)  # (n_outputs, all atoms)
 
     def verdicts(self, X: Any, **keys: Any) -> Verdicts:
         """In one pass: the probabilities or numbers, the `novelty`, and which samples are far."""

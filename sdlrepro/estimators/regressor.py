@@ -1,7 +1,6 @@
 """`ShiftInvariantRegressor`: the shift-invariant model with numbers as its targets."""
 
-from collections.abc import Sequence
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import dataclass, field
 from numbers import Real
 from typing import TYPE_CHECKING, Any, Self
 
@@ -12,16 +11,14 @@ from sklearn.utils import check_array
 from sklearn.utils.validation import check_is_fitted
 
 from sdlrepro._base.masks import refuse_masked
-from sdlrepro.data.collection import Collection, Kind
+from sdlrepro.data.collection import Collection
 from sdlrepro.estimators.patch_features import as_inputs, shape_of
 from sdlrepro.estimators.predictor import PatchPredictor
 from sdlrepro.estimators.scanning import with_numbers
 from sdlrepro.estimators.stored import Arrays, Stored
 from sdlrepro.estimators.verdicts import Verdicts
 from sdlrepro.pooled import regression
-from sdlrepro.pooled.augmenting import Change
 from sdlrepro.pooled.gaps import GapTrial
-from sdlrepro.pooled.settings import PooledSettings
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -58,24 +55,6 @@ class ShiftInvariantRegressor(RegressorMixin, PatchPredictor):
     >>> model.predict_interval(X[60:], coverage=0.9).shape
     (20, 2)
     """
-
-    n_components: int | None = None
-    _: KW_ONLY
-    kind: Kind | None = None
-    time: str | bool | None = None
-    channels: Sequence[str] | None = None
-    rate: float | None = None
-    missing: float | Sequence[float] | None = None
-    patch_sizes: int | Sequence[int] | None = None
-    n_windows: int | None = None
-    kappa: float = PooledSettings.kappa
-    supervised: bool | None = None
-    max_iter: int | None = None
-    augment: Change | Sequence[Change] | None = None
-    input_shape: Sequence[int] | None = None
-    random_state: int | np.random.RandomState | None = None
-    n_jobs: int | None = None
-    verbose: int = 0
 
     _MAY_BE_NAN = ("gap_samples",)
     _errors: regression.Errors = field(init=False)

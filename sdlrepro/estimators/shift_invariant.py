@@ -1,7 +1,7 @@
 """`ShiftInvariantClassifier`: code every patch, pool the codes, and classify."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
@@ -11,7 +11,6 @@ from scipy.special import softmax
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from sdlrepro._base.masks import refuse_masked
-from sdlrepro.data.collection import Kind
 from sdlrepro.data.groups import part_unlabelled
 from sdlrepro.estimators.events import EventFinder
 from sdlrepro.estimators.fitted import Classifier
@@ -22,8 +21,6 @@ from sdlrepro.estimators.stored import Stored
 from sdlrepro.estimators.weights import weigh_by_class
 from sdlrepro.learning.task import Samples
 from sdlrepro.pooled import few_labels
-from sdlrepro.pooled.augmenting import Change
-from sdlrepro.pooled.settings import PooledSettings
 from sdlrepro.pooled.targets import Labels, relative_to_mean
 
 if TYPE_CHECKING:
@@ -32,7 +29,7 @@ if TYPE_CHECKING:
 MAX_CLASSES = 1000
 
 
-@dataclass(eq=False, repr=False)
+@dataclass(eq=False, repr=False, kw_only=True)
 class ShiftInvariantClassifier(EventFinder, Classifier, PatchPredictor):
     """Dictionaries of patches, for images, series, spectra and sounds.
 
@@ -147,25 +144,8 @@ class ShiftInvariantClassifier(EventFinder, Classifier, PatchPredictor):
     [(96, 3, 3), (96, 5, 5), (96, 7, 7)]
     """
 
-    n_components: int | None = None
-    _: KW_ONLY
-    kind: Kind | None = None
-    time: str | bool | None = None
-    channels: Sequence[str] | None = None
-    rate: float | None = None
-    missing: float | Sequence[float] | None = None
-    patch_sizes: int | Sequence[int] | None = None
-    n_windows: int | None = None
-    kappa: float = PooledSettings.kappa
-    supervised: bool | None = None
-    max_iter: int | None = None
-    augment: Change | Sequence[Change] | None = None
     semi_supervised: bool = False
-    input_shape: Sequence[int] | None = None
     class_weight: str | Mapping[Any, float] | None = None
-    random_state: int | np.random.RandomState | None = None
-    n_jobs: int | None = None
-    verbose: int = 0
 
     def fit(
         self,
