@@ -144,20 +144,25 @@ def test_the_readme_quotes_the_reference_findings():
 
 def test_the_readme_quotes_our_published_study():
     ours = reference("our_study").set_index(["experiment", "dataset", "method"]).sort_index()
-    series, images = ours.loc["series", "all"], ours.loc["images"].droplevel("method")
-    few = ours.loc["few_labels", "mnist"].query("m == 30")["accuracy"]
+    score, our = 100 * ours["mean"], "Shift-invariant"
+    series, few = score["series"].groupby("method").mean(), score["few_labels", "mnist"]
+    images, speech = score["images"].droplevel("method"), score["speech", "spoken-digits"]
+    found = score["anomalies", "anomalies"]
     rows = pd.concat([reference("table1"), reference("extensions")]).query("method == 'SVM-Gauss'")
     svm = 100 - rows.groupby("dataset")["error"].first()
-    accuracy, seconds = series["accuracy"], series["fit_seconds"] + series["predict_seconds"]
-    cifar, ratio = images.loc["cifar-10"], seconds["MultiRocket-Hydra"] / seconds["Shift-invariant"]
+    seconds = (ours["fit_seconds"] + ours["predict_seconds"])["series"].groupby("method").sum()
+    ratio = seconds["MultiRocket-Hydra"] / seconds[our]
+    minutes = ours["fit_seconds"]["images", "cifar-10", our] / 60
     for cells in [
-        "| {Shift-invariant:.1f} | MultiRocket-Hydra {MultiRocket-Hydra:.1f},".format(**accuracy),
-        f"in {ratio:.0f} times the time; MiniRocket {accuracy['MiniRocket']:.1f} |",
+        f"| {series[our]:.1f} | MultiRocket-Hydra {series['MultiRocket-Hydra']:.1f},",
+        f"in {ratio:.0f} times the time; MiniRocket {series['MiniRocket']:.1f} |",
+        f"| {speech[our]:.1f} | MFCCs with an SVM {speech['MFCC']:.1f} |",
+        "| {Detector:.1f} | a matrix profile with one window {Matrix profile:.1f}".format(**found),
         *(
-            f"| {images['accuracy'][name]:.1f} | Gaussian SVM {svm[name]:.1f} |"
+            f"| {images[name]:.1f} | Gaussian SVM {svm[name]:.1f} |"
             for name in ("mnist", "fashion-mnist")
         ),
-        "| {with unlabelled:.1f} | ours without those images {Shift-invariant:.1f} |".format(**few),
-        f"after {cifar['fit_seconds'] / 60:.0f} minutes on one core | {cifar['accuracy']:.1f} |",
+        f"| {few['with unlabelled']:.1f} | ours without those images {few[our]:.1f} |",
+        f"after {minutes:.0f} minutes on one core | {images['cifar-10']:.1f} |",
     ]:
         assert cells in prose("README.md")
