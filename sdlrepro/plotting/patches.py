@@ -250,7 +250,7 @@ def _draw_image(ax: Axes, image: np.ndarray, evidence: np.ndarray, colours: dict
     ax.set_axis_off()
     own = image if image.shape[2] == 3 else grey
     plain.imshow((own - own.min()) / (np.ptp(own) or 1), cmap="gray")
-    plain.set_xlabel("the image", fontsize="small")
+    plain.set_xlabel("image", fontsize="small")
     strength = np.sqrt(abs(evidence) / colours["vmax"])  # so that weak evidence hides nothing
     return ax.imshow(evidence, alpha=0.7 * strength, interpolation="bilinear", **colours)
 

@@ -64,7 +64,7 @@ def test_the_plot_frames_the_best_matches_and_shows_their_atoms(model, tmp_path)
     frames = [frame.get_bbox().extents + 0.5 for frame in ax.patches]
     np.testing.assert_array_equal(frames, table[["left", "top", "right", "bottom"]])
     names = [f"atom {match.atom}\nsize {match.size}" for match in table.itertuples()]
-    assert [inset.get_xlabel() for inset in ax.child_axes] == ["the image", *names]
+    assert [inset.get_xlabel() for inset in ax.child_axes] == ["image", *names]
     ax.figure.savefig(tmp_path / "evidence.png")
     matplotlib.pyplot.close("all")
 
