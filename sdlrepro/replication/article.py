@@ -131,7 +131,7 @@ def _our_numbers(rows: pd.DataFrame) -> Numbers:
         row |= {row["metric"]: row["mean"], "fit_minutes": row["fit_seconds"] / 60}
         row |= {"predict_ms": 1000 * row["predict_seconds"] / row["n_test"]}
         row |= {"error": 1 - row["mean"]} if row["metric"] == "accuracy" else {}
-        for name, value in row.items():
+        for name, value in pd.Series(row).dropna().items():  # a baseline has no differences
             if name in (row["metric"], "error") or name.startswith(("ci_", "difference")):
                 places = metric.places([row["mean"]]) + bool(metric.whole)
                 yield (*key, name), signed(metric.shown(value), places)

@@ -147,6 +147,7 @@ def test_differences_are_paired_by_test_sample_and_draw(study):
     assert found == pytest.approx(bootstrap(own - hits(study, "few/tiny/near/*")))
     assert row["difference"] > 0  # only with the 78 unlabelled samples does it differ from Near
     assert "{our-study/few/tiny/semi/4-per-class/difference-low}" in study.numbers
+    assert "near/4-per-class/difference" not in study.numbers and "{nan}" not in study.numbers
 
 
 def test_only_the_sets_that_are_named_are_run_and_summed_up(study):
