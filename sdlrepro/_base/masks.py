@@ -1,4 +1,4 @@
-"""NumPy and scikit-learn drop the mask of a `np.ma` array, and use the values beneath it."""
+"""NumPy and scikit-learn drop the mask of a `np.ma` array, and make "nan" of NaN among text."""
 
 import numpy as np
 
@@ -13,6 +13,10 @@ def refuse_masked(**inputs: object) -> None:
                 f"{name} has masked values, and the mask would be ignored. Leave those samples "
                 "out, or fill the gaps, as with .filled(value)."
             )
+        if isinstance(values, list | tuple) and any(isinstance(x, str) for x in values):
+            for row, value in enumerate(values):
+                if value is None or (isinstance(value, float) and value != value):
+                    raise ValueError(f"{name}[{row}] is missing. Leave that sample out.")
 
 
 def _has_masked(values: object) -> bool:

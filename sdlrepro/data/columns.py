@@ -106,7 +106,10 @@ class Columns:
         ):
             raise ValueError(
                 f"{table.source}: the column {name!r} would be taken for a channel. "
-                + keys.advice(("channels", [x for x in names if x != name], "to leave it out"))
+                + keys.advice(
+                    ("channels", [x for x in names if x != name], "to leave it out"),
+                    ("channels", list(names), "to keep it"),
+                )
             )
         first = table.used[0]
         if first not in {*self.values, *self.claimed, self.id} and _is_word(table, first):

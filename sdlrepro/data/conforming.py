@@ -76,6 +76,10 @@ def as_series(part: Collection, schema: Schema, keys: Keys) -> np.ndarray:
         X = _by_name(picked, picked.channels, schema.channels, "channels" in keys.stated)
     if X.ndim != 3 or X.shape[2] != n_channels:
         hint = "The keys `time` and `channels` say which columns to take."
+        if X.shape[1:] == (n_channels,):
+            hint = "Give one recording x as [x]."
+        elif part.kind and not part.channels and X.shape[2:] == (n_channels + 1,):
+            hint += " " + keys.advice(("time", 1, "if the first is the time"))
         raise _misfit(part, schema, hint * (not part.is_sound))
     return X
 
@@ -216,6 +220,8 @@ def _as_images(part: Collection, schema: Schema, _: Keys) -> np.ndarray:
         raise _misfit(part, schema, "They seem to have their channels first; put them last.")
     if X.ndim == 4 and X.shape[3] not in (n_channels, 3) and n_channels == 1:
         raise _misfit(part, schema, "Only 3 channels can be made grey; `colour: true` keeps them.")
+    if X.ndim == 4 and X.shape[3] not in (n_channels, 3):
+        raise _misfit(part, schema, "Leave out any alpha channel." * (X.shape[3] in (2, 4)))
     if X.ndim in (3, 4) and n_channels in (1, 3):
         X = np.array(list(map(as_grey if n_channels == 1 else as_colour, X)))
     if X.ndim in (3, 4) and schema.resizes:

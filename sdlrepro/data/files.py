@@ -70,7 +70,12 @@ def read_single(
     if suffix in AUDIO:
         if not schema:
             return read_sound(path, keys)
-        return read_sound(path, keys, schema.rate, schema.is_low_passed, schema.n_channels == 1)
+        if not (rate := schema.rate or (Rate(keys.rate) if keys.rate else None)):
+            raise ValueError(
+                f"{path} is a sound, but the model was not told the sample rate of its training "
+                "data. Train it with `rate`, or give that rate in Hz with `--rate`."
+            )
+        return read_sound(path, keys, rate, schema.is_low_passed, schema.n_channels == 1)
     return Collection(arrays.read_array(path)[1][None], np.array([name]), name)
 
 

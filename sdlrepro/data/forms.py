@@ -16,6 +16,7 @@ from sdlrepro.data.schema import Schema
 _FEW_CHANNELS = 16  # a side of at most this is a series' channels,
 ELONGATION = 8  # if the other is at least this many times as long
 _MOST_OBLONG = 3  # any other sample whose sides differ more needs `kind`
+_LEAST_SIDE = 8  # pixels, from which the last axis may well be a side, and not the channels
 
 
 def find_schema(
@@ -58,6 +59,11 @@ def find_schema(
         scale = scale._replace(step=step, depth=max(depths))
     lengths_vary = kind == "series" and bool(samples.lengths.min() < schema.shape[0])
     return replace(schema, scale=scale, lengths_vary=lengths_vary), samples
+
+
+def is_recording(length: int, n_channels: int) -> bool:
+    """Whether an array with these sides looks like one."""
+    return n_channels <= _FEW_CHANNELS and length >= ELONGATION * n_channels
 
 
 def refuse_clocks(recordings: Sequence[Collection], keys: Keys) -> None:
@@ -103,6 +109,14 @@ def _kind_of_arrays(pieces: Sequence[Collection], keys: Keys, is_resized: bool) 
     shapes = sorted({piece.samples.shape[1:] for piece in pieces})
     short, long = sorted((*shapes[0], 1)[:2])
     either = keys.advice(("kind", "series", ""), ("kind", "image", ""))
+    n_planes, *sides = shapes[0]
+    is_square = len(sides) == 2 and max(sides) <= _MOST_OBLONG * min(sides)
+    if n_planes in (1, 3, 4) and is_square and min(sides) >= _LEAST_SIDE:
+        raise ValueError(
+            f"{pieces[0].source}: samples of shape {shapes[0]} seem to be images with their "
+            "channels first. Put those last, as by `np.moveaxis(X, 1, -1)`. "
+            + keys.advice(("kind", "series" if n_planes == 1 else "image", "if they are last"))
+        )
     if short > 1 and (len(shapes[0]) == 3 or is_resized):
         return "image"
     if len(shapes) > 1:
@@ -114,7 +128,7 @@ def _kind_of_arrays(pieces: Sequence[Collection], keys: Keys, is_resized: bool) 
         return "series"
     if len(shapes[0]) == 1:
         return None
-    if short == 1 or keys.channels or (short <= _FEW_CHANNELS and long >= ELONGATION * short):
+    if short == 1 or keys.channels or is_recording(long, short):
         return "series"
     is_padded = any(np.ma.is_masked(x.samples) or (x.samples != x.samples).any() for x in pieces)
     if long > _MOST_OBLONG * short or is_padded:

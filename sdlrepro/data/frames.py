@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import PurePath
 from typing import Any
 
 import numpy as np
@@ -64,10 +65,17 @@ def collect(
     if not is_listing(X):
         return [X if isinstance(X, Collection) else _bare(numbered(X), keys)]
     items = list(X.values() if isinstance(X, dict) else X)
+    if items and isinstance(items[0], str | PurePath):
+        raise ValueError(
+            f"X holds {str(items[0])!r}, and no values. Read each file first, as with "
+            "`pd.read_csv` or `soundfile.read`, or give it to `sdlrepro predict`."
+        )
     if not items or np.isscalar(items[0]):
         raise ValueError("X must hold samples. Reshape your data, or put one sample in a list.")
     if isinstance(items[0], Collection):
         return items
+    if schema and schema.columns and all(map(_is_row, items)):
+        return [_row(x, f"X[{n}]") for n, x in enumerate(items)]
     if are_images or (schema and schema.kind == "image") or not any(map(_is_recording, items)):
         return [_bare(replace(numbered(stacked(list(map(_array, items)))), are_rows=False), keys)]
     return [
@@ -108,6 +116,15 @@ def _is_recording(x: Any) -> bool:
     if not hasattr(x, "to_frame"):
         return False
     return x.index.dtype.kind in "mM" or is_named_time(str(x.index.name))
+
+
+def _is_row(x: Any) -> bool:
+    """A pandas Series whose index may hold a table's columns."""
+    return hasattr(x, "to_frame") and hasattr(x, "index") and not _is_recording(x)
+
+
+def _row(x: Any, source: str) -> Collection:
+    return Collection(_array(x)[None], np.array([source]), source, columns=tuple(map(str, x.index)))
 
 
 def _array(x: Any) -> np.ndarray:

@@ -24,7 +24,8 @@ from sdlrepro.data.collection import Kind, Rate
 
 Task = Literal["classification", "regression", "novelty"]
 
-_SECONDS = {"ms": 1e-3, "s": 1, "sec": 1, "second": 1, "min": 60, "minute": 60, "h": 3600}
+_SECONDS = {"ms": 1e-3, "s": 1, "sec": 1, "second": 1, "min": 60, "minute": 60}
+_SECONDS |= {"h": 3600, "hour": 3600, "d": 86400, "day": 86400}
 
 
 class Duration(NamedTuple):
@@ -36,7 +37,7 @@ class Duration(NamedTuple):
         """From 256, or from a time such as "0.5 s"."""
         found = re.fullmatch(rf"(\d*\.?\d+) *(?:({'|'.join(_SECONDS)})s?)?", str(value).lower())
         if not found or not float(found[1]) or not (found[2] or found[1].isdecimal()):
-            raise must_be("a whole number of steps, or a time with its unit, such as 0.5 s")
+            raise must_be("a whole number of steps, or a time in ms, s, min, h or d, such as 0.5 s")
         return cls(float(found[1]) * _SECONDS.get(found[2], 1), bool(found[2]))
 
     def steps(self, source: object, rate: Rate | None) -> int:

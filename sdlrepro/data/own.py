@@ -56,6 +56,9 @@ def load_path(path: str | Path, test_fraction: float, seed: int, **keys: Any) ->
             raise ValueError(f"{path}: `window` is for series, not for images.")
         train = replace(windows.cut(path, train, window), columns=())
         schema = replace(schema, columns=(), scale=Scale.of(train.samples))
+    if schema.kind == "series" and schema.n_channels > 1:
+        scales = tuple(map(Scale.of, np.moveaxis(train.padded(), 2, 0)))
+        schema = replace(schema, channel_scales=scales)
     dtype = "float64" if not schema.is_sound and needs_float64(train.padded()) else "float32"
     variables = tuple(name for key in ("X_test", "X") if (name := options.variables.get(key)))
     schema = replace(schema, dtype=dtype, variables=variables)

@@ -29,6 +29,7 @@ class Scale(NamedTuple):
     def of(cls, X: np.ndarray) -> Self:
         """From samples (n, …), which may hold NaN and differ in length."""
         ends = _extremes(X)
+        ends = np.nan_to_num(ends[~np.isnan(ends[:, 0])] if (ends == ends).any() else ends)
         peaks = np.abs(ends).max(axis=1)
         faint = peaks[peaks > 0].min() if peaks.any() else 0
         is_whole = not any(x.dtype.kind == "f" and (np.floor(x) < x).any() for x in blocks(X))
@@ -58,7 +59,9 @@ class Scale(NamedTuple):
         is_alike = (depth == self.depth and top > 1) or min(depth, top) > 255
         return np.where(is_alike | ((depth > top) & (peaks <= 2 * top)), step, white / depth)
 
-    def check(self, X: np.ndarray, name_of: Callable[[int], str] = "X[{}]".format) -> None:
+    def check(
+        self, X: np.ndarray, name_of: Callable[[int], str] = "X[{}]".format, part: str = ""
+    ) -> None:
         """Refuse the first of the samples (n, …) that is on another scale. Each is judged alone."""
         ends, margin = _extremes(X), _FAR_OUTSIDE * (self.high - self.low)
         is_off = (ends[:, 0] < self.low - margin) | (ends[:, 1] > self.high + margin)
@@ -66,7 +69,7 @@ class Scale(NamedTuple):
         is_off |= (peaks > 0) & (peaks < self.faint / _FAR_FAINTER) & is_long
         if is_off.any():
             raise ValueError(
-                f"{name_of(int(is_off.argmax()))} runs from {_span(*ends[is_off.argmax()])}, but "
+                f"{name_of(row := int(is_off.argmax()))}{part} runs from {_span(*ends[row])}, but "
                 f"the training samples from {_span(self.low, self.high)}. This model depends on "
                 "the scale: bring the sample to the same unit, or leave it out."
             )

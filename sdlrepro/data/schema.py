@@ -32,6 +32,7 @@ class Schema:
     is_sound: bool = False  # whether full scale is ±1
     is_low_passed: bool = False  # as audio of mixed rates is, so that none shows
     scale: Scale | None = None  # before standardising
+    channel_scales: tuple[Scale, ...] = ()  # of the workflow's series, if they have several
     dtype: str | None = None  # what samples are converted to
     # If the samples are standardised, these have a value for each feature, or for each channel.
     centres: tuple[FiniteFloat, ...] = ()
@@ -45,6 +46,7 @@ class Schema:
             len(self.shape) != {None: 1, "series": 2, "image": 3}[self.kind]
             or len(self.columns) not in (0, self.n_features)
             or len(self.channels) not in (0, self.n_channels)
+            or len(self.channel_scales) not in (0, self.n_channels)
             or len(self.centres) not in (0, self.shape[-1])
             or len(self.centres) != len(self.spreads)
             or self.dtype not in (None, "float32", "float64")
@@ -91,6 +93,16 @@ class Schema:
         """Samples that have been conformed, with what is known of them."""
         known = {name: getattr(self, name) for name in ("kind", "channels", "columns", "rate")}
         return replace(samples, **known)
+
+    def check_scales(self, samples: Collection) -> None:
+        """Refuse a sample that is on another scale, as a whole or in one channel."""
+        if self.scale:
+            self.scale.check(samples.samples, samples.name_of)
+        X = samples.padded() if self.channel_scales else samples.samples
+        for place, scale in enumerate(self.channel_scales):
+            if scale.low < scale.high:  # a switch may never have moved in training
+                channel = self.channels[place] if self.channels else place
+                scale.check(X[..., place], samples.name_of, f", in channel {channel!r},")
 
     def standardised(self, samples: Collection) -> Collection:
         if not self.centres or not len(samples):

@@ -88,7 +88,7 @@ def on_grid(
     if ((steps := np.diff(stamps)) < 0).any():
         raise ValueError(
             f"{table.where(rows[np.argmax(steps < 0) + 1], times.place)}: it is out of order. "
-            + keys.advice(("ignore", [table.name(times.place)], "to take the rows as they come"))
+            + _as_they_come(table.name(times.place), keys)
         )
     if not steps.any():
         return values, None
@@ -210,6 +210,12 @@ def _checked(table: Table, keys: Keys, times: Times) -> Times:
         cell = str(table.column(times.place)[row := int(is_bad.argmax())])
         raise ValueError(
             f"{table.where(row, times.place)}: {cell[:40]!r} is not a time. "
-            + keys.advice(("ignore", [table.name(times.place)], "to take the rows as they come"))
+            + _as_they_come(table.name(times.place), keys)
         )
     return times
+
+
+def _as_they_come(name: str, keys: Keys) -> str:
+    """The advice to do without a column of times. An index has no name to ignore it by."""
+    key, value = ("ignore", [name]) if name else ("time", False)
+    return keys.advice((key, value, "to take the rows as they come"))

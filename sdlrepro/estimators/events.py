@@ -55,7 +55,7 @@ class EventFinder:
         labels = np.array(list(dict.fromkeys([*self.classes_.tolist(), UNKNOWN])), object)
         named = np.array([] if background is None else background, dtype=object).ravel()
         quiet = encode_known_labels(named, labels, "background")
-        windows = self._scan(recording, step, window, keys)
+        windows = self._scan(recording, step, window, keys, is_for_events=True)
         shares = np.zeros((len(windows), len(labels)))
         shares[:, : len(self.classes_)] = np.nan_to_num(windows.iloc[:, 2:-2].to_numpy(float))
         shares[windows["is_far"].to_numpy() == 1] = labels == UNKNOWN
@@ -63,7 +63,8 @@ class EventFinder:
         found = list(_with_brief_ones(shares, window / step))
         first, stop, number, probability = np.reshape(found, (-1, 4)).T
         # A window speaks for the steps around its middle, and the outer ones for the rest.
-        ends = np.r_[0, windows["start"][1:] + (window - step) // 2, windows["stop"].iloc[-1]]
+        lefts, rights = windows[["start", "stop"]].to_numpy().T
+        ends = np.r_[0, (lefts[1:] + rights[:-1]) // 2, rights[-1]]
         starts, stops = ends[first.astype(int)], ends[stop.astype(int)]
         table = {"start": starts, "stop": stops, "label": labels[number.astype(int)]}
         places = axis_columns(self.schema_, starts, stops, ends[-1])

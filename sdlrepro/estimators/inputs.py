@@ -35,13 +35,17 @@ def training_samples(X: Any, estimator: Any) -> tuple[Schema, Collection, tuple[
     """X as the estimator's arguments say, with its schema, and the sides that a sample had."""
     form, keys = checked(_Form, estimator), checked(Arguments, estimator)
     parts = collect(checked_array(X), keys, None, form.kind == "image")
+    if parts[0].is_ragged and len({x.shape for x in parts[0].samples}) == 1:
+        parts = list(parts[0].pieces())  # they differ only in their types, or have masks
     sides = parts[0].samples.shape[1:]
     if given := tuple(form.input_shape or ()):
         if [n for n in sides if n > 1] not in ([math.prod(given)], [n for n in given if n > 1]):
             raise ValueError(f"X has samples of shape {sides}, but input_shape is {given}.")
         if not parts[0].kind:
-            parts, sides = [replace(parts[0], samples=parts[0].samples.reshape(-1, *given))], given
-    schema, samples = find_schema(parts, keys, form.kind or ("series" if len(sides) == 1 else None))
+            parts = [replace(own, samples=own.samples.reshape(-1, *given)) for own in parts]
+            sides = given
+    is_series = len(sides) == 1 or given[:1] == (1,)
+    schema, samples = find_schema(parts, keys, form.kind or ("series" if is_series else None))
     if isinstance(X, Collection) or (schema.lengths_vary and (parts[0].kind or not sides)):
         return schema, samples, schema.input_shape
     return schema, samples, sides if math.prod(sides) == schema.n_features else schema.shape

@@ -15,6 +15,12 @@ def encode_labels(y: np.ndarray, semi_supervised: bool) -> tuple[np.ndarray, np.
     if semi_supervised:
         # Among strings, NumPy and CSV readers turn −1 into "-1" or "-1.0".
         known = np.array([meaning(label) != "-1" for label in y.tolist()])
+        # Other types cannot hold −1: bytes make 255 of it, and single letters "-".
+        if y.dtype.kind in "uU" and known.all() and (lost := np.array(-1).astype(y.dtype)) in y:
+            raise ValueError(
+                f"y has the label {lost.item()!r}, as −1 becomes in {y.dtype}. Convert y with "
+                "`astype(int)` or `astype(object)` before you mark the unlabelled samples."
+            )
     if not known.any():
         raise ValueError("Every sample is unlabelled; at least two classes are needed.")
     # Repeated, or one label for each class would be taken for the targets of a regression.

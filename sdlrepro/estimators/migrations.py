@@ -67,7 +67,9 @@ def _schema_of_estimator(fitted: dict[str, Any]) -> dict[str, Any]:
 
 def _schema_of_reading(reading: dict[str, Any], lengths_vary: bool) -> dict[str, Any]:
     kept = ("classes", "channels", "columns", "channels_first", "resizes", "centres", "spreads")
-    schema = {name: reading[name] for name in (*kept, "variables") if name in reading}
+    schema = {
+        name: reading[name] for name in (*kept, "variables", "channel_scales") if name in reading
+    }
     shape, is_series = (*reading["shape"], 1), reading.get("kind") == "series"
     if is_series:
         schema |= {"kind": "series", "shape": shape[1:3] if len(shape) > 2 else shape}
@@ -131,6 +133,7 @@ def _as_parts(old: Arrays, is_series: bool) -> dict[str, Any]:
         "intercepts": gain * old["head_bias"].astype(float),
         "trust_counts": shares * whole / 4,
         "trust_factors": shares**2,
+        "trust_by_channel": np.zeros(0),
         "trust_prior": np.zeros(len(old["head_bias"])),
     }
 

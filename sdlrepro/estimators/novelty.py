@@ -14,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from sdlrepro._base.values import number
 from sdlrepro.data.collection import Kind
+from sdlrepro.data.forms import is_recording
 from sdlrepro.data.groups import number_groups
 from sdlrepro.data.options import Duration
 from sdlrepro.data.schema import Schema
@@ -117,6 +118,12 @@ class NoveltyDetector(OutlierMixin, Estimator):
         with self._fitting() as draft:
             draft.schema_, samples, _ = training_samples(X, self)
             schema, inputs, running = draft.schema_, as_inputs(samples), checked(Running, self)
+            shape = getattr(X, "shape", ())
+            if len(shape) == 2 and is_recording(*shape) and not (self.kind or self.input_shape):
+                raise ValueError(
+                    f"X of shape {shape} may be one recording, or have a series in each row. "
+                    "Give one recording x as [x], or else `kind='series'`."
+                )
             if schema.shape[0] == 1 or schema.n_channels > MAX_CHANNELS:
                 raise ValueError(
                     f"X was read as {schema}, but a sample needs more than 1 feature(s) in time, "

@@ -113,7 +113,9 @@ def read_model(stored: Stored, extractor: Extractor, n_outputs: int) -> PooledMo
         raise ValueError("heads is empty.")
     counts = stored.atoms("trust_counts", None)
     factors = stored.numbers("trust_factors", len(counts))
-    trust = Trust(counts, factors, stored.numbers("trust_prior", n_outputs))
+    n_channels = extractor.shape.n_channels * bool(stored.numbers("trust_by_channel", None).size)
+    by_channel = stored.numbers("trust_by_channel", n_channels, positive=True)
+    trust = Trust(counts, factors, stored.numbers("trust_prior", n_outputs), by_channel)
     intercepts, is_new = (
         stored.numbers("intercepts", n_outputs),
         "strangeness_radii" in stored.arrays,

@@ -120,11 +120,15 @@ class PatchPredictor(NoveltyJudge, PatchEstimator):
             table[["band_low", "band_high"]] = bands * getattr(self.schema_.rate, "value", 1)
         return table
 
-    def _scan(self, recording: Any, step: int, window: int | None, keys: dict) -> "pd.DataFrame":
+    def _scan(
+        self, recording: Any, step: int, window: int | None, keys: dict, is_for_events: bool = False
+    ) -> "pd.DataFrame":
         check_is_fitted(self)
         window = self.usual_length_ if window is None else window
         n_columns = len(self._merits) * (1 if is_classifier(self) else 2)
-        return scan(recording, step, window, self.schema_, keys, self._verdicts, n_columns)
+        return scan(
+            recording, step, window, self.schema_, keys, self._verdicts, n_columns, is_for_events
+        )
 
     def _verdicts(self, samples: Collection) -> Verdicts:
         table = np.empty((len(samples), len(self._merits) + 2))

@@ -6,13 +6,13 @@ from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from scipy.ndimage import minimum_filter1d
 from sklearn.utils import gen_batches
 from tqdm import tqdm
 
 from sdlrepro.data.collection import Collection
 from sdlrepro.data.conforming import as_series, conform, find_gaps
 from sdlrepro.data.frames import collect
-from sdlrepro.data.names import class_name
 from sdlrepro.data.options import Arguments
 from sdlrepro.data.schema import Schema
 from sdlrepro.estimators.verdicts import Verdicts
@@ -33,8 +33,13 @@ def scan(
     stated: dict[str, Any],
     verdicts_of: Callable[[Collection], Verdicts],
     n_outputs: int,
+    is_for_events: bool,
 ) -> "pd.DataFrame":
-    """Each window's `start`, `stop`, numbered outputs, `novelty` and `is_far`. In a gap, NaN."""
+    """Each window's `start`, `stop`, numbered outputs, `novelty` and `is_far`. In a gap, NaN.
+
+    For events, a last window ends with the recording. And a gap of a quarter of a window blanks it,
+    since that would pass for something unknown.
+    """
     import pandas as pd  # slow to import
 
     if schema.kind != "series":
@@ -51,6 +56,8 @@ def scan(
     if len(steps) < window:
         raise ValueError(f"The recording has {len(steps)} steps, but a window has {window}.")
     starts = np.arange(0, len(steps) - window + 1, step)
+    starts = np.union1d(starts, len(steps) - window) if is_for_events else starts
+    longest_gap = -(-window // 4) if is_for_events else window
     outputs = np.full((len(starts), n_outputs + 2), np.nan)
     n_at_once = max(_VALUES_AT_ONCE // (window * steps.shape[1]), 1)
     batches = list(gen_batches(len(starts), n_at_once))
@@ -58,7 +65,8 @@ def scan(
         rows = np.arange(batch.start, batch.stop)
         windows = steps[starts[rows, None] + np.arange(window)]
         if (gaps := find_gaps(windows, keys)) is not None:
-            windows, rows = (part[~gaps.all(axis=(1, 2))] for part in (windows, rows))
+            in_a_gap = minimum_filter1d(gaps.all(axis=2), longest_gap, mode="constant")
+            windows, rows = (part[~in_a_gap.any(axis=1)] for part in (windows, rows))
         if len(rows):
             ids = np.array([f"the window from step {start}" for start in starts[rows]])
             part = replace(whole, samples=windows, ids=ids)
@@ -85,10 +93,10 @@ def with_numbers(table: "pd.DataFrame", model: Any) -> "pd.DataFrame":
     return _named(table, names + [f"{name}_gap_error" for name in names], model.has_novelty_)
 
 
-def with_labels(table: "pd.DataFrame", classes: np.ndarray, has_novelty: bool) -> "pd.DataFrame":
+def with_labels(table: "pd.DataFrame", model: Any, name: Callable[[Any], str]) -> "pd.DataFrame":
     """Name the probabilities of a `scan`, and put the best class before them."""
-    probabilities = table.iloc[:, 2:-2].to_numpy()
-    table = _named(table, [f"p_{class_name(label)}" for label in classes.tolist()], has_novelty)
+    probabilities, classes = table.iloc[:, 2:-2].to_numpy(), model.classes_
+    table = _named(table, [f"p_{name(label)}" for label in classes.tolist()], model.has_novelty_)
     table.insert(2, "label", classes[probabilities.argmax(axis=1)])
     if (is_blank := np.isnan(probabilities[:, 0])).any():
         table["label"] = table["label"].astype(object).mask(is_blank)

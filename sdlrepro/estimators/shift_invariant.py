@@ -43,8 +43,8 @@ class ShiftInvariantClassifier(EventFinder, Classifier, PatchPredictor):
     NaN is padding, and any other NaN or masked value is a gap. The unit does not matter, and nor
     does a sample's gain or exposure, unless validation shows that it tells the classes apart.
 
-    The model remembers `time`, `channels`, `rate` and `missing`. Any method that takes new samples
-    can override them, as in `predict(X, time="stamp")`.
+    The model remembers `time`, `channels`, `rate` and `missing`. Any method that takes new samples,
+    but `score`, can override them, as in `predict(X, time="stamp")`.
 
     Parameters
     ----------
@@ -217,8 +217,7 @@ class ShiftInvariantClassifier(EventFinder, Classifier, PatchPredictor):
         Each row has `start`, `stop`, `label`, a probability `p_…` for each class, and `novelty`.
         Without a `window`, they are as long as the training series, or as their median.
         """
-        table = self._scan(recording, step, window, keys)
-        return with_labels(table, self.classes_, self.has_novelty_)
+        return with_labels(self._scan(recording, step, window, keys), self, str)
 
     def _restore(self, stored: Stored) -> None:
         self.classes_ = stored.classes()

@@ -10,6 +10,7 @@ from sklearn.base import BaseEstimator, RegressorMixin, is_outlier_detector
 
 from sdlrepro._base.values import Preprocess
 from sdlrepro.data.collection import Collection
+from sdlrepro.data.names import class_name
 from sdlrepro.data.preprocessing import preprocess
 from sdlrepro.data.schema import Schema
 from sdlrepro.estimators.events import EventFinder
@@ -91,7 +92,7 @@ class Wrapper(NoveltyJudge, BaseEstimator):
         return label
 
     def _scan(
-        self, recording: ArrayLike, step: int, window: int | None, keys: dict[str, Any]
+        self, recording: Any, step: int, window: int | None, keys: dict, is_for_events: bool = False
     ) -> "pd.DataFrame":
         """Flat rows count as series."""
         own = schema = self.schema_
@@ -104,7 +105,8 @@ class Wrapper(NoveltyJudge, BaseEstimator):
                 windows = replace(windows, samples=windows.as_rows(schema.shape), kind=None)
             return self._verdicts(windows)
 
-        return scan(recording, step, window, schema, keys, verdicts_of, len(own.classes) or 2)
+        n_outputs = len(own.classes) or 2
+        return scan(recording, step, window, schema, keys, verdicts_of, n_outputs, is_for_events)
 
     def _verdicts(self, samples: Collection) -> Verdicts:
         return self.estimators_[0].verdicts(self._for_voters(self.schema_.standardised(samples)))
@@ -141,8 +143,7 @@ class WorkflowModel(EventFinder, Classifier, Wrapper):
         self, recording: ArrayLike, step: int, window: int | None = None, **keys: Any
     ) -> "pd.DataFrame":
         """`ShiftInvariantClassifier.scan`, for any model of series or of flat rows."""
-        table = self._scan(recording, step, window, keys)
-        return with_labels(table, self.classes_, self.has_novelty_)
+        return with_labels(self._scan(recording, step, window, keys), self, class_name)
 
     def _verdicts(self, samples: Collection) -> Verdicts:
         if not self.has_novelty_:
@@ -161,8 +162,8 @@ class WorkflowModel(EventFinder, Classifier, Wrapper):
         """The vote on conformed samples. Voters that depend on the scale get no other."""
         schema, voter = self.schema_, self.estimators_[0]
         normalises = (self.preprocess or getattr(voter, "preprocess", None)) and not schema.centres
-        if schema.scale and not (normalises or hasattr(voter, "schema_")):
-            schema.scale.check(samples.samples, samples.name_of)
+        if not (normalises or hasattr(voter, "schema_")):
+            schema.check_scales(samples)
         return vote(self._voices(schema.standardised(samples)))
 
     def _voices(self, samples: Collection) -> list[tuple[Ballot, np.ndarray]]:

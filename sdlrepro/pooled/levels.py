@@ -93,9 +93,10 @@ def _means(values: np.ndarray) -> np.ndarray:
 
 
 def _root_mean_squares(values: np.ndarray) -> np.ndarray:
+    """(n, 1, 1, 1). Each known value counts alike, so a lost channel does not seem a quiet one."""
     flat = values.reshape(len(values), 1, 1, 1, -1)
     squares = np.vecdot(flat, flat) / flat.shape[-1]
-    return np.sqrt(_means(values**2).mean(3, keepdims=True) if np.isnan(squares).any() else squares)
+    return np.sqrt(_means(flat.mT[:, 0] ** 2) if np.isnan(squares).any() else squares)
 
 
 def _bridge(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:

@@ -21,11 +21,19 @@ class Trust(NamedTuple):
     counts: np.ndarray  # (k,) of known values, rising
     factors: np.ndarray  # (k,) what is left of the logits' distance, from 0 to 1
     prior: np.ndarray  # (n_classes,)
+    by_channel: np.ndarray = np.zeros(0)  # the known values that each needs to count as whole
 
     def of(self, inputs: np.ndarray) -> np.ndarray:
-        """The factors (n, 1)."""
-        known = np.count_nonzero(inputs == inputs, axis=(1, 2, 3))
-        return np.interp(known, self.counts, self.factors)[:, None]
+        """The factors (n, 1). A channel that breaks off misleads as a whole series that does.
+
+        An empty one does not, since its features are left out.
+        """
+        known = np.count_nonzero(inputs == inputs, axis=(1, 2))
+        counts = known.sum(axis=1)
+        if len(self.by_channel):
+            shares = np.min(known / self.by_channel, axis=1, where=known > 0, initial=1)
+            counts = np.minimum(counts, shares * self.counts[-1])
+        return np.interp(counts, self.counts, self.factors)[:, None]
 
 
 class Masked(NamedTuple):
@@ -34,6 +42,7 @@ class Masked(NamedTuple):
     inputs: np.ndarray
     owners: np.ndarray  # the rows that they are copies of
     whole: float  # the known values of a short training series
+    by_channel: np.ndarray  # and those of each of its channels
 
     def fit_trust(self, logits: np.ndarray, targets: Targets, prior: np.ndarray) -> Trust:
         """The factors of least log loss, from the copies' held-out logits."""
@@ -49,7 +58,7 @@ class Masked(NamedTuple):
             found = optimize.minimize_scalar(loss, bounds=(0, 1), args=(logits[rows], wanted))
             factors.append(found.x)
         rising = np.minimum.accumulate([1, *factors[::-1], 0])[::-1]
-        return Trust(self.whole * np.r_[0, _SHARES, 1], rising, prior)
+        return Trust(self.whole * np.r_[0, _SHARES, 1], rising, prior, self.by_channel)
 
 
 def mask(inputs: np.ndarray, targets: Targets, seed: int) -> Masked | None:
@@ -66,4 +75,6 @@ def mask(inputs: np.ndarray, targets: Targets, seed: int) -> Masked | None:
     ]
     is_kept = ranks < np.ceil(_SHARES * length).repeat(len(rows))[:, None]
     copies = np.where(is_kept[:, None, :, None], inputs[owners, :, :length], np.nan)
-    return Masked(copies, owners, np.quantile(np.sum(drawn == drawn, axis=(1, 2)), _SHORT))
+    known = np.count_nonzero(drawn == drawn, axis=1)
+    by_channel = np.quantile(known, _SHORT, axis=0).clip(1)
+    return Masked(copies, owners, np.quantile(known.sum(axis=1), _SHORT), by_channel)

@@ -31,6 +31,8 @@ _N_FOLDS, _MANY = 8, 32
 _N_PEAKS, _APART = 16, 128  # steps, beyond which a peak is seldom part of the same fault
 _ROUNDING = 2e-3  # of the atoms' norm; a smaller distance is lost in float32
 _LEAST_SPREAD = 0.1
+_LEAST_INTACT = 0.25  # of a size's patches, beside the size that gaps spoil least
+_MOST_BRIDGED = 0.04  # of a patch's steps, in the views that measure noise
 # In ranking: a handicap for the smallest and the largest patches, and a bonus for passing.
 _EXTREME, _PASSING = 0.025, 0.2
 
@@ -195,7 +197,11 @@ def train(
     def learn(plan: tuple[View, float]) -> list[Patterns]:
         own = np.random.default_rng([seed, *plan[0][:3]])
         seen = [(piece, batch, plan[0].of(batch)) for piece, batch in batches]
-        return [x for scale in scales for x in _learn(seen, scale, *plan, folds, own)]
+        # The few patches between scattered gaps would leave much that is normal unknown.
+        plain = plan[0]._replace(signal=Signal.VALUES)
+        least = _LEAST_INTACT * max(_share_intact(batches, plain, scale) for scale in scales)
+        kept = [scale for scale in scales if _share_intact(batches, plan[0], scale) >= least]
+        return [x for scale in kept for x in _learn(seen, scale, *plan, folds, own)]
 
     dictionaries = [x for own in in_threads(learn, _plan_views(shape), n_jobs) for x in own]
     if not dictionaries:
@@ -257,7 +263,21 @@ def _known(batch: Batch, view: View, grid: Grid) -> np.ndarray:
         return is_inside
     gaps = batch.distances[..., view.channels].max(axis=2)
     widest = ndimage.maximum_filter1d(gaps, scale.size + RUN + 2)[:, grid.columns]
+    if view.signal in (Signal.RANGE, Signal.ROUGHNESS):  # the line across a gap seems calm
+        bridged = ndimage.uniform_filter1d(np.sign(gaps), scale.size + RUN + 2)[:, grid.columns]
+        is_inside &= bridged < _MOST_BRIDGED
     return is_inside & (widest <= scale.spacing // 4)
+
+
+def _share_intact(batches: list[tuple[Piece, Batch]], view: View, scale: Scale) -> float:
+    """Of the patches that would count if there were no gaps."""
+    if all(batch.distances is None for _, batch in batches):
+        return 1
+    counts = np.zeros(2)
+    for _, batch in batches:
+        grid = scale.grid(batch.values.shape[2])
+        counts += [_known(own, view, grid).sum() for own in (batch, replace(batch, distances=None))]
+    return counts[0] / max(counts[1], 1)
 
 
 def _find_peaks(errors: np.ndarray, grid: Grid) -> tuple[np.ndarray, np.ndarray]:

@@ -202,7 +202,7 @@ def test_a_sound_is_the_same_as_a_file_and_as_scipys_array(tmp_path, printed, dt
     expected = of_files.predict_proba(sounds[:3])
     np.testing.assert_allclose(printed(of_files, *files[:3]), expected, atol=1e-4)
     with pytest.raises(SystemExit, match=r"0\.wav .* unknown bit depth.* `soundfile\.read`"):
-        printed(of_counts, files[0])
+        printed(of_counts, files[0], "--rate", 8000)
     for model in (of_files, of_counts):
         alone = np.vstack([model.predict_proba([sound]) for sound in sounds[:3]])
         np.testing.assert_allclose(model.predict_proba(sounds[:3]), alone)
@@ -382,3 +382,54 @@ def test_new_rows_under_names_take_any_separator(tmp_path, printed, separator):
     np.testing.assert_allclose(
         printed(model, tmp_path / "new.csv"), model.predict_proba(rows), atol=1e-4
     )
+
+
+@pytest.mark.parametrize("options", [{}, {"input_shape": (40,)}])
+def test_equally_long_series_in_a_list_may_differ_in_type_or_be_masked(options):
+    plain = X[..., 0].copy()
+    plain[0], plain[1, 5] = plain[0].round(), np.nan
+    mixed = [plain[0].astype(int), np.ma.array(X[1, :, 0], mask=STEPS == 5), *plain[2:]]
+    found, expected = (small(**options).fit(own, Y) for own in (mixed, plain))
+    assert found.input_shape_ == (40,) and not found.lengths_vary_
+    np.testing.assert_allclose(found.predict_proba(plain), expected.predict_proba(plain))
+
+
+def test_a_row_of_a_table_is_matched_by_name_as_the_table_is():
+    table = pd.DataFrame(X[..., 0], columns=900 + 2 * STEPS)
+    model, rows = small().fit(table, Y), [row[::-1] for _, row in table.iterrows()]
+    np.testing.assert_allclose(model.predict_proba(rows), model.predict_proba(table), atol=1e-6)
+    pd.testing.assert_frame_equal(model.explain(rows[0]), model.explain(X[0, :, 0]))
+    with pytest.raises(ValueError, match=r"X\[1\] differs from the training data"):
+        model.predict([rows[0], rows[1].rename(lambda nm: nm + 1)])
+
+
+def test_a_model_without_a_rate_must_be_told_it_to_read_a_sound(tmp_path, printed):
+    def tone(rate, label):
+        return 0.5 * np.sin(2 * np.pi * [500, 1000][label] * np.arange(rate // 50) / rate)
+
+    model = small().fit([tone(8000, y) + RNG.normal(0, 0.01, 160) for y in Y], Y)
+    wavfile.write(path := tmp_path / "high.wav", 16000, tone(16000, 1).astype(np.float32))
+    with pytest.raises(SystemExit, match=r"high\.wav is a sound.*--rate"):
+        printed(model, path)
+    assert printed(model, path, "--rate", 8000)[0, 1] > 0.8
+
+
+def test_the_advice_of_a_refusal_settles_it(model, tmp_path, printed):
+    stamped = FRAMES[0].set_index(pd.date_range("2020", periods=40, freq="s"))
+    with pytest.raises(ValueError, match=r"out of order\. Give `time=False`"):
+        model.scan(twice := pd.concat([stamped] * 2), 40)
+    assert model.scan(twice, 40, time=False)["label"].tolist() == [0, 0]
+    with pytest.raises(ValueError, match=r"Give one recording x as \[x\]"):
+        model.predict(X[0])
+    np.savetxt(path := tmp_path / "bare.csv", np.c_[STEPS, X[0]], delimiter=",")
+    with pytest.raises(SystemExit, match="--time 1"):
+        printed(model, path)
+    np.testing.assert_allclose(printed(model, path, "--time", 1), model.predict_proba(X[:1]), 1e-3)
+    aimed = [frame.rename(columns={"f": "target"}) for frame in FRAMES]
+    with pytest.raises(ValueError, match="'e', 'target']` to keep it"):
+        small().fit(aimed, Y)
+
+
+def test_a_scan_names_its_columns_as_the_classes_print():
+    model = small().fit(X[..., 0], Y.astype(float))
+    assert model.scan(X[0, :, 0], 1).filter(like="p_").columns.tolist() == ["p_0.0", "p_1.0"]

@@ -157,3 +157,16 @@ def test_fill_values_leave_the_units_alone(tmp_path, fill, where):
     data = load_path(tmp_path / "a.npz", 0.25, 0, standardize=True)
     np.testing.assert_allclose(data.X_test, X[300:], atol=0.6)
     assert 30 < np.abs(data.X_train).max() < 80
+
+
+@pytest.mark.parametrize("standardize", [False, True])
+def test_one_channel_on_another_scale_is_refused(tmp_path, standardize):
+    X = np.dstack([300 + 20 * SERIES, SERIES[::-1] / 10, np.zeros_like(SERIES)])
+    X[0, :, 1] = np.nan
+    np.savez(tmp_path / "a.npz", X=X, y=Y)
+    data = load_path(tmp_path / "a.npz", 0.25, 0, standardize=standardize)
+    voter = SDLClassifier(2, method="rec", preprocess=None).fit(data.X_train, data.y_train)
+    model = WorkflowModel([voter], data.schema)
+    assert len(model.predict(X + np.array([0, 0, 1]))) == 12  # the switch was off in training
+    with pytest.raises(ValueError, match=r"X\[1\], in channel 1, runs from 27"):
+        model.predict(X + np.array([0, 273, 0]))

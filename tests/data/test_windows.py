@@ -46,7 +46,7 @@ def test_recordings_are_cut_side_by_side(tmp_path, window):
 @pytest.mark.parametrize(
     ("window", "cause"),
     [
-        (0.5, "a time with its unit"),
+        (0.5, "a time in ms, s, min, h or d"),
         (True, "a whole number of steps"),
         ("0 s", "a whole number of steps"),
         (1, "shorter than two steps"),

@@ -79,6 +79,12 @@ def test_version_3_files_give_their_stored_answers_and_can_be_saved_again(name, 
             np.testing.assert_allclose(model.evidence(X[:1]), expected["evidence"], atol=1e-4)
 
 
+def test_a_version_3_file_keeps_the_scale_of_each_channel():
+    frames = samples_of(EXPECTED_3["workflow-logs-rec"])
+    with pytest.raises(ValueError, match="in channel 'tilt', runs from"):
+        load(FIXTURES / "workflow-logs-rec-v3.npz").predict([frames[0] + 100])
+
+
 @pytest.mark.parametrize("name", [name for name, one in EXPECTED_3.items() if "files" in one])
 def test_version_3_files_read_new_files_as_they_did(name, tmp_path, capsys):
     expected = EXPECTED_3[name]

@@ -39,7 +39,7 @@ def detector():
 
 
 # The checks want alarms among 300 training samples, and those are more normal than new ones.
-@parametrize_with_checks([NoveltyDetector(0.1)])
+@parametrize_with_checks([NoveltyDetector(0.1, kind="series")])
 @pytest.mark.slow
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
@@ -217,3 +217,22 @@ def test_the_command_lists_the_places(detector, tmp_path, monkeypatch, capfd):
     rows = pd.read_csv(io.StringIO(capfd.readouterr().out))
     assert rows.input.tolist() == ["bad.csv", "bad.csv", "good.csv"]
     assert rows.is_novel.tolist() == [True, True, False]
+
+
+@pytest.mark.parametrize(("in_training", "in_new"), [(0, 0.2), (0.2, 0), (0.2, 0.2)])
+def test_scattered_gaps_are_no_faults(in_training, in_new):
+    def with_gaps(x, share):
+        return np.where(rng.random(x.shape) < share, np.nan, x)
+
+    rng = np.random.default_rng(0)
+    model = NoveltyDetector(random_state=0).fit([with_gaps(hum(0, 8000), in_training)])
+    healthy = [with_gaps(hum(seed, 1000), in_new) for seed in range(1, 21)]
+    assert np.sum(model.predict(healthy) < 0) <= 2
+    healthy[0][500:560, 0] += 3
+    assert model.predict(healthy[:1]) == [-1]
+
+
+@pytest.mark.parametrize("form", [np.asarray, pd.DataFrame])
+def test_a_recording_without_brackets_is_not_taken_for_many_tiny_series(form):
+    with pytest.raises(ValueError, match=r"Give one recording x as \[x\], or else `kind"):
+        NoveltyDetector().fit(form(hum(0, 400)))

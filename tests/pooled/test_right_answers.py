@@ -5,9 +5,10 @@ import pytest
 from sklearn.datasets import load_digits
 from sklearn.metrics import precision_score, recall_score
 
-from sdlrepro import ShiftInvariantClassifier
+from sdlrepro import SDLClassifier, ShiftInvariantClassifier
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
+KNOCK = 2 * np.hanning(30) * np.sin(1.1 * np.arange(30))
 
 
 def small(**options):
@@ -195,3 +196,52 @@ def test_channels_of_nearly_equal_samples_are_coded_exactly():
         model = small().fit(shared + rng.normal(0, noise, (20, 100, 2)), np.arange(20) % 2)
         tolerances.append(model._extractor.dictionaries[0].tolerance)
     assert tolerances[0] < 1e-5 and tolerances[1] > 0.01
+
+
+def pumps(y, rng, length=200):
+    """Class 1 has a knock in the second channel, and class 2 a surge in the first."""
+    turns = np.arange(length) / 12 + rng.uniform(0, 7, (len(y), 1))
+    X = np.dstack([np.sin(turns), np.cos(2 * turns)]) + rng.normal(0, 0.1, (len(y), length, 2))
+    for x, label, start in zip(X, y, rng.integers(length - 30, size=len(y)), strict=True):
+        x[start : start + 30, 1] += (label == 1) * KNOCK
+        x[start : start + 12, 0] += (label == 2) * 1.2 * np.hanning(12)
+    return X
+
+
+@pytest.fixture(scope="module")
+def of_pumps():
+    y = np.repeat([0, 1, 2], [40, 10, 10])
+    return ShiftInvariantClassifier(random_state=0).fit(pumps(y, np.random.default_rng(0)), y)
+
+
+@pytest.mark.parametrize("channel", [0, 1])
+@pytest.mark.parametrize("n_known", [0, 5, 30])
+def test_a_sensor_that_dies_is_no_fault(of_pumps, channel, n_known):
+    X = pumps(np.repeat([0, 2 - (channel == 0)], 20), np.random.default_rng(1))
+    X[:, n_known:, channel] = np.nan
+    healthy, faulty = of_pumps.predict_proba(X)[:, 0].reshape(2, 20)
+    assert 0.5 < healthy.min() <= healthy.max() < 0.95
+    assert n_known or faulty.mean() < healthy.mean() - 0.1  # the other channel still speaks
+
+
+def test_events_reach_the_end_of_a_recording_and_a_gap_is_none(of_pumps):
+    [x] = pumps([0], np.random.default_rng(1), 2049)
+    x[-32:-2, 1] += KNOCK
+    x[500:690] = x[1000:1500] = np.nan
+    [event] = of_pumps.events(x, 0).itertuples()
+    assert (event.label, event.stop) == (1, 2049)
+
+
+@pytest.mark.parametrize("model", [small(), SDLClassifier(2)])
+@pytest.mark.parametrize(
+    ("y", "cause"),
+    [
+        (["a", "b", np.nan], r"y\[2\] is missing"),
+        (["a", "b", None], r"y\[2\] is missing"),
+        (np.array(["a", "b", "-1"], "U1"), "'-', as −1 becomes in <U1"),
+        (np.array([0, 1, -1]).astype(np.uint8), "255, as −1 becomes in uint8"),
+    ],
+)
+def test_a_missing_label_does_not_become_a_class(model, y, cause):
+    with pytest.raises(ValueError, match=cause):
+        model.set_params(semi_supervised=True).fit(waves(3)[0], y)

@@ -228,7 +228,10 @@ def test_memory_does_not_grow_with_the_patches(colour):
         ({"patch_sizes": []}, np.ones((4, 9)), "patch_sizes must be"),
         ({"n_windows": 9}, np.ones((4, 9, 9)), "at most 8 for images"),
         ({"kappa": 2}, np.ones((4, 9)), "kappa must be a number between 0 and 2"),
-        ({}, np.ones((4, 3, 300, 300)), "Channels go on the last axis"),
+        ({"kind": "image"}, np.ones((4, 3, 300, 300)), "Channels go on the last axis"),
+        ({}, np.ones((4, 3, 32, 32)), "channels first.*kind='image'"),
+        ({}, np.ones((4, 1, 28, 28)), "channels first.*kind='series'"),
+        ({}, ["a.wav", "b.wav"] * 2, "X holds 'a.wav', and no values"),
         ({}, np.ones((4, 2, 2, 2, 2)), "A sample must be"),
         ({}, [np.ones((20, 20)), np.ones((20, 21))] * 2, r"\(20, 20\) and \(20, 21\)"),
         (
