@@ -38,16 +38,34 @@ def _from_version_3(header: Header, arrays: Arrays) -> None:
         arrays.update({prefix + name: np.asarray(value) for name, value in parts.items()})
         if schema["kind"] == "image" and max(schema["shape"][:2]) > 3 * min(schema["shape"][:2]):
             own["parameters"]["kind"] = "image"  # so that it can be fitted again
+    for prefix, own in _estimators(header).items():
+        added = _of_rival(own, arrays.get(f"{prefix}kappa_"))
+        arrays.update({prefix + name: np.array(value) for name, value in added.items()})
     if "reading" in header:
         lengths_vary = bool(arrays.get("0/lengths_vary_", True))
         header["schema"] = _schema_of_reading(header.pop("reading"), lengths_vary)
 
 
-def _shift_invariant(header: Header) -> dict[str, Header]:
-    """The headers of such estimators in a file, by the prefix of their arrays' names."""
+def _estimators(header: Header) -> dict[str, Header]:
+    """The headers of the estimators in a file, by the prefix of their arrays' names."""
     voters = {f"{number}/": voter for number, voter in enumerate(header.get("voters", []))}
-    every = (voters or {"": header}).items()
+    return voters or {"": header}
+
+
+def _shift_invariant(header: Header) -> dict[str, Header]:
+    every = _estimators(header).items()
     return {prefix: own for prefix, own in every if own["estimator"] == "ShiftInvariantClassifier"}
+
+
+def _of_rival(header: Header, kappa: np.ndarray | None) -> dict[str, Any]:
+    """What validation now chooses was fixed in version 3."""
+    n_atoms = header["parameters"].get("n_nonzero_coefs")
+    added: dict[str, dict[str, Any]] = {
+        "SRCClassifier": {"inverse_temperature_": 3.0, "positive_": False},
+        "LCKSVDClassifier": {"inverse_temperature_": 5.0, "n_nonzero_coefs_": n_atoms},
+        "FDDLClassifier": {"inverse_temperature_": 8.0, "gamma_": kappa},
+    }
+    return added.get(header["estimator"], {})
 
 
 def _schema_of_estimator(fitted: dict[str, Any]) -> dict[str, Any]:

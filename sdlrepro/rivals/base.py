@@ -143,7 +143,6 @@ class Rival(Classifier, Estimator):
         checked(self._ARGUMENTS, self)
         super()._restore(stored)
         self._restore_input(stored, self.n_features_in_)
-        stored = with_defaults(stored, inverse_temperature_=self._USUAL_INVERSE_TEMPERATURE)
         self.inverse_temperature_ = stored.numbers("inverse_temperature_", positive=True).item()
         self.classes_ = stored.classes()
         self.components_ = stored.atoms("components_", None, self.n_features_in_)
@@ -160,11 +159,6 @@ def _refuse_lost_on_offset(X: np.ndarray) -> None:
             f"At unit norm, the samples differ by only {spread:.1g}, which the coder cannot "
             "resolve. If they lie on a large offset, subtract it."
         )
-
-
-def with_defaults(stored: Stored, **values: Any) -> Stored:
-    """With what a file of format 3 lacks, at the values that its release used."""
-    return Stored({name: np.array(value) for name, value in values.items()} | stored.arrays)
 
 
 def by_class(numbers: np.ndarray) -> list[slice]:

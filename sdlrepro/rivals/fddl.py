@@ -25,7 +25,6 @@ from sdlrepro.rivals.base import (
     scores_of,
     share_out_atoms,
     usual_weight,
-    with_defaults,
 )
 
 _START_STEPS = 5  # for each class's own dictionary
@@ -207,7 +206,6 @@ class FDDLClassifier(Rival):
         self.mean_codes_ = stored.numbers("mean_codes_", len(self.classes_), len(self.components_))
         self.objective_history_ = stored.numbers("objective_history_", self.n_iter_)
         self.kappa_ = stored.numbers("kappa_", positive=True).item()
-        stored = with_defaults(stored, gamma_=self.kappa_)
         self.gamma_ = stored.numbers("gamma_", positive=True).item()
         self.lambda2_ = stored.numbers("lambda2_").item()
         self.mean_weight_ = stored.numbers("mean_weight_").item()

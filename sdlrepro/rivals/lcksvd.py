@@ -24,7 +24,6 @@ from sdlrepro.rivals.base import (
     given_or,
     share_out_atoms,
     usual_weight,
-    with_defaults,
 )
 
 _START_STEPS = 5  # for each class's own dictionary
@@ -168,7 +167,6 @@ class LCKSVDClassifier(Rival):
         self.coef_ = stored.numbers("coef_", len(self.classes_), len(self.components_))
         self.objective_history_ = stored.numbers("objective_history_", self.n_iter_)
         self.alpha_, self.beta_ = (stored.numbers(name).item() for name in ("alpha_", "beta_"))
-        stored = with_defaults(stored, n_nonzero_coefs_=self.n_nonzero_coefs)
         self.n_nonzero_coefs_ = stored.counts("n_nonzero_coefs_").item()
 
 

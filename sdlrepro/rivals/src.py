@@ -21,7 +21,6 @@ from sdlrepro.rivals.base import (
     given_else,
     scores_of,
     usual_weight,
-    with_defaults,
 )
 
 _FEW_ATOMS = 2000  # up to here, the whole Gram matrix is faster than working sets
@@ -109,7 +108,7 @@ class SRCClassifier(Rival):
     def _restore(self, stored: Stored) -> None:
         super()._restore(stored)
         self.kappa_ = stored.numbers("kappa_", positive=True).item()
-        self.positive_ = bool(with_defaults(stored, positive_=False).shaped("positive_"))
+        self.positive_ = bool(stored.shaped("positive_"))
 
 
 def code_by_working_sets(
