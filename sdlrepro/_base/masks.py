@@ -1,11 +1,13 @@
 """NumPy and scikit-learn drop the mask of a `np.ma` array, and make "nan" of NaN among text."""
 
+from typing import Any
+
 import numpy as np
 
 _CONTAINERS = (np.ndarray, list, tuple)
 
 
-def refuse_masked(**inputs: object) -> None:
+def refuse_masked(**inputs: Any) -> None:
     """Raise ValueError, naming the input, if a value in it is masked, however deep in lists."""
     for name, values in inputs.items():
         if _has_masked(values):
@@ -13,10 +15,16 @@ def refuse_masked(**inputs: object) -> None:
                 f"{name} has masked values, and the mask would be ignored. Leave those samples "
                 "out, or fill the gaps, as with .filled(value)."
             )
-        if isinstance(values, list | tuple) and any(isinstance(x, str) for x in values):
-            for row, value in enumerate(values):
-                if value is None or (isinstance(value, float) and value != value):
-                    raise ValueError(f"{name}[{row}] is missing. Leave that sample out.")
+        if isinstance(values, list | tuple) or (
+            hasattr(values, "dtype") and values.dtype.kind == "O"
+        ):
+            _refuse_missing_text(name, list(values))
+
+
+def _refuse_missing_text(name: str, values: list) -> None:
+    for row, value in enumerate(values if any(isinstance(x, str) for x in values) else ()):
+        if not isinstance(value, str) and str(value) in ("None", "nan", "<NA>"):
+            raise ValueError(f"{name}[{row}] is missing. Leave that sample out.")
 
 
 def _has_masked(values: object) -> bool:

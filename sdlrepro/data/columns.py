@@ -12,7 +12,7 @@ from sdlrepro.data.conforming import find_gaps
 from sdlrepro.data.forms import refuse_clocks
 from sdlrepro.data.names import LABEL_NAMES, are_positions, holds_all, meaning
 from sdlrepro.data.numerals import MISSING, is_number
-from sdlrepro.data.options import Keys
+from sdlrepro.data.options import Arguments, Keys
 from sdlrepro.data.schema import Schema
 from sdlrepro.data.tables import Table
 from sdlrepro.data.times import JUMP, is_time, on_grid, read_times
@@ -194,6 +194,7 @@ class Columns:
                     ("time", False, "to keep it"),
                     ("id", "COLUMN", "if the rows are steps of the series that this column names"),
                 )
+                + " Give one recording x as [x]." * isinstance(self.keys, Arguments)
             )
 
 

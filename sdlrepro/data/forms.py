@@ -110,8 +110,8 @@ def _kind_of_arrays(pieces: Sequence[Collection], keys: Keys, is_resized: bool) 
     short, long = sorted((*shapes[0], 1)[:2])
     either = keys.advice(("kind", "series", ""), ("kind", "image", ""))
     n_planes, *sides = shapes[0]
-    is_square = len(sides) == 2 and max(sides) <= _MOST_OBLONG * min(sides)
-    if n_planes in (1, 3, 4) and is_square and min(sides) >= _LEAST_SIDE:
+    are_planes = len(sides) == 2 and n_planes < _LEAST_SIDE <= min(sides)
+    if are_planes and (n_planes > 1 or max(sides) <= _MOST_OBLONG * min(sides)):
         raise ValueError(
             f"{pieces[0].source}: samples of shape {shapes[0]} seem to be images with their "
             "channels first. Put those last, as by `np.moveaxis(X, 1, -1)`. "

@@ -116,12 +116,12 @@ class NoveltyDetector(OutlierMixin, Estimator):
         With `groups` (n_samples,), such as machines or days, the threshold holds for a new group.
         """
         with self._fitting() as draft:
-            draft.schema_, samples, _ = training_samples(X, self)
+            draft.schema_, samples, sides = training_samples(X, self)
             schema, inputs, running = draft.schema_, as_inputs(samples), checked(Running, self)
-            shape = getattr(X, "shape", ())
-            if len(shape) == 2 and is_recording(*shape) and not (self.kind or self.input_shape):
+            is_bare = len(sides) == 1 and not (self.kind or self.input_shape or schema.lengths_vary)
+            if is_bare and is_recording(len(inputs), *sides):
                 raise ValueError(
-                    f"X of shape {shape} may be one recording, or have a series in each row. "
+                    f"X may be one recording, or {len(inputs):,} series of {sides[0]} steps. "
                     "Give one recording x as [x], or else `kind='series'`."
                 )
             if schema.shape[0] == 1 or schema.n_channels > MAX_CHANNELS:

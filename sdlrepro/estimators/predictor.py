@@ -90,6 +90,10 @@ class PatchPredictor(NoveltyJudge, PatchEstimator):
         self._model, self.loss_curve_, self._merits = trained
         self._extractor, self.n_iter_ = self._model.extractor, len(self.loss_curve_) + 1
 
+    def _inputs(self, X: Any, keys: dict[str, Any]) -> np.ndarray:
+        inputs = super()._inputs(X, keys)
+        return self._model.trust.without_stubs(inputs)
+
     def _scores(self, inputs: np.ndarray) -> np.ndarray:
         """(n, n_outputs): logits, or numbers."""
         return self._fill(np.empty((len(inputs), len(self._merits))), self._model.logits, inputs)
@@ -132,7 +136,7 @@ class PatchPredictor(NoveltyJudge, PatchEstimator):
 
     def _verdicts(self, samples: Collection) -> Verdicts:
         table = np.empty((len(samples), len(self._merits) + 2))
-        self._fill(table, self._model.verdicts, as_inputs(samples))
+        self._fill(table, self._model.verdicts, self._model.trust.without_stubs(as_inputs(samples)))
         outputs = softmax(table[:, :-2], axis=1) if is_classifier(self) else table[:, :-2]
         return Verdicts(outputs, table[:, -2], table[:, -1] > 0)
 

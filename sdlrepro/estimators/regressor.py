@@ -181,8 +181,7 @@ class ShiftInvariantRegressor(RegressorMixin, PatchPredictor):
 
     def _arrays(self) -> Arrays:
         errors = {"error_sizes": self._errors.sizes, "error_coverages": self._errors.coverages}
-        samples, usual = self._gap_trial
-        gaps = {"gap_samples": samples, "gap_usual": np.array(usual)}
+        gaps = {f"gap_{name}": array for name, array in self._gap_trial._asdict().items()}
         return super()._arrays() | errors | gaps | {"is_flat": np.array(self._is_flat)}
 
     def _restore(self, stored: Stored) -> None:
@@ -194,4 +193,5 @@ class ShiftInvariantRegressor(RegressorMixin, PatchPredictor):
         samples = stored.numbers("gap_samples", None, *shape_of(self.schema_), may_be_nan=True)
         if not len(samples):
             raise ValueError("gap_samples is empty.")
-        self._gap_trial = GapTrial(samples, stored.numbers("gap_usual").item())
+        often = stored.shaped("gap_often_missing", *samples.shape[1:]).astype(bool)
+        self._gap_trial = GapTrial(samples, often, stored.numbers("gap_usual", 3))

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _VALUES_AT_ONCE = 2**20
+_LONG_GAP, _SURE = 0.1, 0.9  # a share of a window, and a probability
 _PATIENCE = 2  # seconds before a terminal shows the progress
 _BAR = "{l_bar}{bar}| {elapsed}, {remaining} left"
 
@@ -37,8 +38,8 @@ def scan(
 ) -> "pd.DataFrame":
     """Each window's `start`, `stop`, numbered outputs, `novelty` and `is_far`. In a gap, NaN.
 
-    For events, a last window ends with the recording. And a gap of a quarter of a window blanks it,
-    since that would pass for something unknown.
+    For events, a last window ends with the recording. And a window with a long gap in any channel
+    counts only if it is sure of a class, since the gap itself would pass for something unknown.
     """
     import pandas as pd  # slow to import
 
@@ -57,7 +58,7 @@ def scan(
         raise ValueError(f"The recording has {len(steps)} steps, but a window has {window}.")
     starts = np.arange(0, len(steps) - window + 1, step)
     starts = np.union1d(starts, len(steps) - window) if is_for_events else starts
-    longest_gap = -(-window // 4) if is_for_events else window
+    is_broken, long_gap = np.zeros(len(starts), bool), max(int(_LONG_GAP * window), 2)
     outputs = np.full((len(starts), n_outputs + 2), np.nan)
     n_at_once = max(_VALUES_AT_ONCE // (window * steps.shape[1]), 1)
     batches = list(gen_batches(len(starts), n_at_once))
@@ -65,12 +66,15 @@ def scan(
         rows = np.arange(batch.start, batch.stop)
         windows = steps[starts[rows, None] + np.arange(window)]
         if (gaps := find_gaps(windows, keys)) is not None:
-            in_a_gap = minimum_filter1d(gaps.all(axis=2), longest_gap, mode="constant")
-            windows, rows = (part[~in_a_gap.any(axis=1)] for part in (windows, rows))
+            in_a_gap = minimum_filter1d(gaps, long_gap, axis=1, mode="constant")
+            is_broken[rows] = is_for_events & in_a_gap.any(axis=(1, 2))
+            windows, rows = (part[~gaps.all(axis=(1, 2))] for part in (windows, rows))
         if len(rows):
             ids = np.array([f"the window from step {start}" for start in starts[rows]])
             part = replace(whole, samples=windows, ids=ids)
             outputs[rows] = np.column_stack(verdicts_of(conform([part], schema, keys)))
+    outputs[is_broken, -1] = 0
+    outputs[is_broken & (outputs[:, :-2].max(axis=1) < _SURE)] = np.nan
     columns = dict(zip([*range(n_outputs), "novelty", "is_far"], outputs.T, strict=True))
     return pd.DataFrame({"start": starts, "stop": starts + window} | columns)
 

@@ -7,24 +7,27 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from scipy import special
+from scipy import ndimage, special
 
 _MOST_SAMPLES, _FEWEST_SAMPLES, _VALUES = 32, 8, 2**20  # fewer are kept if they have more values
-_USUAL = 0.9  # so many training samples have at most the usual number of missing values
+_USUAL = 0.9  # so many training samples have at most the usual gaps
+_RUN = 8  # steps, over which the density of gaps is taken
 
 
 class GapTrial(NamedTuple):
     samples: np.ndarray  # (m, height, width, channels) float64
-    usual: float  # missing values, for which the held-out errors answer
+    often_missing: np.ndarray  # (height, width, channels) bool
+    usual: np.ndarray  # (3,) the `_measures` of gaps for which the held-out errors answer
 
     @classmethod
     def of(cls, inputs: np.ndarray, order: np.ndarray, lengths_vary: bool) -> "GapTrial":
         """From the first training inputs in this order, and the most complete among them."""
         size = np.clip(_VALUES // inputs[0].size, _FEWEST_SAMPLES, _MOST_SAMPLES)
         drawn = inputs[order[: 4 * size]]
-        counts = _gaps(drawn, drawn.shape[2], lengths_vary).sum(axis=(1, 2, 3))
-        kept = np.argsort(counts, kind="stable")[:size]
-        return cls(drawn[kept].astype(float), float(np.quantile(counts, _USUAL)))
+        gaps = _gaps(drawn, drawn.shape[2], lengths_vary)
+        measures = _measures(gaps, often := gaps.mean(axis=0) > 1 - _USUAL)
+        kept = np.argsort(measures[:, 0], kind="stable")[:size]
+        return cls(drawn[kept].astype(float), often, np.quantile(measures, _USUAL, axis=0))
 
     def corrected(
         self,
@@ -40,7 +43,8 @@ class GapTrial(NamedTuple):
         gaps = _gaps(inputs, self.samples.shape[2], lengths_vary)
         values, errors = values.copy(), np.zeros_like(values)
         sharing: dict[bytes, list[int]] = {}
-        for row in np.flatnonzero(gaps.sum(axis=(1, 2, 3)) > self.usual).tolist():
+        is_unusual = (_measures(gaps, self.often_missing) > self.usual).any(axis=1)
+        for row in np.flatnonzero(is_unusual).tolist():
             sharing.setdefault(gaps[row].tobytes(), []).append(row)
         whole, m = predict(self.samples) if sharing else values, len(self.samples)
         for rows in sharing.values():
@@ -57,6 +61,15 @@ class GapTrial(NamedTuple):
     def quantile(self, coverage: float) -> float:
         """How many of those standard errors an error stays within, by Student's t."""
         return special.stdtrit(max(len(self.samples) - 2, 1), (1 + coverage) / 2)
+
+
+def _measures(gaps: np.ndarray, often_missing: np.ndarray) -> np.ndarray:
+    """(n, 3): all missing values, the most in one run, and the most of those that seldom are."""
+    if not gaps.any():
+        return np.zeros((len(gaps), 3))
+    both = np.array([gaps, gaps & ~often_missing], np.uint8)
+    in_a_run = ndimage.convolve1d(both, np.ones(_RUN), axis=3, mode="constant").max(axis=(2, 3, 4))
+    return np.c_[gaps.sum(axis=(1, 2, 3)), in_a_run.T]
 
 
 def _gaps(inputs: np.ndarray, width: int, lengths_vary: bool) -> np.ndarray:

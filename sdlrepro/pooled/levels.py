@@ -32,6 +32,7 @@ class Batch:
     scales: np.ndarray  # (n, 1, 1, 1)
     black: np.ndarray  # (channels,) the standard score of zero
     distances: np.ndarray | None  # (n, width, channels) to a known value, if a series has gaps
+    holes: np.ndarray | None = None  # (n, height, width), if an image lacks pixels
     _shared: dict[Hashable, np.ndarray] = field(default_factory=dict)
 
     def shared(self, key: Hashable, make: Callable[[], np.ndarray]) -> np.ndarray:
@@ -64,7 +65,9 @@ class Leveller(NamedTuple):
             scales = _root_mean_squares(scores - black) / np.sqrt(1 + np.mean(black**2)) + _ROUNDING
             scores -= (centres := black * (1 - scales))
         values, distances = _bridge(np.multiply(scores, 1 / scales, np.empty(scores.shape, dtype)))
-        return Batch(values, centres, scales, black, distances)
+        has_holes = inputs.shape[1] > 1 and np.isnan(scores.min())
+        holes = np.isnan(scores).any(axis=3) if has_holes else None
+        return Batch(values, centres, scales, black, distances, holes)
 
     def _standardise(self, inputs: np.ndarray) -> np.ndarray:
         """A value is compressed only if it is far from both the training set and its own sample."""

@@ -12,6 +12,7 @@ from sdlrepro.pooled.targets import Targets
 
 _SHARES = np.array([1 / 24, 1 / 4])  # of the steps are kept
 _N_SAMPLES, _FEWEST, _VALUES = 20, 10, 2**20  # fewer are masked if they have more values
+_STUB = 1 / 3
 _SHORT = 0.05  # so many of the training series are shorter than the length that is masked
 
 
@@ -32,8 +33,16 @@ class Trust(NamedTuple):
         counts = known.sum(axis=1)
         if len(self.by_channel):
             shares = np.min(known / self.by_channel, axis=1, where=known > 0, initial=1)
-            counts = np.minimum(counts, shares * self.counts[-1])
+            counts = shares * self.counts[-1]
         return np.interp(counts, self.counts, self.factors)[:, None]
+
+    def without_stubs(self, inputs: np.ndarray) -> np.ndarray:
+        """A channel with far fewer values than another is emptied, so that the others can speak."""
+        if len(self.by_channel) < 2:
+            return inputs
+        shares = (np.count_nonzero(inputs == inputs, axis=(1, 2)) / self.by_channel).clip(max=1)
+        is_stub = shares < _STUB * shares.max(axis=1, keepdims=True)
+        return np.where(is_stub[:, None, None], np.nan, inputs) if is_stub.any() else inputs
 
 
 class Masked(NamedTuple):

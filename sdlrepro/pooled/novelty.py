@@ -255,6 +255,9 @@ def _known(batch: Batch, view: View, grid: Grid) -> np.ndarray:
     scale, (top, bottom, left, right) = grid.scale, grid.boxes().T
     height, width = np.minimum(np.multiply(scale.taps, scale.spacing), scale.shape[:2])
     is_inside = np.tile((bottom - top >= height) & (right - left >= width), (len(batch.values), 1))
+    if batch.holes is not None:
+        is_near = ndimage.maximum_filter(batch.holes, scale.size + 2 * scale.spacing, axes=(1, 2))
+        return is_inside & ~is_near[:, grid.rows, grid.columns]
     if scale.size < RUN:  # such short series can spare no patch
         return is_inside
     if view.signal in (Signal.SLOPES, Signal.RANGE, Signal.ROUGHNESS):  # the ends distort these
@@ -271,12 +274,13 @@ def _known(batch: Batch, view: View, grid: Grid) -> np.ndarray:
 
 def _share_intact(batches: list[tuple[Piece, Batch]], view: View, scale: Scale) -> float:
     """Of the patches that would count if there were no gaps."""
-    if all(batch.distances is None for _, batch in batches):
+    if all(batch.distances is batch.holes is None for _, batch in batches):
         return 1
     counts = np.zeros(2)
     for _, batch in batches:
         grid = scale.grid(batch.values.shape[2])
-        counts += [_known(own, view, grid).sum() for own in (batch, replace(batch, distances=None))]
+        whole = replace(batch, distances=None, holes=None)
+        counts += [_known(own, view, grid).sum() for own in (batch, whole)]
     return counts[0] / max(counts[1], 1)
 
 

@@ -232,7 +232,23 @@ def test_scattered_gaps_are_no_faults(in_training, in_new):
     assert model.predict(healthy[:1]) == [-1]
 
 
-@pytest.mark.parametrize("form", [np.asarray, pd.DataFrame])
+@pytest.mark.parametrize("form", [np.asarray, pd.DataFrame, np.ndarray.tolist])
 def test_a_recording_without_brackets_is_not_taken_for_many_tiny_series(form):
     with pytest.raises(ValueError, match=r"Give one recording x as \[x\], or else `kind"):
         NoveltyDetector().fit(form(hum(0, 400)))
+
+
+def test_a_recording_with_times_needs_brackets_too():
+    table = pd.DataFrame(hum(0, 2000), columns=["a", "b"])
+    with pytest.raises(ValueError, match=r"Give one recording x as \[x\]"):
+        NoveltyDetector().fit(table.assign(time=table.index / 10))
+
+
+def test_missing_pixels_are_no_defect():
+    rng = np.random.default_rng(0)
+    stripes = np.sin(np.arange(48) / 2 + rng.uniform(0, 7, (40, 1, 1)))
+    good, new = np.split(0.5 + 0.15 * stripes + rng.normal(0, 0.02, (40, 48, 48)), 2)
+    model = NoveltyDetector(random_state=0).fit(good)
+    new[:, 8:12, 8:12], new[0, 34:38, 34:38] = np.nan, 0.1
+    verdicts = model.predict(new)
+    assert verdicts[0] == -1 and np.sum(verdicts < 0) <= 2

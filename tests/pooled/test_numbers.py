@@ -286,3 +286,17 @@ def test_the_command_gives_no_interval_that_it_cannot_support(command, caplog):
         command(model, X, "--coverage", "0.9")
     with pytest.raises(SystemExit, match="predicts numbers"):
         command(model, X, "--probabilities")
+
+
+@pytest.mark.parametrize("pattern", ["one band", "scattered"])
+def test_harmless_gaps_in_training_do_not_vouch_for_a_harmful_one(pattern):
+    rng, steps = np.random.default_rng(0), np.arange(150)
+    amounts = rng.uniform(0, 10, (100, 2))
+    X = amounts @ np.exp(-(((steps - np.array([[55], [80]])) / np.array([[3], [12]])) ** 2))
+    X, new = np.split(X + rng.normal(0, 0.1, X.shape), [60])
+    is_missing = np.outer(np.arange(60) < 10, steps < 20)
+    X[is_missing if pattern == "one band" else rng.random(X.shape) < 0.12] = np.nan
+    new[:, 48:63] = np.nan
+    model = ShiftInvariantRegressor(16, random_state=0).fit(X, amounts[:60, 0])
+    low, high = model.predict_interval(new).T
+    assert np.mean((low <= amounts[60:, 0]) & (amounts[60:, 0] <= high)) >= 0.75

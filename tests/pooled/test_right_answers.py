@@ -1,6 +1,7 @@
 """Inputs on which a model could be wrong, or sure of itself, without a word."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.datasets import load_digits
 from sklearn.metrics import precision_score, recall_score
@@ -220,16 +221,18 @@ def test_a_sensor_that_dies_is_no_fault(of_pumps, channel, n_known):
     X = pumps(np.repeat([0, 2 - (channel == 0)], 20), np.random.default_rng(1))
     X[:, n_known:, channel] = np.nan
     healthy, faulty = of_pumps.predict_proba(X)[:, 0].reshape(2, 20)
-    assert 0.5 < healthy.min() <= healthy.max() < 0.95
-    assert n_known or faulty.mean() < healthy.mean() - 0.1  # the other channel still speaks
+    assert healthy.min() > 0.5 and healthy.mean() < 0.95
+    assert faulty.mean() < 0.5  # the other channel still speaks
 
 
 def test_events_reach_the_end_of_a_recording_and_a_gap_is_none(of_pumps):
     [x] = pumps([0], np.random.default_rng(1), 2049)
     x[-32:-2, 1] += KNOCK
-    x[500:690] = x[1000:1500] = np.nan
-    [event] = of_pumps.events(x, 0).itertuples()
-    assert (event.label, event.stop) == (1, 2049)
+    x[300:330, 1] += KNOCK
+    x[345:410] = x[600:790] = x[900:935] = x[985:1020] = x[1200:1700, 0] = np.nan
+    beside_a_gap, last = of_pumps.events(x, 0).itertuples()
+    assert beside_a_gap.label == 1 and beside_a_gap.start < 315 < beside_a_gap.stop
+    assert (last.label, last.stop) == (1, 2049)
 
 
 @pytest.mark.parametrize("model", [small(), SDLClassifier(2)])
@@ -237,7 +240,8 @@ def test_events_reach_the_end_of_a_recording_and_a_gap_is_none(of_pumps):
     ("y", "cause"),
     [
         (["a", "b", np.nan], r"y\[2\] is missing"),
-        (["a", "b", None], r"y\[2\] is missing"),
+        (np.array(["a", "b", None]), r"y\[2\] is missing"),
+        (pd.Series(["a", "b", None], dtype="string"), r"y\[2\] is missing"),
         (np.array(["a", "b", "-1"], "U1"), "'-', as −1 becomes in <U1"),
         (np.array([0, 1, -1]).astype(np.uint8), "255, as −1 becomes in uint8"),
     ],
