@@ -3,7 +3,7 @@
 import sys
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sized
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager
 from functools import lru_cache
@@ -86,7 +86,7 @@ def in_threads(
     """Map in order. BLAS gets one thread for each task, so results do not depend on `n_jobs`."""
     n_threads = count_threads(n_jobs)
     with one_blas_thread():
-        if n_threads == 1:
+        if n_threads == 1 or (isinstance(items, Sized) and len(items) == 1):
             yield from map(function, items)
             return
         # joblib's pool polls every 10 ms, which is longer than many of our maps take.
