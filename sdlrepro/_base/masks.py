@@ -15,9 +15,8 @@ def refuse_masked(**inputs: Any) -> None:
                 f"{name} has masked values, and the mask would be ignored. Leave those samples "
                 "out, or fill the gaps, as with .filled(value)."
             )
-        if isinstance(values, list | tuple) or (
-            hasattr(values, "dtype") and values.dtype.kind == "O"
-        ):
+        holds_objects = getattr(getattr(values, "dtype", None), "kind", "") == "O"
+        if holds_objects or isinstance(values, list | tuple):
             _refuse_missing_text(name, list(values))
 
 

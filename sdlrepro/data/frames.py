@@ -119,8 +119,9 @@ def _is_recording(x: Any) -> bool:
 
 
 def _is_row(x: Any) -> bool:
-    """A pandas Series whose index may hold a table's columns."""
-    return hasattr(x, "to_frame") and hasattr(x, "index") and not _is_recording(x)
+    """A pandas Series whose index may hold a table's columns, and does not just count steps."""
+    is_series = hasattr(x, "to_frame") and hasattr(x, "index") and not _is_recording(x)
+    return is_series and getattr(x.index, "step", None) != 1
 
 
 def _row(x: Any, source: str) -> Collection:

@@ -38,7 +38,7 @@ def scan(
 ) -> "pd.DataFrame":
     """Each window's `start`, `stop`, numbered outputs, `novelty` and `is_far`. In a gap, NaN.
 
-    For events, a last window ends with the recording. And a window with a long gap in any channel
+    For events, a last window ends with the recording. And a window in which a channel breaks off
     counts only if it is sure of a class, since the gap itself would pass for something unknown.
     """
     import pandas as pd  # slow to import
@@ -66,8 +66,8 @@ def scan(
         rows = np.arange(batch.start, batch.stop)
         windows = steps[starts[rows, None] + np.arange(window)]
         if (gaps := find_gaps(windows, keys)) is not None:
-            in_a_gap = minimum_filter1d(gaps, long_gap, axis=1, mode="constant")
-            is_broken[rows] = is_for_events & in_a_gap.any(axis=(1, 2))
+            breaks = minimum_filter1d(gaps, long_gap, axis=1, mode="constant").any(axis=1)
+            is_broken[rows] = is_for_events & (breaks & ~gaps.all(axis=1)).any(axis=1)
             windows, rows = (part[~gaps.all(axis=(1, 2))] for part in (windows, rows))
         if len(rows):
             ids = np.array([f"the window from step {start}" for start in starts[rows]])

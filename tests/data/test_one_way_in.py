@@ -398,6 +398,7 @@ def test_a_row_of_a_table_is_matched_by_name_as_the_table_is():
     table = pd.DataFrame(X[..., 0], columns=900 + 2 * STEPS)
     model, rows = small().fit(table, Y), [row[::-1] for _, row in table.iterrows()]
     np.testing.assert_allclose(model.predict_proba(rows), model.predict_proba(table), atol=1e-6)
+    assert model.predict([pd.Series(X[1, :, 0], range(100, 140))]) == [1]  # a slice of a recording
     pd.testing.assert_frame_equal(model.explain(rows[0]), model.explain(X[0, :, 0]))
     with pytest.raises(ValueError, match=r"X\[1\] differs from the training data"):
         model.predict([rows[0], rows[1].rename(lambda nm: nm + 1)])

@@ -233,6 +233,8 @@ def test_events_reach_the_end_of_a_recording_and_a_gap_is_none(of_pumps):
     beside_a_gap, last = of_pumps.events(x, 0).itertuples()
     assert beside_a_gap.label == 1 and beside_a_gap.start < 315 < beside_a_gap.stop
     assert (last.label, last.stop) == (1, 2049)
+    x[:, 0] = np.nan
+    assert of_pumps.events(x[1100:], 0)["label"].tolist() == [1]
 
 
 @pytest.mark.parametrize("model", [small(), SDLClassifier(2)])
