@@ -8,7 +8,7 @@ _CONTAINERS = (np.ndarray, list, tuple)
 
 
 def refuse_masked(**inputs: Any) -> None:
-    """Raise ValueError, naming the input, if a value in it is masked, however deep in lists."""
+    """Raise ValueError, naming the input, if a value in it is masked, or missing among text."""
     for name, values in inputs.items():
         if _has_masked(values):
             raise ValueError(
@@ -21,8 +21,10 @@ def refuse_masked(**inputs: Any) -> None:
 
 
 def _refuse_missing_text(name: str, values: list) -> None:
-    for row, value in enumerate(values if any(isinstance(x, str) for x in values) else ()):
-        if not isinstance(value, str) and str(value) in ("None", "nan", "<NA>"):
+    if {isinstance(value, str) for value in values} == {True, False}:
+        import pandas as pd  # slow to import
+
+        for row in np.flatnonzero(pd.isna(np.fromiter(values, object))):
             raise ValueError(f"{name}[{row}] is missing. Leave that sample out.")
 
 

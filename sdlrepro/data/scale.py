@@ -29,7 +29,8 @@ class Scale(NamedTuple):
     def of(cls, X: np.ndarray) -> Self:
         """From samples (n, …), which may hold NaN and differ in length."""
         ends = _extremes(X)
-        ends = np.nan_to_num(ends[~np.isnan(ends[:, 0])] if (ends == ends).any() else ends)
+        is_empty = np.isnan(ends[:, 0])  # as a lost channel is
+        ends = np.zeros((1, 2)) if is_empty.all() else ends[~is_empty]
         peaks = np.abs(ends).max(axis=1)
         faint = peaks[peaks > 0].min() if peaks.any() else 0
         is_whole = not any(x.dtype.kind == "f" and (np.floor(x) < x).any() for x in blocks(X))

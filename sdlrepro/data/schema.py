@@ -98,7 +98,9 @@ class Schema:
         """Refuse a sample that is on another scale, as a whole or in one channel."""
         if self.scale:
             self.scale.check(samples.samples, samples.name_of)
-        X = samples.padded() if self.channel_scales else samples.samples
+        if not self.channel_scales:
+            return
+        X = samples.padded()
         for place, scale in enumerate(self.channel_scales):
             if scale.low < scale.high:  # a switch may never have moved in training
                 channel = self.channels[place] if self.channels else place

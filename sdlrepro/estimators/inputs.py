@@ -44,7 +44,7 @@ def training_samples(X: Any, estimator: Any) -> tuple[Schema, Collection, tuple[
         if not parts[0].kind:
             parts = [replace(own, samples=own.samples.reshape(-1, *given)) for own in parts]
             sides = given
-    is_series = len(sides) == 1 or given[:1] == (1,)
+    is_series = len(sides) == 1 or given[:1] == (1,)  # as in (1, length, channels)
     schema, samples = find_schema(parts, keys, form.kind or ("series" if is_series else None))
     if isinstance(X, Collection) or (schema.lengths_vary and (parts[0].kind or not sides)):
         return schema, samples, schema.input_shape

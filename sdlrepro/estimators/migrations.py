@@ -59,10 +59,10 @@ def _shift_invariant(header: Header) -> dict[str, Header]:
 
 def _of_rival(header: Header, kappa: np.ndarray | None) -> dict[str, Any]:
     """What validation now chooses was fixed in version 3."""
-    n_atoms = header["parameters"].get("n_nonzero_coefs")
+    n_nonzero = header["parameters"].get("n_nonzero_coefs")
     added: dict[str, dict[str, Any]] = {
         "SRCClassifier": {"inverse_temperature_": 3.0, "positive_": False},
-        "LCKSVDClassifier": {"inverse_temperature_": 5.0, "n_nonzero_coefs_": n_atoms},
+        "LCKSVDClassifier": {"inverse_temperature_": 5.0, "n_nonzero_coefs_": n_nonzero},
         "FDDLClassifier": {"inverse_temperature_": 8.0, "gamma_": kappa},
     }
     return added.get(header["estimator"], {})
@@ -84,10 +84,9 @@ def _schema_of_estimator(fitted: dict[str, Any]) -> dict[str, Any]:
 
 
 def _schema_of_reading(reading: dict[str, Any], lengths_vary: bool) -> dict[str, Any]:
-    kept = ("classes", "channels", "columns", "channels_first", "resizes", "centres", "spreads")
-    schema = {
-        name: reading[name] for name in (*kept, "variables", "channel_scales") if name in reading
-    }
+    kept = ["classes", "channels", "columns", "channels_first", "resizes", "variables"]
+    kept += ["centres", "spreads", "channel_scales"]
+    schema = {name: reading[name] for name in kept if name in reading}
     shape, is_series = (*reading["shape"], 1), reading.get("kind") == "series"
     if is_series:
         schema |= {"kind": "series", "shape": shape[1:3] if len(shape) > 2 else shape}

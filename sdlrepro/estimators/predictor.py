@@ -92,7 +92,7 @@ class PatchPredictor(NoveltyJudge, PatchEstimator):
 
     def _inputs(self, X: Any, keys: dict[str, Any]) -> np.ndarray:
         inputs = super()._inputs(X, keys)
-        return self._model.trust.without_stubs(inputs)
+        return self._model.trust.without_sparse_channels(inputs)
 
     def _scores(self, inputs: np.ndarray) -> np.ndarray:
         """(n, n_outputs): logits, or numbers."""
@@ -136,7 +136,8 @@ class PatchPredictor(NoveltyJudge, PatchEstimator):
 
     def _verdicts(self, samples: Collection) -> Verdicts:
         table = np.empty((len(samples), len(self._merits) + 2))
-        self._fill(table, self._model.verdicts, self._model.trust.without_stubs(as_inputs(samples)))
+        inputs = self._model.trust.without_sparse_channels(as_inputs(samples))
+        self._fill(table, self._model.verdicts, inputs)
         outputs = softmax(table[:, :-2], axis=1) if is_classifier(self) else table[:, :-2]
         return Verdicts(outputs, table[:, -2], table[:, -1] > 0)
 

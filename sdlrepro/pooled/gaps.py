@@ -64,7 +64,7 @@ class GapTrial(NamedTuple):
 
 
 def _measures(gaps: np.ndarray, often_missing: np.ndarray) -> np.ndarray:
-    """(n, 3): all missing values, the most in one run, and the most of those that seldom are."""
+    """(n, 3): all missing values, the most in `_RUN` steps, and the same at unusual places."""
     if not gaps.any():
         return np.zeros((len(gaps), 3))
     both = np.array([gaps, gaps & ~often_missing], np.uint8)

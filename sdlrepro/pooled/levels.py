@@ -32,7 +32,7 @@ class Batch:
     scales: np.ndarray  # (n, 1, 1, 1)
     black: np.ndarray  # (channels,) the standard score of zero
     distances: np.ndarray | None  # (n, width, channels) to a known value, if a series has gaps
-    holes: np.ndarray | None = None  # (n, height, width), if an image lacks pixels
+    holes: np.ndarray | None  # (n, height, width), if an image lacks pixels
     _shared: dict[Hashable, np.ndarray] = field(default_factory=dict)
 
     def shared(self, key: Hashable, make: Callable[[], np.ndarray]) -> np.ndarray:
@@ -64,9 +64,8 @@ class Leveller(NamedTuple):
         elif self.method == "exposure":
             scales = _root_mean_squares(scores - black) / np.sqrt(1 + np.mean(black**2)) + _ROUNDING
             scores -= (centres := black * (1 - scales))
-        values, distances = _bridge(np.multiply(scores, 1 / scales, np.empty(scores.shape, dtype)))
-        has_holes = inputs.shape[1] > 1 and np.isnan(scores.min())
-        holes = np.isnan(scores).any(axis=3) if has_holes else None
+        levelled = np.multiply(scores, 1 / scales, np.empty(scores.shape, dtype))
+        values, distances, holes = _bridge(levelled)
         return Batch(values, centres, scales, black, distances, holes)
 
     def _standardise(self, inputs: np.ndarray) -> np.ndarray:
@@ -99,17 +98,22 @@ def _root_mean_squares(values: np.ndarray) -> np.ndarray:
     """(n, 1, 1, 1). Each known value counts alike, so a lost channel does not seem a quiet one."""
     flat = values.reshape(len(values), 1, 1, 1, -1)
     squares = np.vecdot(flat, flat) / flat.shape[-1]
-    return np.sqrt(_means(flat.mT[:, 0] ** 2) if np.isnan(squares).any() else squares)
+    if np.isnan(squares).any():
+        squares = _means(values.reshape(len(values), 1, -1, 1) ** 2)
+    return np.sqrt(squares)
 
 
-def _bridge(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
-    """Draw a straight line across each gap of a series. In an image, NaN becomes the mean."""
+def _bridge(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray | None, np.ndarray | None]:
+    """Draw a straight line across each gap of a series. In an image, NaN becomes the mean.
+
+    Return a `Batch`'s values, distances and holes.
+    """
     is_gap = np.isnan(scores)
     if not is_gap.any():
-        return scores, None
+        return scores, None, None
     values = np.where(is_gap, 0, scores)
     if scores.shape[1] > 1:
-        return values, None
+        return values, None, is_gap.any(axis=3)
     steps, distances = np.arange(scores.shape[2]), np.zeros_like(values[:, 0])
     for index, channel in np.argwhere(is_gap[:, 0].any(axis=1)):
         line, known = values[index, 0, :, channel], steps[~is_gap[index, 0, :, channel]]
@@ -118,4 +122,4 @@ def _bridge(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
         ends = np.concatenate([[-np.inf], known, [np.inf]])
         after = np.searchsorted(ends, steps)
         distances[index, :, channel] = np.minimum(ends[after] - steps, steps - ends[after - 1])
-    return values, distances
+    return values, distances, None

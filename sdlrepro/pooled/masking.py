@@ -12,7 +12,7 @@ from sdlrepro.pooled.targets import Targets
 
 _SHARES = np.array([1 / 24, 1 / 4])  # of the steps are kept
 _N_SAMPLES, _FEWEST, _VALUES = 20, 10, 2**20  # fewer are masked if they have more values
-_STUB = 1 / 3
+_SPARSE = 1 / 3  # a channel is left out if it is less complete than this, beside the best one
 _SHORT = 0.05  # so many of the training series are shorter than the length that is masked
 
 
@@ -29,20 +29,24 @@ class Trust(NamedTuple):
 
         An empty one does not, since its features are left out.
         """
-        known = np.count_nonzero(inputs == inputs, axis=(1, 2))
-        counts = known.sum(axis=1)
         if len(self.by_channel):
-            shares = np.min(known / self.by_channel, axis=1, where=known > 0, initial=1)
-            counts = shares * self.counts[-1]
+            shares = self._known_shares(inputs)
+            counts = self.counts[-1] * np.min(shares, axis=1, where=shares > 0, initial=1)
+        else:
+            counts = np.count_nonzero(inputs == inputs, axis=(1, 2, 3))
         return np.interp(counts, self.counts, self.factors)[:, None]
 
-    def without_stubs(self, inputs: np.ndarray) -> np.ndarray:
-        """A channel with far fewer values than another is emptied, so that the others can speak."""
+    def without_sparse_channels(self, inputs: np.ndarray) -> np.ndarray:
+        """Those become NaN, so that they do not lower the trust in the other channels."""
         if len(self.by_channel) < 2:
             return inputs
-        shares = (np.count_nonzero(inputs == inputs, axis=(1, 2)) / self.by_channel).clip(max=1)
-        is_stub = shares < _STUB * shares.max(axis=1, keepdims=True)
-        return np.where(is_stub[:, None, None], np.nan, inputs) if is_stub.any() else inputs
+        shares = self._known_shares(inputs)
+        is_sparse = shares < _SPARSE * shares.max(axis=1, keepdims=True)
+        return np.where(is_sparse[:, None, None], np.nan, inputs) if is_sparse.any() else inputs
+
+    def _known_shares(self, inputs: np.ndarray) -> np.ndarray:
+        """(n, channels): how complete each is, from 0 to 1."""
+        return np.minimum(np.count_nonzero(inputs == inputs, axis=(1, 2)) / self.by_channel, 1)
 
 
 class Masked(NamedTuple):

@@ -40,7 +40,7 @@ def job_for(image, scale, atoms, kappa, floor, counts, whitening=NO_WHITENING):
     dictionary = Dictionary(scale, View(0, image.shape[2]), atoms, kappa, floor, whitening)
     grid = scale.grid(image.shape[1])
     tilings = tuple(MeanCodes(count).tiling(dictionary) for count in counts)
-    return grid, joint_job([dictionary], Batch(image[None], None, None, None, None), grid, tilings)
+    return grid, joint_job([dictionary], Batch(image[None], *[None] * 5), grid, tilings)
 
 
 @pytest.mark.parametrize("seed", range(60))
